@@ -1,0 +1,1 @@
+"""A door controller that opens only for an enrolled person with a heartbeat."""

@@ -1,0 +1,44 @@
+"""The `pulsegate` command. Commands import what they need when run, so that help is quick."""
+
+from pathlib import Path
+
+import click
+
+from pulsegate.cli import attempts, batches, door, people
+from pulsegate.cli.common import json_option, run_commands
+
+
+@click.group(
+    commands=[
+        door.demo,
+        door.run,
+        people.enroll,
+        people.people,
+        people.erase,
+        people.log,
+        attempts.verify,
+        attempts.identify,
+        batches.replay,
+        batches.score,
+        batches.ecg,
+    ]
+)
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="~/.pulsegate",
+    envvar="PULSEGATE_HOME",
+    show_default=True,
+    help="Holds the settings, key and database. Created on first use.",
+)
+@json_option
+@click.version_option(package_name="pulsegate")
+def pulsegate(home: Path) -> None:
+    """A door controller that opens only for an enrolled person with a heartbeat.
+
+    Exit 0 is success or a grant, 1 a denial, 2 unusable input or a fault.
+    """
+
+
+def main() -> None:
+    run_commands(pulsegate)

@@ -1,0 +1,136 @@
+"""Commands that work through many files."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from pulsegate.cli.common import (
+    FILE,
+    UNUSABLE,
+    dpi_option,
+    json_option,
+    progress,
+    rate_option,
+    recogniser,
+    say,
+    tell,
+)
+from pulsegate.errors import InputError
+
+_out_option = click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
+_RESULTS = ("granted", "person", "reason")
+
+
+@click.command()
+@click.argument("trials", type=FILE)
+@_out_option
+@click.option("--mode", type=click.Choice(["sequential"]), expose_value=False)
+@dpi_option
+@rate_option
+@json_option
+def replay(trials: Path, out: Path, dpi: float, rate: float | None) -> None:
+    """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg."""
+    from pulsegate.files.samples import SampleReader
+    from pulsegate.files.tables import read_table, write_table
+    from pulsegate.operations.decision import Outcome
+    from pulsegate.operations.replay import COLUMNS, Replay
+
+    rows, engine = read_table(trials, COLUMNS), recogniser()
+    player = Replay(engine, SampleReader(dpi, rate), trials.parent)
+    kept = [column for column in rows[0] if column not in _RESULTS]
+    outcomes: Counter[str] = Counter()
+    faults: list[str] = []
+
+    def results() -> Iterator[list[str]]:
+        for row in progress(rows, "attempts"):
+            decision = player.decide(row)
+            outcomes[str(decision.outcome)] += 1
+            if decision.outcome is Outcome.FAULT:
+                faults.append(decision.detail)
+            name = decision.person.name if decision.person else ""
+            yield [*(row[c] for c in kept), str(decision.granted).lower(), name, decision.reason]
+
+    write_table(out, [*kept, *_RESULTS], results())
+    summary = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
+    engine.store.log("replay", None, "files", summary)
+    _report_unusable(faults, len(rows), "trials")
+    say({"attempts": len(rows), "outcomes": outcomes, "out": str(out)}, summary)
+
+
+@click.command()
+@click.argument("trait", type=click.Choice(["fingerprint", "sclera", "ecg"]))
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@_out_option
+@dpi_option
+@rate_option
+@json_option
+def score(trait: str, folder: Path, out: Path, dpi: float, rate: float | None) -> None:
+    """Score every pair of samples under DIR/<identity>/."""
+    from pulsegate.files.samples import SampleReader, samples_under
+    from pulsegate.files.tables import write_table
+    from pulsegate.models import Models
+    from pulsegate.operations.scoring import pair_scores, template_or_none
+    from pulsegate.traits.catalogue import all_traits
+
+    matcher, reader = all_traits(Models())[trait], SampleReader(dpi, rate)
+    paths = samples_under(folder, trait)
+    templates, unreadable = [], []
+    for path in progress(paths, "samples"):
+        try:
+            templates.append(template_or_none(matcher, reader.read(trait, path)))
+        except InputError as error:
+            templates.append(None)
+            unreadable.append(str(error))
+    _report_unusable(unreadable, len(paths), "files")
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    pairs, refused = len(paths) * (len(paths) - 1) // 2, sum(each is None for each in templates)
+    rows = (
+        (names[first], names[second], None if value is None else round(value, 5))
+        for first, second, value in progress(pair_scores(matcher, templates), "pairs", pairs)
+    )
+    write_table(out, ("a", "b", "score"), rows)
+    say(
+        {"samples": len(paths), "refused": refused, "pairs": pairs, "out": str(out)},
+        f"{pairs} pairs of {len(paths)} samples, {refused} refused",
+    )
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@rate_option
+@json_option
+def ecg(files: tuple[str, ...], rate: float | None) -> None:
+    """Find the beats in each ECG file, and say whether its first 8 s show a live heart."""
+    from pulsegate.files.ecg import read_ecg
+    from pulsegate.liveness.gate import Gate
+    from pulsegate.models import Models
+    from pulsegate.traits.ecg.qrs import find_beats
+    from pulsegate.traits.ecg.signal import RATE, clean
+
+    models, failed = Models(), False
+    for file in progress(files, "files"):
+        try:
+            recording = read_ecg(Path(file), rate)
+        except InputError as error:
+            tell(f"pulsegate: {error}")
+            failed = True
+            continue
+        verdict = Gate(models).judge(recording)
+        beats = (find_beats(models, clean(recording)) / RATE).round(3).tolist()
+        report = {"file": file, "live": verdict.live, "reason": verdict.reason, "beats": beats}
+        text = f"{file}: {verdict.reason}, {len(beats)} beats in {recording.seconds:.1f} s"
+        say(report | {"seconds_needed": verdict.seconds if verdict.live else None}, text)
+    if failed:
+        click.get_current_context().exit(UNUSABLE)
+
+
+def _report_unusable(causes: list[str], total: int, what: str) -> None:
+    """Some unusable items are worth a line; nothing but unusable items is an error."""
+    if len(causes) == total:
+        raise InputError(causes[0])
+    if causes:
+        tell(f"pulsegate: {len(causes)} of {total} {what} were unusable; the first: {causes[0]}")

@@ -1,0 +1,1 @@
+"""The running service, which owns the devices."""

@@ -1,0 +1,57 @@
+"""What other processes may ask of the controller, and the client's side of its socket.
+
+The client sends one JSON line. Back come any number of {"prompt"} lines, then one {"result"}
+or {"error"} line.
+"""
+
+import json
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from pulsegate.errors import DeviceError, InputError
+
+_SILENCE_SECONDS = 300
+
+
+class Request(BaseModel):
+    action: Literal["attempt", "enrol"]
+    name: str | None = None
+
+
+@contextmanager
+def short_address(path: Path) -> Iterator[str]:
+    """A socket's address may be only 107 bytes long, so go by way of its open folder."""
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        by_folder = Path(f"/proc/self/fd/{folder}")
+        yield str(by_folder / path.name if by_folder.exists() else path)
+    finally:
+        os.close(folder)
+
+
+def ask_service(
+    path: Path, request: Request, prompt: Callable[[str], None]
+) -> dict[str, Any] | None:
+    """None if no controller is running."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(_SILENCE_SECONDS)
+        try:
+            with short_address(path) as address:
+                connection.connect(address)
+        except (FileNotFoundError, ConnectionRefusedError):
+            return None
+        connection.sendall(request.model_dump_json().encode() + b"\n")
+        with connection.makefile("rb") as replies:
+            for reply in map(json.loads, replies):
+                if "result" in reply:
+                    return dict(reply["result"])
+                if "error" in reply:
+                    raise InputError(reply["error"])
+                prompt(reply["prompt"])
+    raise DeviceError("the controller stopped before it answered")

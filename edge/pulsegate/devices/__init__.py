@@ -1,0 +1,1 @@
+"""Drivers, with each byte protocol apart from its port."""

@@ -1,0 +1,91 @@
+"""Driver for the serial ECG front end. A thread keeps the last minute of samples."""
+
+import threading
+import time
+from collections import deque
+from itertools import islice
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.devices.ecg_protocol import BAUD, SampleParser
+from pulsegate.devices.port import open_port, port_errors, read_some
+from pulsegate.errors import DeviceError
+from pulsegate.settings import EcgSettings
+from pulsegate.traits.ecg.signal import Recording
+
+_KEPT_SECONDS = 60
+_BOOT_SECONDS = 3.0  # opening an Arduino's port restarts it
+_SILENT_SECONDS = 1.0
+_RETRY_SECONDS = 0.5
+_BATCH_SECONDS = 0.02
+_CONTACT_SECONDS = 0.1  # long enough to see through a lead-off flag that chatters with the mains
+
+
+class EcgFrontEnd:
+    def __init__(self, settings: EcgSettings) -> None:
+        self._settings = settings
+        self._samples: deque[float] = deque(maxlen=_KEPT_SECONDS * settings.rate_hz)
+        self._received = 0
+        self._fault: DeviceError | None = None
+        self._broken_at = -1  # the count of samples at the last fault
+        self._turn = threading.Lock()
+        self._heard, self._closing = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._listen, name="ecg", daemon=True)
+        self._thread.start()
+
+    def mark(self) -> int:
+        """The present, for `since`. Raises while the front end is not working."""
+        self._heard.wait()
+        with self._turn:
+            if self._fault:
+                raise DeviceError(str(self._fault))
+            return self._received
+
+    def since(self, mark: int) -> Recording:
+        """Raises unless the stream has been unbroken since the mark."""
+        with self._turn:
+            if self._fault or self._broken_at >= mark:
+                raise DeviceError(str(self._fault or "the ECG stream broke off"))
+            return Recording(self._newest(self._received - mark), self._settings.rate_hz)
+
+    def touched(self) -> bool:
+        self.mark()
+        with self._turn:
+            recent = self._newest(round(_CONTACT_SECONDS * self._settings.rate_hz))
+        return bool(np.isfinite(recent).mean() > 0.8)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def _newest(self, count: int) -> Array:
+        return np.fromiter(islice(reversed(self._samples), count), float)[::-1]
+
+    def _listen(self) -> None:
+        while not self._closing.is_set():
+            try:
+                with port_errors("ECG front end", self._settings.port):
+                    self._stream()
+            except DeviceError as fault:
+                with self._turn:
+                    self._fault, self._broken_at = fault, self._received
+                self._heard.set()
+                self._closing.wait(_RETRY_SECONDS)
+
+    def _stream(self) -> None:
+        with open_port(self._settings.port, BAUD) as port:
+            parser, deadline = SampleParser(), time.monotonic() + _BOOT_SECONDS
+            while not self._closing.wait(_BATCH_SECONDS):
+                if samples := parser.feed(read_some(port)):
+                    deadline = time.monotonic() + _SILENT_SECONDS
+                    with self._turn:
+                        self._samples.extend(samples)
+                        self._received += len(samples)
+                        self._fault = None
+                    self._heard.set()
+                elif time.monotonic() > deadline:
+                    raise DeviceError(
+                        f"no samples from the ECG front end on {self._settings.port};"
+                        " check its cable and firmware"
+                    )

@@ -1,0 +1,37 @@
+"""The ECG front end's lines, `counter,value,lead_off`. No port and no clock."""
+
+import math
+import re
+
+from pulsegate.errors import DeviceError
+
+BAUD = 115_200
+COUNTER_WRAP = 65_536
+_LINE = re.compile(rb"(\d{1,5}),(\d{1,5}),([01])\r?")
+_MAX_LINE = 32
+_MAX_LOST = 25  # samples in a row
+
+
+class SampleParser:
+    """Turns bytes into samples. A lost sample, or one with a lead off, is NaN."""
+
+    def __init__(self) -> None:
+        self._partial: bytes | None = None  # None until the first line break
+        self._counter: int | None = None
+
+    def feed(self, data: bytes) -> list[float]:
+        *lines, rest = ((self._partial or b"") + data).split(b"\n")
+        if self._partial is None:
+            if not lines:
+                return []
+            del lines[0]  # the port may have been opened in the middle of it
+        self._partial = rest[:_MAX_LINE]
+        samples: list[float] = []
+        for fields in filter(None, map(_LINE.fullmatch, lines)):
+            counter, value, lead_off = map(int, fields.groups())
+            lost = 0 if self._counter is None else (counter - self._counter - 1) % COUNTER_WRAP
+            self._counter = counter
+            if lost > _MAX_LOST:
+                raise DeviceError("the ECG front end restarted or lost samples; check its cable")
+            samples += [math.nan] * lost + [math.nan if lead_off else value]
+        return samples

@@ -1,0 +1,28 @@
+"""Opens a serial port, and words its failures for an operator."""
+
+import termios
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import serial
+
+from pulsegate.errors import DeviceError
+
+_READ_SECONDS = 0.05
+
+
+def open_port(path: str, baud: int) -> serial.Serial:
+    return serial.Serial(path, baud, timeout=_READ_SECONDS, write_timeout=1, exclusive=True)
+
+
+def read_some(port: serial.Serial) -> bytes:
+    """What has arrived, after a short wait if nothing has."""
+    return port.read(max(port.in_waiting, 1))
+
+
+@contextmanager
+def port_errors(device: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, termios.error) as error:
+        raise DeviceError(f"cannot use the {device} on {path}: {error.args[-1]}") from error

@@ -1,0 +1,91 @@
+"""The bytes of the R307 and R503 fingerprint modules. No port and no clock."""
+
+import struct
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.errors import DeviceError
+
+START = b"\xef\x01\xff\xff\xff\xff"  # the marker and the default address
+IMAGE_SHAPES = {36_864: (288, 256), 18_432: (192, 192)}  # by the bytes of an upload
+_HEADER = struct.Struct(">6sBH")
+_MAX_PAYLOAD = 256
+
+
+class Kind(IntEnum):
+    COMMAND = 0x01
+    DATA = 0x02
+    REPLY = 0x07
+    LAST_DATA = 0x08
+
+
+class Command(IntEnum):
+    CAPTURE = 0x01
+    UPLOAD = 0x0A
+    SET_PARAMETER = 0x0E
+    READ_PARAMETERS = 0x0F
+    VERIFY_PASSWORD = 0x13
+
+
+class Code(IntEnum):
+    OK = 0x00
+    BAD_PACKET = 0x01
+    NO_FINGER = 0x02
+    CAPTURE_FAILED = 0x03
+    WRONG_PASSWORD = 0x13
+    NO_IMAGE = 0x15
+    BAD_REGISTER = 0x1A
+    PASSWORD_NEEDED = 0x21
+    UNSUPPORTED = 0xFC
+
+
+@dataclass(frozen=True)
+class Packet:
+    kind: int
+    payload: bytes
+
+    def encode(self) -> bytes:
+        head = _HEADER.pack(START, self.kind, len(self.payload) + 2)
+        checksum = sum(head[len(START) :] + self.payload) & 0xFFFF
+        return head + self.payload + checksum.to_bytes(2)
+
+
+class PacketParser:
+    """Skips bytes between packets, such as the lone 0x55 that an R503 sends as it boots."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+        self.bytes_seen = 0
+
+    def feed(self, data: bytes) -> None:
+        self._buffer += data
+        self.bytes_seen += len(data)
+
+    def next_packet(self) -> Packet | None:
+        """None until a packet is whole. A damaged one raises, and is dropped."""
+        start = self._buffer.find(START)
+        del self._buffer[: start if start >= 0 else 1 - len(START)]
+        if len(self._buffer) < _HEADER.size:
+            return None
+        _, kind, length = _HEADER.unpack_from(self._buffer)
+        if 2 <= length <= _MAX_PAYLOAD + 2:
+            frame = bytes(self._buffer[: _HEADER.size + length])
+            if len(frame) < _HEADER.size + length:
+                return None
+            packet = Packet(kind, frame[_HEADER.size : -2])
+            if packet.encode() == frame:
+                del self._buffer[: len(frame)]
+                return packet
+        del self._buffer[: len(START)]
+        raise DeviceError("the fingerprint reader sent a damaged packet; check its wiring")
+
+
+def unpack_image(data: bytes) -> Array:
+    if len(data) not in IMAGE_SHAPES:
+        raise DeviceError(f"the fingerprint reader sent {len(data)} bytes, no known image size")
+    packed = np.frombuffer(data, np.uint8)
+    pixels = np.stack([packed >> 4, packed & 0x0F], axis=1) * np.uint8(17)
+    return pixels.reshape(IMAGE_SHAPES[len(data)])

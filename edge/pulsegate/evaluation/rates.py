@@ -1,0 +1,33 @@
+"""Error rates from comparison scores. NaN is a refused sample, which matches nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pulsegate.arrays import Array
+
+
+@dataclass(frozen=True)
+class Scores:
+    genuine: Array
+    impostor: Array
+
+    def curve(self) -> tuple[Array, Array]:
+        """The false match and false non-match rates as the threshold rises."""
+        genuine, impostor = (
+            np.sort(np.where(np.isnan(each), -np.inf, each))
+            for each in (self.genuine, self.impostor)
+        )
+        thresholds = np.unique(np.r_[genuine, impostor, np.inf])
+        thresholds = thresholds[thresholds > -np.inf]
+        false_matches = 1 - np.searchsorted(impostor, thresholds) / len(impostor)
+        return false_matches, np.searchsorted(genuine, thresholds) / len(genuine)
+
+    def equal_error_rate(self) -> float:
+        false_matches, misses = self.curve()
+        closest = np.argmin(np.abs(false_matches - misses))
+        return float(false_matches[closest] + misses[closest]) / 2
+
+    def miss_rate_at(self, false_match_rate: float) -> float:
+        false_matches, misses = self.curve()
+        return float(misses[false_matches <= false_match_rate + 1e-12].min())

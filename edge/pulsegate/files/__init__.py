@@ -1,0 +1,1 @@
+"""Reads samples and lists as people save them."""

@@ -1,0 +1,1 @@
+"""From calibrated evidence to a decision."""

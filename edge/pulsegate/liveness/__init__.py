@@ -1,0 +1,1 @@
+"""The gate that asks for a beating heart."""

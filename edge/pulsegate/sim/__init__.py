@@ -1,0 +1,1 @@
+"""Generated people, and simulated devices for the real drivers to talk to."""

@@ -1,0 +1,1 @@
+"""People, sealed templates and the log, in SQLite."""

@@ -1,0 +1,57 @@
+"""Authenticated encryption under a key that lives outside the database."""
+
+import json
+import os
+from pathlib import Path
+from typing import Self
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
+from pulsegate.errors import StoreError
+
+_KEY_BYTES, _NONCE_BYTES = 32, 12
+
+
+class Sealer:
+    """ChaCha20-Poly1305, as a Pi 4 has no AES instructions."""
+
+    def __init__(self, key: bytes) -> None:
+        self._cipher = ChaCha20Poly1305(key)
+
+    @classmethod
+    def from_file(cls, path: Path) -> Self:
+        try:
+            return cls(path.read_bytes())
+        except OSError as error:
+            raise StoreError(f"cannot read the key {path}: {error.strerror}") from error
+        except ValueError as error:
+            raise StoreError(f"{path} is not a {_KEY_BYTES}-byte key") from error
+
+    def seal(self, secret: bytes, *context: str) -> bytes:
+        """The result opens only with the same context."""
+        nonce = os.urandom(_NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, secret, json.dumps(context).encode())
+
+    def open(self, sealed: bytes, *context: str) -> bytes:
+        try:
+            nonce, body = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
+            return self._cipher.decrypt(nonce, body, json.dumps(context).encode())
+        except (InvalidTag, ValueError, TypeError) as error:
+            what = " ".join(context[:2])
+            raise StoreError(f"cannot unseal the {what}: wrong key or altered data") from error
+
+
+def create_key(path: Path) -> None:
+    """Written whole and synced, before any data depends on it."""
+    draft = path.with_suffix(".new")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        file.write(os.urandom(_KEY_BYTES))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

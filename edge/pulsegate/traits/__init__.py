@@ -1,0 +1,1 @@
+"""Biometric traits, one folder each."""

@@ -1,0 +1,51 @@
+"""The shape that every trait has: sample -> quality -> template -> score -> evidence."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import ClassVar, Generic, Protocol, TypeVar
+
+from pulsegate.arrays import Array
+from pulsegate.calibration import Calibration
+from pulsegate.models import Models
+from pulsegate.traits.template import Template
+
+Sample = TypeVar("Sample")
+
+
+class Index(Protocol):
+    """A quick first pass over many templates."""
+
+    def __call__(self, probe: Template) -> Array:
+        """A rough score for each template, in the order that they were given."""
+
+
+class Trait(ABC, Generic[Sample]):
+    name: ClassVar[str]
+    template_networks: ClassVar[tuple[str, ...]]  # their weights define the template's version
+    enrolment_quality: ClassVar[float]  # the least that enrolment accepts
+    looks: ClassVar[int] = 1  # the most probes that one attempt may compare
+    unique: ClassVar[bool] = True  # a clear match proves that two samples are one person's
+
+    def __init__(self, models: Models) -> None:
+        self.models = models
+
+    @cached_property
+    def version(self) -> str:
+        return self.models.version(self.template_networks)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration.from_manifest(self.models.calibration(self.name))
+
+    @abstractmethod
+    def extract(self, sample: Sample) -> Template:
+        """Raises PoorSampleError, with a hint, where the sample cannot be matched."""
+
+    @abstractmethod
+    def compare(self, probe: Template, references: Sequence[Template]) -> Array:
+        """A score for each reference; higher is more alike."""
+
+    def index(self, references: Iterable[Template]) -> Index | None:
+        """None where the trait only judges the candidates that other traits put forward."""
+        return None

@@ -1,0 +1,83 @@
+"""An ECG recording, and its reduction to one rate and band with no baseline."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from scipy import ndimage, signal
+
+from pulsegate.arrays import Array
+
+RATE = 250
+MIN_RATE, MAX_RATE = 125, 20_000
+_DEAD_SECONDS = 1.0  # a value that holds this long is a rail or a gap
+# Flat to 35 Hz; 50 and 60 Hz hum are more than 60 dB down.
+_LOW_PASS = signal.firwin(75, 41, window=("kaiser", 6.0), fs=RATE)
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: Array  # in any unit and polarity; NaN while a lead is off
+    rate: float
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+    def between(self, start: float, end: float) -> "Recording":
+        return Recording(self.samples[round(start * self.rate) : round(end * self.rate)], self.rate)
+
+    def in_contact(self) -> Array:
+        """Per sample, whether the electrodes gave a signal."""
+        changes = np.flatnonzero(np.diff(self.samples) != 0) + 1
+        runs = np.diff(changes, prepend=0, append=len(self.samples))
+        moving = np.repeat(runs < _DEAD_SECONDS * self.rate, runs)
+        contact: Array = moving & np.isfinite(self.samples)
+        return contact
+
+
+def clean(recording: Recording) -> Array:
+    """The signal at RATE, low-passed, less its median baseline; zero with no contact."""
+    known = np.flatnonzero(recording.in_contact())
+    if len(known) < 2:
+        return np.zeros(round(recording.seconds * RATE), np.float32)
+    values = recording.samples[known].astype(np.float64)
+    values = (values - values.mean()) / (np.ptp(values) or 1)
+    bridged = np.interp(np.arange(len(recording.samples)), known, values)
+    smooth = ndimage.convolve1d(resample(bridged, recording.rate, RATE), _LOW_PASS, mode="mirror")
+    # The short median removes QRS and P waves, the long one T waves; the baseline remains.
+    baseline = ndimage.median_filter(ndimage.median_filter(smooth, 51), 151)
+    return np.asarray(smooth - baseline, np.float32)
+
+
+def resample(samples: Array, rate: float, new_rate: float) -> Array:
+    """Polyphase to a nearby simple ratio, then interpolation for the little that is left."""
+    ratio = Fraction(new_rate / rate).limit_denominator(100)
+    up, down = ratio.numerator, ratio.denominator
+    near = samples
+    if up != down:
+        near = signal.resample_poly(samples, up, down, window=_taps(max(up, down)), padtype="edge")
+    steps = np.arange(round(len(samples) * new_rate / rate)) * (rate * up / down / new_rate)
+    return np.asarray(np.interp(steps, np.arange(len(near)), near))
+
+
+@lru_cache(maxsize=128)
+def _taps(factor: int) -> Array:
+    return np.asarray(signal.firwin(20 * factor + 1, 1 / factor, window=("kaiser", 7.0)))
+
+
+def to_beat_height(cleaned: Array) -> Array:
+    """Scale so that nearby beats are about 1 high, and squash what is much taller."""
+    seconds = np.arange(0, len(cleaned), RATE // 2)
+    peaks = ndimage.maximum_filter1d(np.maximum.reduceat(np.abs(cleaned), seconds), 3)
+    height = np.maximum(
+        ndimage.median_filter(peaks, 17), 0.2 * np.median(peaks) + 1e-3 * peaks.max()
+    )
+    scaled = cleaned / (np.interp(np.arange(len(cleaned)), seconds, height) + 1e-12)
+    return np.asarray(np.arcsinh(2 * scaled), np.float32)
+
+
+def upright(cleaned: Array) -> Array:
+    """One polarity for a signal and its inverse."""
+    return -cleaned if np.sum(cleaned**3) < 0 else cleaned

@@ -1,0 +1,35 @@
+"""How well a traced print is likely to match, and what to do about a poor one."""
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.errors import PoorSampleError
+from pulsegate.traits.fingerprint.ridges import CELL, Tracing
+
+_MIN_MINUTIAE = 3
+_MIN_READABLE = 60 * 60  # pixels
+_CROWDED = 1 / 330  # confident minutiae per pixel; fingers stay under half of this
+PRESS, CENTRE, WIPE = "press harder", "centre the finger", "wipe the reader and the finger"
+
+
+def assess(image: Array, tracing: Tracing) -> float:
+    """From 0 to 1. Raises where nothing could be matched."""
+    readable = (tracing.clarity > 0.5).sum() * CELL**2
+    if len(tracing.minutiae) < _MIN_MINUTIAE or readable < _MIN_READABLE:
+        raise PoorSampleError(hint(image, tracing))
+    if tracing.sure_minutiae > _CROWDED * readable:
+        raise PoorSampleError(WIPE)
+    sureness = np.sum(tracing.minutiae[:, 3] ** 2)
+    sharpness = np.sum(tracing.ridges**2) / (0.5 * 4 * tracing.clarity.sum())
+    return float(min(sharpness, 1) ** 0.5 * (1 - np.exp(-sureness / 8)))
+
+
+def hint(image: Array, tracing: Tracing) -> str:
+    if np.mean(image < 70) > 0.55:
+        return WIPE
+    rows, columns = np.nonzero(tracing.clarity > 0.5)
+    if len(rows):
+        offset = np.array([rows.mean(), columns.mean()]) / tracing.clarity.shape - 0.5
+        if np.abs(offset).max() > 0.18:
+            return CENTRE
+    return PRESS

@@ -1,0 +1,47 @@
+"""The vessels of the eye's white, from a colour frame in B, G, R order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.errors import PoorSampleError
+from pulsegate.traits.base import Trait
+from pulsegate.traits.sclera import quality
+from pulsegate.traits.sclera.landmarks import find_landmarks
+from pulsegate.traits.sclera.locate import CutOut, find_eyes
+from pulsegate.traits.sclera.matching import Landmarks, match
+from pulsegate.traits.sclera.vessels import vessel_map
+from pulsegate.traits.template import Template
+
+
+class Sclera(Trait[Array]):
+    name = "sclera"
+    template_networks = ("sclera_mask", "sclera_vessels")
+    enrolment_quality = 0.2
+    looks = 2
+
+    def extract(self, sample: Array) -> Template:
+        """With two eyes in the frame the template holds both, and either may match."""
+        eyes, hint = [], quality.NO_EYE
+        for eye in find_eyes(self.models["sclera_mask"], sample):
+            try:
+                eyes.append(self._one_eye(eye))
+            except PoorSampleError as refusal:
+                hint = str(refusal)
+        if not eyes:
+            raise PoorSampleError(hint)
+        best = max(eyes, key=lambda eye: eye.quality)
+        parts = {name: np.concatenate([eye.parts[name] for eye in eyes]) for name in best.parts}
+        return Template(parts, best.quality, best.hint)
+
+    def compare(self, probe: Template, references: Sequence[Template]) -> Array:
+        mine = Landmarks.of(probe)
+        return np.array([match(mine, Landmarks.of(reference)) for reference in references])
+
+    def _one_eye(self, eye: CutOut) -> Template:
+        quality.check_view(eye)
+        vessels = vessel_map(self.models["sclera_vessels"], eye.image)
+        places, descriptors = find_landmarks(eye, vessels)
+        grade = quality.assess(eye, len(places))
+        return Template({"places": places, "descriptors": descriptors}, grade, quality.hint(eye))

@@ -1,0 +1,1 @@
+"""Measures the models on the test sets, beside their peers."""

@@ -1,0 +1,43 @@
+"""The classical chain's minutiae, matched by their positions and directions alone."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.evaluation.rates import Scores
+from pulsegate.files.images import read_grey
+from pulsegate.traits.fingerprint.alignment import align
+from pulsegate.traits.fingerprint.minutiae import Minutiae, quantise
+from pulsegate.traits.template import Template
+from pulsegate_train.fingerprint.classical import classical_minutiae
+
+_AXIS = np.arange(-60, 61, 15)
+_CELLS = (_AXIS + 1j * _AXIS[:, None]).ravel()
+
+
+def classical_scores(folder: Path) -> Scores:
+    paths = sorted(folder.glob("*/*.png"))
+    templates = [_template(classical_minutiae(read_grey(path))) for path in paths]
+    values, same = [], []
+    for index, probe in enumerate(templates[:-1]):
+        references = Minutiae.of(templates[index + 1 :])
+        values.append(align(Minutiae.of([probe]), references).support)
+        same += [path.parent == paths[index].parent for path in paths[index + 1 :]]
+    scores = np.concatenate(values)
+    return Scores(scores[same], scores[~np.array(same)])
+
+
+def _template(minutiae: Array) -> Template:
+    """Each descriptor is a map of the neighbouring minutiae and the way that they point."""
+    minutiae = minutiae if len(minutiae) else np.zeros((1, 3))
+    place, direction = minutiae[:, 0] + 1j * minutiae[:, 1], np.exp(1j * minutiae[:, 2])
+    seen = (place - place[:, None]) * direction[:, None].conj()
+    near = np.exp(-(np.abs(seen[..., None] - _CELLS) ** 2) / 200) * (seen != 0)[..., None]
+    turned = direction * direction[:, None].conj()
+    layers = [np.ones_like(turned.real), turned.real, turned.imag]
+    maps = np.concatenate([np.einsum("ij,ijc->ic", layer, near) for layer in layers], axis=1)
+    descriptors = quantise(maps / (np.linalg.norm(maps, axis=1, keepdims=True) + 1e-6))
+    return Template(
+        {"minutiae": np.c_[minutiae[:, :3], np.ones(len(place))], "descriptors": descriptors}, 1
+    )

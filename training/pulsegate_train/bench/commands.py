@@ -1,0 +1,46 @@
+"""Runs the `pulsegate` commands as a user would, and reads what they write."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from click.testing import CliRunner
+
+from pulsegate import cli
+from pulsegate.arrays import Array
+from pulsegate.evaluation.rates import Scores
+
+
+def pulsegate(*arguments: object) -> str:
+    """In this process, which saves only the interpreter's start."""
+    return (
+        CliRunner().invoke(cli.pulsegate, list(map(str, arguments)), catch_exceptions=False).stdout
+    )
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@dataclass(frozen=True)
+class Pairs:
+    names: list[tuple[Path, Path]]
+    values: Array  # NaN where a sample was refused
+
+    @property
+    def same(self) -> Array:
+        return np.array([first.parent == second.parent for first, second in self.names])
+
+    def scores(self) -> Scores:
+        return Scores(self.values[self.same], self.values[~self.same])
+
+
+def score(trait: str, folder: Path) -> Pairs:
+    with TemporaryDirectory() as scratch:
+        pulsegate("score", trait, folder, "--out", Path(scratch, "scores.csv"))
+        rows = read_rows(Path(scratch, "scores.csv"))
+    names = [(Path(row["a"]), Path(row["b"])) for row in rows]
+    return Pairs(names, np.array([float(row["score"] or "nan") for row in rows]))

@@ -1,0 +1,96 @@
+"""Fingerprint accuracy, calibration and quality on FVC2004, through `pulsegate score`."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.stats import norm
+
+from pulsegate.arrays import Array
+from pulsegate.evaluation.rates import Scores
+from pulsegate.files.images import read_grey
+from pulsegate.operations.scoring import template_or_none
+from pulsegate.traits.fingerprint import Fingerprint
+from pulsegate_train.bench import commands
+from pulsegate_train.bench.classical import classical_scores
+from pulsegate_train.bench.report import share, table
+from pulsegate_train.bench.samples import TEST_SETS, VIEWS, view_folder
+from pulsegate_train.workshop import Workshop
+
+_REFUSED_SHARES = (0, 0.02, 0.05, 0.1, 0.2)
+
+
+def run(shop: Workshop) -> None:
+    trait = Fingerprint(shop.models())
+    folders = {view: [view_folder(shop, name, view) for name in TEST_SETS] for view in VIEWS}
+    pairs = {
+        view: [commands.score("fingerprint", each) for each in folders[view]] for view in VIEWS
+    }
+    rows = []
+    for view in VIEWS:
+        ours = [each.scores() for each in pairs[view]]
+        classical = [classical_scores(folder) for folder in folders[view]]
+        rows.append([view, *(_cell([each]) for each in ours), _cell(ours), _cell(classical)])
+    counts = f"{len(ours[0].genuine)} genuine and {len(ours[0].impostor)} impostor pairs a set"
+    header = ["View", "DB1", "DB2", "DB3", "DB4", "Mean", "Classical chain, mean"]
+    table(f"Fingerprint EER / FNMR at FMR 0.1%, in percent; {counts}", header, rows)
+
+    pooled = {view: _pool([each.scores() for each in pairs[view]]) for view in VIEWS}
+    rows = [
+        [view, *(share(trait.calibration(scores.impostor) >= bar) for bar in (2, 3, 4))]
+        for view, scores in pooled.items()
+    ]
+    table("Fingerprint impostors above each nominal rate", ["View", "1%", "0.1%", "0.01%"], rows)
+    _quality_table(trait, folders["R307"], pairs["R307"])
+    _plot_det(pooled, shop.work_file("fingerprint-det.png"))
+
+
+def _cell(sets: list[Scores]) -> str:
+    rates = 100 * np.mean([(each.equal_error_rate(), each.miss_rate_at(1e-3)) for each in sets], 0)
+    return f"{rates[0]:.1f} / {rates[1]:.1f}"
+
+
+def _pool(sets: list[Scores]) -> Scores:
+    genuine, impostor = zip(*((each.genuine, each.impostor) for each in sets), strict=True)
+    return Scores(np.concatenate(genuine), np.concatenate(impostor))
+
+
+def _quality_table(trait: Fingerprint, folders: list[Path], sets: list[commands.Pairs]) -> None:
+    quality, worse, missed = {}, [], []
+    for folder, pairs in zip(folders, sets, strict=True):
+        for path in folder.glob("*/*.png"):
+            template = template_or_none(trait, read_grey(path))
+            quality[path] = template.quality if template else 0
+        for (first, second), value, same in zip(pairs.names, pairs.values, pairs.same, strict=True):
+            if same:
+                worse.append(min(quality[folder / first], quality[folder / second]))
+                missed.append(not trait.calibration(value) >= 3)
+    bars = np.quantile(list(quality.values()), _REFUSED_SHARES)
+    rows = [
+        [f"{refused:.0%}", f"{bar:.2f}", share(np.array(missed)[np.array(worse) >= bar])]
+        for refused, bar in zip(_REFUSED_SHARES, bars, strict=True)
+    ]
+    header = ["Images refused", "Quality below", "Misses among the rest"]
+    table("Fingerprint misses at a nominal 0.1% against quality, R307 view", header, rows)
+
+
+def _plot_det(curves: dict[str, Scores], path: Path) -> None:
+    def deviate(rates: Array) -> Array:
+        return np.asarray(norm.ppf(np.clip(rates, 1e-5, 0.9)))
+
+    figure = Figure(figsize=(5.5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for view, scores in curves.items():
+        axes.plot(*map(deviate, scores.curve()), label=view)
+    for axis, percents in (
+        (axes.xaxis, [0.01, 0.1, 1, 5, 20]),
+        (axes.yaxis, [0.1, 0.5, 2, 5, 10, 20]),
+    ):
+        axis.set_ticks(deviate(np.array(percents) / 100), [f"{each:g}" for each in percents])
+    axes.set(xlabel="False match rate (%)", ylabel="False non-match rate (%)")
+    axes.set(
+        xlim=norm.ppf([1e-4, 0.2]), ylim=norm.ppf([1e-3, 0.3]), title="FVC2004 DB1-4 B, pooled"
+    )
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=110)

@@ -1,0 +1,36 @@
+"""Writes test samples as the files that the commands are given."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from pulsegate.files.images import read_grey
+from pulsegate.sim.fingers import R307, R503
+from pulsegate.sim.impressions import sensor_view
+from pulsegate.traits.ecg.signal import Recording
+from pulsegate_train.workshop import Workshop
+
+TEST_SETS = tuple(f"fvc2004_db{number}_b" for number in (1, 2, 3, 4))
+VIEWS = {"R307": R307, "R503": R503, "Full": None}
+
+
+def view_folder(shop: Workshop, name: str, view: str) -> Path:
+    """A set as a reader would upload it."""
+    source, shape = shop.data / "fingerprint" / name, VIEWS[view]
+    if shape is None:
+        return source
+    folder = shop.work_file(f"{name}-{view}")
+    for path in source.glob("*/*.png"):
+        copy = folder / path.relative_to(source)
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            cv2.imwrite(str(copy), sensor_view(read_grey(path), shape))
+    return folder
+
+
+def write_ecg(path: Path, recording: Recording) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows = np.c_[np.arange(len(recording.samples)) / recording.rate, recording.samples]
+    np.savetxt(path, rows, "%.5f", ",", header="time_s,mv", comments="")
+    return path

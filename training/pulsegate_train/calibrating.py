@@ -1,0 +1,34 @@
+"""Fits the curve from score to evidence on impostor scores."""
+
+from typing import Any
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.calibration import MAX_EVIDENCE
+
+_KNOT_STEP = 0.25
+_TAIL_DECADES = 1.5
+
+
+def fit_curve(impostor: Array, distinct_pairs: int) -> dict[str, Any]:
+    """Measured down to a rate of one over the distinct pairs, and a straight line from there."""
+    scores = impostor[np.isfinite(impostor)]
+    measured_to = max(np.log10(min(distinct_pairs, len(scores) / 30)), 1.0)
+    evidence = np.arange(0, measured_to + 1e-9, _KNOT_STEP)
+    knots = np.quantile(scores, 1 - 10**-evidence)
+    # Where many impostors share one score, that score earns the least of its evidence.
+    knots, first = np.unique(knots.round(4), return_index=True)
+    evidence = evidence[first]
+    if len(knots) < 2:
+        knots, evidence = np.r_[knots, knots + 1], np.r_[evidence, _KNOT_STEP]
+    tail = evidence >= min(evidence[-1] - _TAIL_DECADES, evidence[-2])
+    per_decade = np.polyfit(evidence[tail], knots[tail], 1)[0]
+    top = round(knots[-1] + per_decade * (MAX_EVIDENCE - evidence[-1]), 4)
+    return {
+        "scores": [*knots.tolist(), top],
+        "evidence": [*evidence.tolist(), MAX_EVIDENCE],
+        "impostor_scores": len(scores),
+        "distinct_pairs": distinct_pairs,
+        "extrapolated_above": float(evidence[-1]),
+    }

@@ -1,0 +1,1 @@
+"""Training of the QRS detector, the liveness gate and the heartbeat embedding."""

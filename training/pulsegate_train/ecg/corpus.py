@@ -1,0 +1,96 @@
+"""The four PhysioNet sets, each cut into its training and test parts."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import wfdb
+
+from pulsegate.arrays import Array
+from pulsegate.files.ecg import read_ecg
+from pulsegate.traits.ecg.signal import Recording
+
+Split = Literal["train", "validate", "test"]
+NOISE_RATE = 360
+_BEAT_SYMBOLS = list("NLRBAaJSVrFejnE/fQ?")
+# Record 201 is left out: it is the same person as the test record 202.
+_SHARED_PERSON = "201"
+_PACED = {"train": ("102", "104"), "test": ("107", "217")}
+
+
+@dataclass(frozen=True)
+class Annotated:
+    recording: Recording
+    beats: Array  # seconds
+    doubtful: Array  # seconds near which beats are unknown, as in ventricular flutter
+
+
+@dataclass(frozen=True)
+class Sitting:
+    person: int
+    date: str
+    recording: Recording
+
+
+def _index(folder: Path) -> list[dict[str, str]]:
+    with (folder / "index.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _annotated(data: Path, name: str) -> Annotated:
+    path = data / "ecg/mitdb" / name
+    recording = read_ecg(path)
+    notes = wfdb.rdann(str(path), "atr")
+    times, symbols = notes.sample / recording.rate, np.array(notes.symbol)
+    return Annotated(recording, times[np.isin(symbols, _BEAT_SYMBOLS)], times[symbols == "!"])
+
+
+def arrhythmia(data: Path, split: Split) -> list[Annotated]:
+    """MIT-BIH DS1 or DS2."""
+    group = {"train": "DS1", "test": "DS2"}[split]
+    names = [row["record"] for row in _index(data / "ecg/mitdb") if row["split"] == group]
+    return [_annotated(data, name) for name in names if name != _SHARED_PERSON]
+
+
+def paced(data: Path, split: Split) -> list[Annotated]:
+    return [_annotated(data, name) for name in _PACED[split]]
+
+
+def hand_held(data: Path, split: Split, labels: str = "NAO") -> list[Recording]:
+    """CinC 2017. N is normal, A atrial fibrillation, O another rhythm."""
+    folder = data / "ecg/cinc2017"
+    steps = np.cumsum(np.load(folder / "signals.npz")["delta"], dtype=np.int16)
+    millivolts = steps * np.float32(0.005)
+    splits = {"0": "test", "1": "validate"}
+    return [
+        Recording(millivolts[int(row["offset"]) :][: int(row["length"])], 300)
+        for row in _index(folder)
+        if row["label"] in labels and splits.get(row["record"][-1], "train") == split
+    ]
+
+
+def noises(data: Path, split: Split) -> dict[str, Array]:
+    """NSTDB's baseline wander, electrode motion and muscle noise, as channels x time."""
+    part = slice(0, 900 * NOISE_RATE) if split == "train" else slice(900 * NOISE_RATE, None)
+    return {
+        kind: np.fromfile(data / f"ecg/nstdb/{kind}.dat", "<i2").reshape(-1, 2)[part].T / 200
+        for kind in ("bw", "em", "ma")
+    }
+
+
+def sittings(data: Path, split: Split) -> list[Sitting]:
+    """ECG-ID, from each record's first valid sample."""
+    folder, found = data / "ecg/ecgid", []
+    for row in _index(folder):
+        if (int(row["person"]) <= 44) == (split == "train"):
+            whole = read_ecg(folder / row["path"])
+            valid = Recording(whole.samples[int(row["first_valid_sample"]) :], whole.rate)
+            found.append(Sitting(int(row["person"]), row["date"], valid))
+    return found
+
+
+def random_window(rng: np.random.Generator, recording: Recording, seconds: float) -> Recording:
+    start = rng.uniform(0, max(recording.seconds - seconds, 0))
+    return recording.between(start, start + seconds)

@@ -1,0 +1,28 @@
+"""Model-labelled beats for the hand-held recordings, which come with none."""
+
+import numpy as np
+import sleepecg
+from wfdb import processing
+
+from pulsegate_train.ecg import corpus
+from pulsegate_train.ecg.corpus import Annotated
+from pulsegate_train.workshop import Workshop
+
+
+def agreed_beats(shop: Workshop) -> list[Annotated]:
+    """The training recordings on whose beats two classical detectors agree."""
+    return shop.cached("agreed_beats", lambda: _label(shop))
+
+
+def _label(shop: Workshop) -> list[Annotated]:
+    recordings, agreed = corpus.hand_held(shop.data, "train"), []
+    for recording in recordings[: max(60, shop.scaled(len(recordings)))]:
+        samples = recording.samples.astype(np.float64)
+        first = processing.xqrs_detect(samples, recording.rate, verbose=False) / recording.rate
+        second = sleepecg.detect_heartbeats(samples, recording.rate) / recording.rate
+        if len(first) and len(second):
+            gaps = np.abs(first[:, None] - second)
+            disputed = np.r_[first[gaps.min(axis=1) > 0.08], second[gaps.min(axis=0) > 0.08]]
+            if len(disputed) <= 4:
+                agreed.append(Annotated(recording, first, np.r_[disputed, 0, recording.seconds]))
+    return agreed

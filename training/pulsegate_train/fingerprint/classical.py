@@ -1,0 +1,41 @@
+"""The published classical chain: Otsu, Gabor, thinning and crossing numbers."""
+
+import cv2
+import numpy as np
+from skimage.morphology import skeletonize
+
+from pulsegate.arrays import Array
+from pulsegate_train.fingerprint.gabor import enhance
+
+_RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
+_FLAW = 7  # minutiae closer than this many pixels are the two ends of a break or a spike
+_REACH = 9
+
+
+def classical_minutiae(image: Array) -> Array:
+    """Rows of x, y and direction."""
+    ridges, explained = enhance(cv2.equalizeHist(image))
+    grey = np.asarray(127 * (ridges + 1), np.uint8)
+    binary = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
+    region = cv2.morphologyEx(
+        (explained > 0.55).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((15, 15))
+    )
+    region = cv2.erode(region, np.ones((21, 21), np.uint8), borderValue=0)
+    skeleton = skeletonize(binary > 0).astype(np.int8)
+    ring = np.stack([np.roll(skeleton, shift, (0, 1)) for shift in _RING])
+    crossings = np.abs(ring - np.roll(ring, 1, axis=0)).sum(axis=0) // 2 * skeleton * region
+    rows, columns = np.nonzero((crossings == 1) | (crossings == 3))
+    places = columns + 1j * rows
+    alone = (np.abs(places[:, None] - places) < _FLAW).sum(axis=1) == 1
+    minutiae = [
+        (x, y, _direction(skeleton, x, y)) for x, y in zip(columns[alone], rows[alone], strict=True)
+    ]
+    return np.reshape(minutiae, (-1, 3))
+
+
+def _direction(skeleton: Array, x: int, y: int) -> float:
+    """Towards the side that has more of the minutia's own ridge."""
+    window = skeleton[y - _REACH : y + _REACH + 1, x - _REACH : x + _REACH + 1].astype(np.uint8)
+    labels = cv2.connectedComponents(window)[1]
+    down, right = np.argwhere(labels == labels[_REACH, _REACH]).mean(axis=0) - _REACH
+    return float(np.arctan2(down, right))

@@ -1,0 +1,86 @@
+"""The MINEX prints, model-labelled: minutiae by LEADER, ridges by Gabor filters."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from pulsegate.arrays import Array
+from pulsegate.files.images import read_grey
+from pulsegate.traits.fingerprint.ridges import normalise_contrast
+from pulsegate_train.fingerprint.gabor import blur, enhance
+from pulsegate_train.workshop import Workshop
+
+GREY, DETAIL, RIDGES, READABLE = range(4)
+
+
+@dataclass(frozen=True)
+class Print:
+    finger: str  # person_position
+    layers: Array  # height x width x (GREY, DETAIL, RIDGES, READABLE)
+    minutiae: Array  # rows of x, y, direction, confidence
+
+    @property
+    def person(self) -> int:
+        return int(self.finger.split("_")[0])
+
+    def mirrored(self) -> "Print":
+        """The mirror image, which is as good as another finger."""
+        minutiae = self.minutiae * [-1, 1, -1, 1] + [self.layers.shape[1] - 1, 0, np.pi, 0]
+        return Print(f"{self.finger}_mirror", cv2.flip(self.layers, 1), minutiae)
+
+
+def load_prints(shop: Workshop) -> list[Print]:
+    images = list(_nist_images(shop.minex) if shop.minex else _folder_images(shop.data))
+    images = sorted(images, key=lambda named: named[0])[: max(48, shop.scaled(len(images)))]
+    labels = shop.cached(f"leader{len(images)}", lambda: _teach([image for _, image in images]))
+    layers = shop.cached(
+        f"gabor{len(images)}", lambda: [_layers(image) for _, image in tqdm(images, "ridges")]
+    )
+    return [
+        Print(finger, stack.astype(np.float32), minutiae)
+        for (finger, _), stack, minutiae in zip(images, layers, labels, strict=True)
+    ]
+
+
+def _nist_images(folder: Path) -> Iterator[tuple[str, Array]]:
+    sizes = (folder / "minexiii_validation_data.h").read_text()
+    for name, width, height in re.findall(r'"([ab]\d+_\d+)\.gray", \{(\d+), (\d+)', sizes):
+        pixels = np.fromfile(folder / "validation_imagery_raw" / f"{name}.gray", np.uint8)
+        yield name[1:], pixels.reshape(int(height), int(width))
+
+
+def _folder_images(data: Path) -> Iterator[tuple[str, Array]]:
+    for path in sorted((data / "fingerprint/nist_minex").glob("*/*")):
+        yield path.parent.name, read_grey(path)
+
+
+def _teach(images: list[Array]) -> list[Array]:
+    os.environ.setdefault("KERAS_BACKEND", "torch")
+    import pyfing  # after the line above, as Keras picks its backend on import
+
+    leader = pyfing.Leader(pyfing.LeaderParameters(minutia_quality_threshold=0.2))
+    with torch.no_grad():
+        found = [leader.run(image) for image in tqdm(images, "teacher")]
+    # LEADER's angles turn anticlockwise on screen; ours follow the image's downward y axis.
+    return [
+        np.reshape([(m.x, m.y, -m.direction, m.quality) for m in minutiae], (-1, 4))
+        for minutiae in found
+    ]
+
+
+def _layers(image: Array) -> Array:
+    ridges, explained = enhance(image)
+    # Opening removes the thin strips that printed text and card edges leave.
+    readable = cv2.morphologyEx(
+        (explained > 0.5).astype(np.float32), cv2.MORPH_OPEN, np.ones((25, 25), np.uint8)
+    )
+    readable = cv2.morphologyEx(readable, cv2.MORPH_CLOSE, np.ones((21, 21), np.uint8))
+    layers = [255 - image, normalise_contrast(image) / 1.3, ridges, blur(readable, 3)]
+    return np.dstack(layers).astype(np.float16)

@@ -1,0 +1,104 @@
+"""The minutiae CNN: from an image to minutiae, clean ridges and where they are readable."""
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pulsegate.arrays import Array
+from pulsegate.plane import pixel_grid
+from pulsegate.sim.fields import Warp, smooth_noise
+from pulsegate.sim.impressions import scan
+from pulsegate.traits.fingerprint.ridges import (
+    CELL,
+    CLARITY,
+    DIRECTION,
+    PRESENCE,
+    RIDGES,
+    normalise_contrast,
+)
+from pulsegate_train.export import export
+from pulsegate_train.fingerprint.corpus import Print, load_prints
+from pulsegate_train.fingerprint.views import draw_view, minutiae_in_view
+from pulsegate_train.fitting import fit, forward, tensor
+from pulsegate_train.layers import Residual, UNet, conv2d
+from pulsegate_train.workshop import Workshop
+
+_PATCH = 128
+_CELLS = _PATCH // CELL
+_BATCH = 16
+_STEPS = 24_000
+
+
+class MinutiaeNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.logits = nn.Sequential(
+            conv2d(1, 16, 2),
+            conv2d(16, 32, 2),
+            Residual(conv2d(32, 32)),
+            Residual(conv2d(32, 32)),
+            UNet([32, 64, 96], 8),
+        )
+
+    def forward(self, image: Tensor) -> Tensor:
+        presence, direction, clarity, ridges = self.logits(image).split([1, 2, 1, 4], dim=1)
+        return torch.cat([presence.sigmoid(), direction, clarity.sigmoid(), ridges.tanh()], dim=1)
+
+
+def train(shop: Workshop) -> None:
+    prints = load_prints(shop)
+    prints += [source.mirrored() for source in prints]
+    rng = shop.rng("minutiae")
+    network = MinutiaeNet()
+
+    def batch_loss() -> Tensor:
+        chosen = rng.integers(len(prints), size=_BATCH)
+        images, targets = zip(*(_example(rng, prints[index]) for index in chosen), strict=True)
+        inputs = np.stack([normalise_contrast(image) for image in images])[:, None]
+        return _loss(forward(network.logits, tensor(inputs)), tensor(np.stack(targets)))
+
+    fit(shop, "finger_minutiae", network, batch_loss, _STEPS, rate=4e-3)
+    export(shop, "finger_minutiae", network, {"image": (1, 1, "height", "width")})
+
+
+def _example(rng: Generator, source: Print) -> tuple[Array, Array]:
+    target = np.zeros((8, _CELLS, _CELLS), np.float32)
+    shape = (_PATCH, _PATCH)
+    if rng.random() < 0.03:
+        blobs = smooth_noise(rng, shape, rng.uniform(1, 14))
+        return scan(rng, blobs, np.ones(shape, np.float32), rng.random()), target
+    height, width = source.layers.shape[:2]
+    origin = complex(width * rng.uniform(0.2, 0.8), height * rng.uniform(0.15, 0.8))
+    turn = complex(np.exp(rng.uniform(-0.33, 0.17) + 2j * np.pi * rng.random()))
+    view = draw_view(rng, source, Warp.random(rng, shape, origin, turn, 0.07), rng.uniform(50, 250))
+
+    def shrink(layer: Array, side: int) -> Array:
+        return cv2.resize(layer, (side, side), interpolation=cv2.INTER_AREA)
+
+    target[CLARITY] = shrink(view.readable, _CELLS)
+    ridges = shrink(view.ridges * view.readable, 2 * _CELLS).reshape(_CELLS, 2, _CELLS, 2)
+    target[RIDGES] = ridges.transpose(1, 3, 0, 2).reshape(4, _CELLS, _CELLS)
+    position, direction = minutiae_in_view(source.minutiae, view.warp)
+    near = np.abs(position - _PATCH * (0.5 + 0.5j)) < _PATCH * 0.75
+    if near.any():
+        centres = (pixel_grid((_CELLS, _CELLS)) + 0.5 + 0.5j) * CELL - (0.5 + 0.5j)
+        certainty = np.clip((source.minutiae[near, 3] - 0.15) / 0.5, 0, 1)
+        bumps = np.exp(-(np.abs(centres[..., None] - position[near]) ** 2) / 28) * certainty
+        target[PRESENCE] = bumps.max(axis=2) * np.minimum(2 * target[CLARITY], 1)
+        nearest = direction[near][bumps.argmax(axis=2)]
+        target[DIRECTION] = nearest.real, nearest.imag
+    return view.image, target
+
+
+def _loss(logits: Tensor, target: Tensor) -> Tensor:
+    presence = target[:, PRESENCE]
+    found = functional.binary_cross_entropy_with_logits(
+        logits[:, PRESENCE], presence, pos_weight=torch.tensor(2.0)
+    )
+    aimed = ((logits[:, DIRECTION] - target[:, DIRECTION]).square().sum(dim=1) * presence).mean()
+    clear = functional.binary_cross_entropy_with_logits(logits[:, CLARITY], target[:, CLARITY])
+    traced = functional.mse_loss(logits[:, RIDGES].tanh(), target[:, RIDGES])
+    return 10 * found + 10 * aimed + 0.4 * clear + 4 * traced

@@ -1,0 +1,43 @@
+"""Random live-scan views of an inked print, with its labels carried along."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from pulsegate.arrays import Array
+from pulsegate.sim.fields import Warp
+from pulsegate.sim.impressions import contact_patch, four_bit, scan
+from pulsegate_train.fingerprint.corpus import DETAIL, GREY, READABLE, RIDGES, Print
+
+
+@dataclass(frozen=True)
+class View:
+    image: Array
+    ridges: Array
+    readable: Array
+    warp: Warp
+
+
+def draw_view(rng: Generator, source: Print, warp: Warp, contact_radius: float) -> View:
+    layers = warp.apply(source.layers)
+    readable = layers[..., READABLE]
+    if rng.random() < 0.15:
+        darkness = (layers[..., GREY] / 255) ** rng.uniform(0.6, 1.5)
+        image = (255 - 255 * darkness).astype(np.uint8)
+    else:
+        centre = complex(*warp.shape[::-1]) / 2 + complex(*rng.normal(0, 35, 2))
+        contact = contact_patch(rng, warp.shape, centre, contact_radius)
+        smoothness = rng.random()
+        skin = smoothness * layers[..., RIDGES] + (1 - smoothness) * layers[..., DETAIL]
+        readable = readable * contact
+        image = scan(rng, skin, readable, rng.uniform(0.25, 1.1))
+    image = four_bit(image) if rng.random() < 0.7 else image
+    return View(image, layers[..., RIDGES], readable, warp)
+
+
+def minutiae_in_view(minutiae: Array, warp: Warp) -> tuple[Array, Array]:
+    """Positions and unit directions in the view, both as complex numbers."""
+    position = minutiae[:, 0] + 1j * minutiae[:, 1]
+    here, ahead = warp.from_source(np.stack([position, position + np.exp(1j * minutiae[:, 2])]))
+    return here, (ahead - here) / np.abs(ahead - here)

@@ -1,0 +1,67 @@
+"""The one training loop: AdamW with a one-cycle rate, resumable from its checkpoint."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from pulsegate.arrays import Array
+from pulsegate_train.workshop import Workshop
+
+_CHECKPOINT_EVERY = 200
+
+
+def tensor(array: Array) -> Tensor:
+    """The array as float32, with images in the memory layout that trains fastest."""
+    values = torch.from_numpy(array).float()
+    return values.contiguous(memory_format=torch.channels_last) if values.ndim == 4 else values
+
+
+def forward(network: nn.Module, *inputs: Tensor) -> Tensor:
+    """Run in bfloat16, which halves the time, and return float32 for the loss."""
+    with torch.autocast("cpu", torch.bfloat16):
+        output: Tensor = network(*inputs)
+    return output.float()
+
+
+def fit(
+    shop: Workshop,
+    name: str,
+    network: nn.Module,
+    batch_loss: Callable[[], Tensor],
+    steps: int,
+    rate: float = 3e-3,
+    decay: float = 0.02,
+) -> None:
+    steps = max(shop.scaled(steps), 20)
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    checkpoint = shop.work_file(f"{name}.pt")
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        schedule.load_state_dict(saved["schedule"])
+    network.train()
+    done, losses = schedule.last_epoch, []
+    progress = tqdm(range(done + 1, steps + 1), name, steps, initial=done, mininterval=5)
+    for step in progress:
+        loss = batch_loss()
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        optimiser.step()
+        schedule.step()
+        losses.append(loss.item())
+        if step % _CHECKPOINT_EVERY == 0 or step == steps:
+            progress.set_postfix(loss=f"{sum(losses) / len(losses):.4f}", refresh=False)
+            losses.clear()
+            state = {
+                "network": network.state_dict(),
+                "optimiser": optimiser.state_dict(),
+                "schedule": schedule.state_dict(),
+            }
+            torch.save(state, checkpoint.with_suffix(".part"))
+            checkpoint.with_suffix(".part").replace(checkpoint)
+    network.eval()

@@ -1,0 +1,1 @@
+"""Population optimisers. Each minimises over a box, from a seed."""

@@ -1,0 +1,1 @@
+"""Training of the sclera and vessel networks, on generated eyes."""
