@@ -18,29 +18,29 @@ class _Section(BaseModel):
 
 class ReaderSettings(_Section):
     port: str = "/dev/serial0"
-    password: int = Field(0, ge=0, lt=2**32)
+    password: int = Field(default=0, ge=0, lt=2**32)
 
 
 class EcgSettings(_Section):
     port: str = "/dev/ttyACM0"
-    rate_hz: int = Field(250, ge=125, le=500)
+    rate_hz: int = Field(default=250, ge=125, le=500)
 
 
 class CameraSettings(_Section):
-    width: int = Field(2304, ge=640, le=4608)
-    height: int = Field(1296, ge=480, le=3456)
-    focus_cm: float = Field(12, ge=5, le=100)
+    width: int = Field(default=2304, ge=640, le=4608)
+    height: int = Field(default=1296, ge=480, le=3456)
+    focus_cm: float = Field(default=12, ge=5, le=100)
 
 
 class LockSettings(_Section):
     # GPIO 0 to 8 are pulled up and 14 goes high while a Pi boots, which would open the door.
     pin: Literal[9, 10, 11, 12, 13, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27] = 17
-    open_seconds: float = Field(5, ge=0.1, le=60)
+    open_seconds: float = Field(default=5, ge=0.1, le=60)
 
 
 class Settings(_Section):
     mode: Literal["sequential"] = "sequential"
-    false_grant_rate: float = Field(1e-5, ge=1e-9, le=1e-3)
+    false_grant_rate: float = Field(default=1e-5, ge=1e-9, le=1e-3)
     reader: ReaderSettings = ReaderSettings()
     ecg: EcgSettings = EcgSettings()
     camera: CameraSettings = CameraSettings()

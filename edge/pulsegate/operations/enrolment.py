@@ -45,7 +45,7 @@ class Enrolment:
         """Reports who was enrolled, and how many templates of each trait were added."""
         store, traits = self._recogniser.store, self._recogniser.traits
         versions = {trait: traits[trait].version for trait in self.templates}
-        # The checks can be slow, so they run outside the transaction, and again if it was overtaken.
+        # The checks can be slow, so they run outside the transaction, and again if overtaken.
         while True:
             roster = self._recogniser.roster()
             self._check(roster)

@@ -41,7 +41,7 @@ class Warp:
         cls, rng: Generator, shape: tuple[int, int], origin: complex, turn: complex, strain: float
     ) -> Self:
         def directions(count: int) -> Array:
-            return np.exp(2j * np.pi * rng.random(count))
+            return np.asarray(np.exp(2j * np.pi * rng.random(count)))
 
         vectors = directions(3) * 2 * np.pi / rng.uniform(220, 600, 3)
         amplitudes = directions(3) * rng.uniform(0, strain, 3) / np.abs(vectors)

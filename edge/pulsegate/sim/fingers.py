@@ -25,7 +25,7 @@ class Finger:
     @classmethod
     def random(cls, rng: Generator) -> Self:
         flow = _flow(rng)
-        weights = [np.float32(1), flow.real, flow.imag, (flow**2).real, (flow**2).imag]
+        weights = [np.ones_like(flow.real), flow.real, flow.imag, (flow**2).real, (flow**2).imag]
         kernels = _kernels(round(rng.uniform(4.2, 5.0), 1))
         seeds = rng.random(_GROWN) < 0.004
         field = (seeds * rng.choice([-1, 1], _GROWN)).astype(np.float32)

@@ -191,4 +191,4 @@ class _Painter:
             distance = np.abs(self.ball - complex(*rng.normal(0, spread, 2)))
             spot = soft_step((rng.uniform(0.02, 0.14) - distance) / rng.uniform(0.01, 0.08))
             glints = np.maximum(glints, spot * opening)
-        return glints
+        return np.asarray(glints)

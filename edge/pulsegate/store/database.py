@@ -77,7 +77,8 @@ class Store:
 
     def templates(self, person: Person, trait: str, version: str) -> list[Template]:
         rows = self._query(
-            "SELECT model_version, sealed FROM templates WHERE person = ? AND trait = ? ORDER BY id",
+            "SELECT model_version, sealed FROM templates"
+            " WHERE person = ? AND trait = ? ORDER BY id",
             person.id,
             trait,
         )

@@ -36,8 +36,11 @@ def utiris(shop: Workshop) -> list[list[Path]]:
     return list(eyes.values())
 
 
-def disturb(rng: Generator, image: Array) -> Array:
-    """Scale, roll, exposure, light colour, blur and noise, somewhere in a camera's frame."""
+def disturb(rng: Generator, image: Array, gamma: float = _GAMMA) -> Array:
+    """Scale, roll, exposure, light colour, blur and noise, somewhere in a camera's frame.
+
+    Exposure scales the light. With a `gamma` of 1 it scales the pixel values, which is harsher.
+    """
     scale = _EYE_WIDTH / image.shape[1] * rng.uniform(0.6, 1.4)
     small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     size = np.array(small.shape[1::-1])
@@ -47,18 +50,17 @@ def disturb(rng: Generator, image: Array) -> Array:
     warmth = rng.uniform(-0.3, 0.3)
     light = rng.choice([0.5, 1, 1.5]) * np.array([1 - warmth, 1, 1 + warmth])
     exposed = cv2.GaussianBlur(frame, (0, 0), rng.uniform(0.3, 1.5)) * (
-        light ** (1 / _GAMMA)
+        light ** (1 / gamma)
     ).astype(np.float32)
     noise = rng.uniform(1, 4) * rng.standard_normal(frame.shape, np.float32)
     return np.asarray(np.clip(exposed + noise, 0, 255), np.uint8)
 
 
 def paint_over(trait: Sclera, image: Array) -> Array:
+    """Generously, so that no rim of real sclera is left to match."""
     small = cv2.resize(image, (256, 176), interpolation=cv2.INTER_AREA)
-    sclera = (
-        cv2.resize(trait.models["sclera_mask"](normalise_light(small))[0, 0], image.shape[1::-1])
-        > 0.5
-    )
+    chance = trait.models["sclera_mask"](normalise_light(small))[0, 0]
+    sclera = cv2.resize(cv2.dilate(chance, np.ones((3, 3))), image.shape[1::-1]) > 0.3
     return np.where(sclera[..., None], np.median(image[sclera], axis=0).astype(np.uint8), image)
 
 
@@ -68,6 +70,7 @@ def run(shop: Workshop) -> None:
     changes: dict[str, tuple[int, Callable[[Array], Array]]] = {
         "As taken": (0, np.asarray),
         "Probe disturbed": (_DISTURBED_COPIES, lambda image: disturb(rng, image)),
+        "The same, with pixel values scaled": (2, lambda image: disturb(rng, image, 1)),
         "Probe's sclera painted over": (1, lambda image: paint_over(trait, image)),
     }
     rows = []

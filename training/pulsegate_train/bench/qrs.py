@@ -28,10 +28,12 @@ def run(shop: Workshop) -> None:
     rows = []
     for name, detect in detectors(shop.models()).items():
         whole, rough = (
-            sum(errors(r.beats, detect(r.recording)) for r in rs) for rs in (records, noisy)
+            np.sum([errors(r.beats, detect(r.recording)) for r in rs], 0) for rs in (records, noisy)
         )
         short = (
-            _f1(sum(in_windows(detect, r) for r in records)) if name != "NeuroKit2" else "not run"
+            _f1(np.sum([in_windows(detect, r) for r in records], 0))
+            if name != "NeuroKit2"
+            else "not run"
         )
         minute = cpu_seconds(detect, [r.recording.between(0, 60) for r in records])
         rows.append([name, _f1(whole), short, f"{rough[1]} + {rough[2]}", f"{1000 * minute:.1f}"])
@@ -52,7 +54,7 @@ def detectors(models: Models) -> dict[str, Detector]:
         rate = round(recording.rate)
         cleaned = neurokit2.ecg_clean(recording.samples, rate, method="emrich2023")
         peaks = neurokit2.ecg_findpeaks(cleaned, rate, method="emrich2023")["ECG_R_Peaks"]
-        return np.asarray(peaks) / rate
+        return np.asarray(np.divide(peaks, rate))
 
     return {
         "Pulsegate": lambda r: find_beats(models, clean(r)) / RATE,

@@ -105,7 +105,7 @@ def _hide_real_fingers(
 def _search(
     shop: Workshop, folder: Path, probes: list[tuple[Person, Template]]
 ) -> tuple[float, str, str]:
-    """A full scan finds a mate whose evidence exceeds what the best of the roster gets by chance."""
+    """A full scan counts as finding a mate whose evidence beats the roster's best by chance."""
     use_one_thread()
     trait = Fingerprint(shop.models())
     with _store(folder) as store:

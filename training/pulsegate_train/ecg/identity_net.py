@@ -65,7 +65,7 @@ def train(shop: Workshop) -> None:
         pairs = views[people, picks]
         # One strong change to both of a pair makes a new person; a mild one to each, a new day.
         pairs = _vary(pairs.transpose(0, 1), 1.5).transpose(0, 1).flatten(0, 1)
-        first, second = forward(network, _new_day(pairs)).split(count)
+        first, second = forward(network, _new_day(pairs)).chunk(2)
         return contrastive_loss(first, second, 0.07)
 
     fit(shop, "ecg_identity", network, batch_loss, _STEPS, decay=0.1)

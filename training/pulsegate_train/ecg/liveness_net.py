@@ -27,9 +27,9 @@ from pulsegate_train.workshop import Workshop
 _LENGTHS = (2.5, 2.5, 3.0, 3.5, 4.0, 4.0, 5.0, 8.0)
 _POOL = 24_000  # windows of each length
 _BATCH = 64
-_STEPS = 12_000
+_STEPS = 18_000
 _HARD_KINDS = {"tapping": 10, "looped beat": 10, "electrode motion": 4, "muscle noise": 2}
-_WORST_KIND_PASSES = 0.002
+_WORST_KIND_PASSES = 0.0015
 
 
 class LivenessNet(nn.Module):
@@ -102,6 +102,7 @@ def _pools(shop: Workshop, rng: Generator) -> list[tuple[Array, Array]]:
         corpus.hand_held(shop.data, "train", "A"),
         [each.recording for each in corpus.arrhythmia(shop.data, "train")],
         [each.recording for each in corpus.paced(shop.data, "train")],
+        [each.recording for each in corpus.sittings(shop.data, "train")],
         [Heart.random(rng).record(rng, MAX_SECONDS) for _ in range(shop.scaled(1500))],
     ]
     makers = _training_non_hearts(shop)
@@ -109,7 +110,7 @@ def _pools(shop: Workshop, rng: Generator) -> list[tuple[Array, Array]]:
 
     def window(live: bool, seconds: float) -> Array:
         if live:
-            group = groups[rng.choice(len(groups), p=[0.62, 0.08, 0.17, 0.09, 0.04])]
+            group = groups[rng.choice(len(groups), p=[0.52, 0.08, 0.15, 0.08, 0.13, 0.04])]
             recording = _living(rng, group[rng.integers(len(group))], noises, seconds + 0.1)
         else:
             recording = weighted[rng.integers(len(weighted))](rng)

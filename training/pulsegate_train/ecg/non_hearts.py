@@ -124,7 +124,7 @@ def _loop(hearts: Sequence[Annotated], rng: Generator) -> Recording:
 
 def _real_beat(hearts: Sequence[Annotated], rng: Generator) -> tuple[Array, float]:
     while True:
-        heart = hearts[rng.integers(len(hearts))]
+        heart = hearts[int(rng.integers(len(hearts)))]
         if len(heart.beats) > 4:
             index = rng.integers(1, len(heart.beats) - 2)
             start, end = heart.beats[index : index + 2] - rng.uniform(0, 0.3)

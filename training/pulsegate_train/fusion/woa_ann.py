@@ -38,7 +38,7 @@ class MonotoneAnn(nn.Module):
         scaled = evidence / MAX_EVIDENCE
         hidden = torch.sigmoid((0.5 + 10 * slope.abs()) * (scaled @ weights - midpoint))
         # The plain sum keeps the output rising where the sigmoids level off.
-        return hidden @ output.abs() + 0.05 * scaled.sum(dim=1)
+        return torch.matmul(hidden, output.abs()) + 0.05 * scaled.sum(dim=1)
 
     def outputs(self, evidence: Array) -> Array:
         with torch.no_grad():

@@ -36,7 +36,7 @@ def _scores(shop: Workshop) -> tuple[Array, Array]:
         frames = (eye_frame(rng, eye, harshness) for harshness in (rng.uniform(0, 0.7), 0.1, 0))
         first = next(filter(None, (template_or_none(trait, frame) for frame in frames)), None)
         if first:
-            eyes.append(Landmarks.of(first))
+            eyes.append(Landmarks(first))
             if number < _SEEN_TWICE:
                 again = template_or_none(trait, eye_frame(rng, eye, rng.uniform(0.3, 1)))
                 genuine.append(trait.compare(again, [first])[0] if again else np.nan)

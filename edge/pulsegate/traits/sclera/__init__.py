@@ -18,7 +18,7 @@ from pulsegate.traits.template import Template
 class Sclera(Trait[Array]):
     name = "sclera"
     template_networks = ("sclera_mask", "sclera_vessels")
-    enrolment_quality = 0.2
+    enrolment_quality = 0.25
     looks = 2
 
     def extract(self, sample: Array) -> Template:
@@ -36,12 +36,12 @@ class Sclera(Trait[Array]):
         return Template(parts, best.quality, best.hint)
 
     def compare(self, probe: Template, references: Sequence[Template]) -> Array:
-        mine = Landmarks.of(probe)
-        return np.array([match(mine, Landmarks.of(reference)) for reference in references])
+        mine = Landmarks(probe)
+        return np.array([match(mine, Landmarks(reference)) for reference in references])
 
     def _one_eye(self, eye: CutOut) -> Template:
         quality.check_view(eye)
         vessels = vessel_map(self.models["sclera_vessels"], eye.image)
         places, descriptors = find_landmarks(eye, vessels)
-        grade = quality.assess(eye, len(places))
+        grade = quality.assess(eye, vessels, len(places))
         return Template({"places": places, "descriptors": descriptors}, grade, quality.hint(eye))

@@ -1,68 +1,67 @@
 """Scores two eyes by the landmarks that look alike and lie alike."""
 
-from dataclasses import dataclass
-from typing import Self
-
-import cv2
 import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.traits.sclera.landmarks import DESCRIPTOR_SCALE
 from pulsegate.traits.template import Template
 
-_DISTANCE_COST = 0.25  # likeness lost per squared iris radius between two places
-_LEAST_LIKENESS = 0.5
-_TOLERANCE = 0.05  # iris radii
+_LEAST_LIKENESS = 0.45
+# Likeness lost per squared iris radius that a landmark moved: at all, and away from the iris.
+_DISTANCE_COST, _RADIAL_COST = 0.25, 4.0
+_TOLERANCE, _STRETCH = 0.03, 0.04  # in iris radii, and per iris radius between two landmarks
 _CELL = 0.1  # landmarks closer than this share most of their patch, and count once
-_MAX_DISTORTION = 0.5
+_ROUNDS = 3
 
 
-@dataclass(frozen=True)
 class Landmarks:
-    places: Array
-    points: Array  # the places as rows of x, y
-    descriptors: Array
+    """A template made ready for matching.
 
-    @classmethod
-    def of(cls, template: Template) -> Self:
-        places = template.parts["places"]
-        descriptors = template.parts["descriptors"] / np.float32(DESCRIPTOR_SCALE)
-        return cls(places, np.stack([places.real, places.imag], axis=1), descriptors)
+    `left @ other.right.T` is the likeness less the cost of moving, in one product, because
+    |a - b|^2 = |a|^2 + |b|^2 - 2ab.
+    """
+
+    def __init__(self, template: Template) -> None:
+        self.places = places = template.parts["places"]
+        self.descriptors = template.parts["descriptors"] / np.float32(DESCRIPTOR_SCALE)
+        costs = np.sqrt([_DISTANCE_COST, _DISTANCE_COST, _RADIAL_COST], dtype=np.float32)
+        where = np.stack([places.real, places.imag, np.abs(places)], axis=1) * costs
+        squares = np.sum(where**2, axis=1)
+        self.left = np.c_[self.descriptors, 2 * where, squares, np.ones_like(squares)]
+        self.right = np.c_[self.descriptors, where, -np.ones_like(squares), -squares]
 
 
 def match(probe: Landmarks, reference: Landmarks) -> float:
-    mine, theirs, likeness = _mutual_pairs(probe, reference)
-    if len(mine) < 3:
+    """About the number of separate, well-matched landmarks that agree on one placement."""
+    here, there, weight = _mutual_pairs(probe, reference)
+    if len(here) < 2:
         return 0.0
-    transform, fits = cv2.estimateAffinePartial2D(
-        probe.points[mine],
-        reference.points[theirs],
-        ransacReprojThreshold=_TOLERANCE,
-        maxIters=150,
-        refineIters=0,
-    )
-    if transform is None or abs(complex(*transform[:, 0]) - 1) > _MAX_DISTORTION:
-        return 0.0
-    fitting = fits.ravel() > 0
-    places = probe.places[mine[fitting]]
-    crowding = np.exp(-(np.abs(places[:, None] - places) ** 2) / _CELL**2).sum(axis=1)
-    return float(np.sum((likeness[fitting] - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS) / crowding))
+    # Each pair implies a turn about the iris; two pairs fit if that turn explains their span.
+    turn = np.exp(1j * np.angle(there * here.conj()))
+    span = here[:, None] - here
+    misfit = np.abs(there[:, None] - there - span * (turn[:, None] + turn) / 2)
+    fit = _bell(misfit / (_TOLERANCE + _STRETCH * np.abs(span)))
+    near = _bell(np.abs(span) / _CELL)
+    vote = weight = weight / (near * fit).sum(axis=1)
+    for _ in range(_ROUNDS):
+        vote = weight * (fit @ vote)
+        vote /= vote.sum()
+    backing = fit @ vote
+    agreed = weight * np.clip(1.5 * backing / backing.max() - 0.5, 0, 1)
+    return float(np.sqrt(agreed @ (fit * (1 - near)) @ agreed))
 
 
 def _mutual_pairs(probe: Landmarks, reference: Landmarks) -> tuple[Array, Array, Array]:
-    # One product gives the likeness less the cost of distance: |a - b|^2 = |a|^2 + |b|^2 - 2ab.
-    mine = np.c_[
-        probe.descriptors, probe.points, np.abs(probe.places) ** 2, np.ones_like(probe.places.real)
-    ]
-    theirs = np.c_[
-        reference.descriptors,
-        2 * _DISTANCE_COST * reference.points,
-        np.full_like(reference.places.real, -_DISTANCE_COST),
-        -_DISTANCE_COST * np.abs(reference.places) ** 2,
-    ]
-    standing = mine @ theirs.T
+    """The places of landmarks that are each other's best, and each pair's weight."""
+    standing = probe.left @ reference.right.T
     partner = standing.argmax(axis=1)
     best = standing[np.arange(len(partner)), partner]
-    rows = np.flatnonzero((best >= standing.max(axis=0)[partner]) & (best > _LEAST_LIKENESS))
-    likeness = np.sum(probe.descriptors[rows] * reference.descriptors[partner[rows]], axis=1)
-    return rows, partner[rows], likeness
+    mine = np.flatnonzero((best >= standing.max(axis=0)[partner]) & (best > _LEAST_LIKENESS))
+    likeness = np.sum(probe.descriptors[mine] * reference.descriptors[partner[mine]], axis=1)
+    weight = np.maximum(likeness - _LEAST_LIKENESS, 1e-3) / (1 - _LEAST_LIKENESS)
+    return probe.places[mine], reference.places[partner[mine]], weight
+
+
+def _bell(distance: Array) -> Array:
+    # The cap keeps the tail out of the denormal range, where arithmetic is slow.
+    return np.asarray(np.exp(-np.minimum(distance**2, 20)))

@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 
+from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
+from pulsegate.traits.sclera.landmarks import inner_sclera
 from pulsegate.traits.sclera.locate import CutOut
 
 NO_EYE = "look at the target, with the eye open"
@@ -11,7 +13,7 @@ CLOSER, WIDER, TARGET = "come closer", "open the eye wider", "look at the target
 GLARE, STILL = "take off glasses, or shade the light", "hold still, at the target's distance"
 _LEAST_RADIUS, _GOOD_RADIUS = 40, 90  # of the iris in the frame, in pixels
 _LEAST_SCLERA, _GOOD_SCLERA = 0.3, 1.2  # in squared iris radii
-_LEAST_LANDMARKS = 12
+_LEAST_LANDMARKS, _LEAST_VESSEL_PIXELS = 12, 30
 
 
 def check_view(eye: CutOut) -> None:
@@ -22,11 +24,15 @@ def check_view(eye: CutOut) -> None:
         raise PoorSampleError(WIDER)
 
 
-def assess(eye: CutOut, landmarks: int) -> float:
-    """From 0 to 1. Blur and glare show as a lack of vessels."""
-    if landmarks < _LEAST_LANDMARKS:
+def assess(eye: CutOut, vessels: Array, landmarks: int) -> float:
+    """From 0 to 1. Blur and glare show as a lack of sharp vessels away from the lids."""
+    smooth = cv2.GaussianBlur(vessels, (0, 0), 1.0)
+    sharp = smooth - cv2.blur(smooth, (7, 7)) > 0.03
+    deep_inside = cv2.erode(inner_sclera(eye), np.ones((7, 7), np.uint8)) > 0
+    vessel_pixels = np.count_nonzero(sharp & deep_inside)
+    if landmarks < _LEAST_LANDMARKS or vessel_pixels < _LEAST_VESSEL_PIXELS:
         raise PoorSampleError(hint(eye))
-    return float(1 - np.exp(-landmarks / 100))
+    return float(1 - np.exp(-vessel_pixels / 1000))
 
 
 def hint(eye: CutOut) -> str:

@@ -1,0 +1,161 @@
+import importlib.util
+import json
+import os
+import shutil
+import sys
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import hypothesis
+import pytest
+
+from pulsegate import cli
+from pulsegate.home import Home
+from pulsegate.models import SHIPPED, Models
+from pulsegate.operations.recogniser import Recogniser
+from pulsegate.sim.people import GeneratedPerson, eye_frame
+from pulsegate_train.bench.samples import write_ecg
+from pulsegate_train.workshop import Workshop
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+DATA = os.environ.get("PULSEGATE_DATA", "")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+def pytest_runtest_setup(item):
+    stop = pytest.fail if item.config.getoption("--no-skips") else pytest.skip
+    if item.get_closest_marker("data") and not (DATA and Path(DATA).is_dir()):
+        stop("PULSEGATE_DATA does not name the folder of real data sets")
+    if item.get_closest_marker("torch") and not importlib.util.find_spec("torch"):
+        stop("PyTorch is not installed; `make train-setup` adds it")
+
+
+@pytest.fixture(scope="session")
+def models():
+    return Models()
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    return Workshop(Path(DATA).resolve(), SHIPPED, tmp_path_factory.mktemp("work"))
+
+
+@dataclass
+class Files:
+    """A generated person's samples. The last of each trait is kept for probing."""
+
+    finger: list[Path]
+    eye: list[Path]
+    ecg: list[Path]
+
+    def enrolment(self):
+        return [
+            w for name, paths in vars(self).items() for p in paths[:-1] for w in (f"--{name}", p)
+        ]
+
+    def probe(self, **instead):
+        chosen = {name: paths[-1] for name, paths in vars(self).items()} | instead
+        return [word for name, path in chosen.items() if path for word in (f"--{name}", path)]
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """Six generated people's files."""
+    folder, made = tmp_path_factory.mktemp("people"), []
+
+    def image(name, pixels):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(folder / name), pixels)
+        return folder / name
+
+    for seed in range(100, 106):
+        person = GeneratedPerson.from_seed(seed)
+        rng = person.rng
+        made.append(
+            Files(
+                [image(f"finger/{seed}/{n}.png", person.finger.press(rng)) for n in range(4)],
+                [image(f"eye/{seed}/{n}.png", eye_frame(rng, person.eye)) for n in range(4)],
+                [
+                    write_ecg(folder / f"ecg/{seed}/{n}.csv", person.heart.record(rng, 20))
+                    for n in range(2)
+                ],
+            )
+        )
+    return made
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def assert_refused(self, cause):
+        assert (self.code, self.out) == (2, "")
+        assert self.err.count("\n") == 1
+        assert cause in self.err
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def run(home, capfd, monkeypatch):
+    """Runs `pulsegate --home HOME ...`."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pulsegate", "--home", *map(str, (home, *arguments))])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as exited:
+            cli.main()
+        return Ran(exited.value.code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def _enrolled_home(people, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("enrolled")
+    for name, files in (("Ada", people[0]), ("Ben", people[1])):
+        arguments = ["--home", folder, "enroll", name, "--consent", *files.enrolment()]
+        cli.pulsegate.main(list(map(str, arguments)), standalone_mode=False)
+    return folder
+
+
+@pytest.fixture
+def enrolled(_enrolled_home, home):
+    """The home, with the first two people enrolled as Ada and Ben."""
+    shutil.copytree(_enrolled_home, home, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def recogniser(home, models):
+    door = Home(home)
+    with closing(door.open_store()) as store:
+        yield Recogniser(models, door.settings, store)
+
+
+@pytest.fixture
+def until():
+    """Waits for a thread or process to bring a condition about."""
+
+    def until(condition, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+
+    return until

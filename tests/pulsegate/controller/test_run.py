@@ -1,0 +1,126 @@
+"""`pulsegate run` as its own process, with its real drivers on the bench's ptys."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pulsegate.files.samples import SampleReader
+from pulsegate.sim.bench import Bench
+from pulsegate.sim.hearts import flat_line, mains_hum
+from pulsegate.sim.people import Visit
+from pulsegate_train.bench.assembled import assemble, enrol
+
+STAND_INS = Path(__file__).parents[2] / "stand_ins"
+
+
+class Door:
+    def __init__(self, home, bench, until):
+        self.home, self.bench, self.until = home, bench, until
+        self.environment = os.environ | {"PYTHONPATH": str(STAND_INS), "BENCH_FOLDER": str(home)}
+        self.processes = []
+
+    def command(self, *arguments):
+        command = [sys.executable, "-m", "pulsegate", "--home", self.home, *arguments]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        self.processes.append(subprocess.Popen(command, env=self.environment, **pipes))
+        return self.processes[-1]
+
+    def start(self, open_seconds=0.3):
+        (self.home / "settings.toml").write_text(self.bench.settings(open_seconds))
+        self.service = self.command("run")
+        assert "ready" in self.service.stderr.readline()
+
+    def play(self, visit):
+        """What the service logged, and what the pin did."""
+        earlier = len(self.levels())
+        self.bench.arrive(visit)
+        logged = self.service.stderr.readline().split(" ", 2)[2].split(":")[0].strip()
+        self.bench.leave()
+        self.until(lambda: self.levels()[-1] == 0)
+        time.sleep(0.6)
+        return logged, self.levels()[earlier:]
+
+    def levels(self):
+        return [level for _, level in self.bench.gpio.history(17)]
+
+
+@pytest.fixture
+def door(home, until):
+    home.mkdir(exist_ok=True)
+    with closing(Bench(home, speed=3)) as bench:
+        door = Door(home, bench, until)
+        yield door
+        for process in door.processes:
+            process.kill()
+            process.communicate()
+
+
+def last_samples(finger, eye, ecg):
+    read = SampleReader().read
+    return Visit(read("fingerprint", finger[-1]), read("sclera", eye[-1]), read("ecg", ecg[-1]))
+
+
+@pytest.mark.data
+def test_real_fingers_and_hearts_move_the_lock_only_for_the_enrolled(door, shop, people):
+    member, stranger, *_ = next(assemble(shop, [person.eye for person in people], 1))
+    own, other = last_samples(**member.samples), last_samples(**stranger.samples)
+    rng = np.random.default_rng(0)
+    door.start()
+    assert enrol(door.home, member)
+    assert door.play(own) == ("granted", [1, 0])
+    assert door.play(other) == ("no match", [])
+    assert door.play(replace(other, finger=own.finger)) == ("no match", [])
+    assert door.play(replace(own, ecg=flat_line(rng, 12))) == ("try again", [])
+    assert door.play(replace(own, ecg=mains_hum(rng, 12))) == ("try again", [])
+    (_, _), (opened, _), (locked, _) = door.bench.gpio.history(17)
+    assert locked - opened >= 0.29
+
+
+def test_commands_reach_the_running_service(door, enrolled, people, run):
+    door.start()
+    assert run("verify", "Ada", *people[0].probe()).code == 0
+    rival = door.command("run")
+    assert (rival.wait(), door.levels()) == (2, [0])
+    assert "already running" in rival.stderr.read()
+    client = door.command("verify", "Ada", "--json")
+    assert "Rest a finger" in client.stderr.readline()
+    assert door.play(last_samples(**vars(people[0]))) == ("granted", [1, 0])
+    assert client.wait() == 0
+    assert '"source": "sensors"' in client.stdout.read()
+    run("erase", "Ada")
+    assert door.play(last_samples(**vars(people[0]))) == ("no match", [])
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_stopping_while_open_locks(door, enrolled, people, until, number):
+    door.start(open_seconds=60)
+    door.bench.arrive(last_samples(**vars(people[0])))
+    until(lambda: door.levels() == [0, 1])
+    door.service.send_signal(number)
+    assert (door.service.wait(), door.levels()) == (0, [0, 1, 0])
+
+
+def test_with_no_service_a_command_takes_the_devices_itself(door, enrolled, people):
+    (door.home / "settings.toml").write_text(door.bench.settings(0.1))
+    client = door.command("identify")
+    assert "Rest a finger" in client.stderr.readline()
+    door.bench.arrive(last_samples(**vars(people[1])))
+    assert (client.communicate()[0], door.levels()) == ("granted: Ben\n", [0, 1, 0])
+
+
+def test_it_never_falls_back_to_a_simulated_device(door):
+    (door.home / "settings.toml").write_text(
+        '[reader]\nport = "/dev/no-such-reader"\n[ecg]\nport = "/dev/no-such-ecg"\n'
+    )
+    assert "/dev/no-such-reader" in door.command("run").communicate()[1]
+    del door.environment["PYTHONPATH"]
+    assert "RPi.GPIO" in door.command("run").communicate()[1]
+    assert [process.returncode for process in door.processes] == [2, 2]

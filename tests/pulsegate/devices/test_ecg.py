@@ -1,0 +1,75 @@
+from contextlib import closing, suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pulsegate.devices.ecg import EcgFrontEnd
+from pulsegate.devices.ecg_protocol import SampleParser
+from pulsegate.errors import DeviceError
+from pulsegate.settings import EcgSettings
+from pulsegate.sim.front_end import SimulatedFrontEnd
+from pulsegate.traits.ecg.signal import Recording
+
+STREAM = b"4,999,0\r\n65535,500,0\r\n0,501,0\r\n1,1023,1\r\n2,5\xff2,0\r\n3,503,0\r\n4,5"
+
+
+@given(st.integers(1, len(STREAM)))
+def test_the_first_line_is_dropped_and_lost_samples_keep_their_place(size):
+    parser = SampleParser()
+    samples = [s for at in range(0, len(STREAM), size) for s in parser.feed(STREAM[at : at + size])]
+    np.testing.assert_array_equal(samples, [500, 501, np.nan, np.nan, 503])
+
+
+def test_a_restarted_counter_is_a_fault():
+    with pytest.raises(DeviceError, match="restarted"):
+        SampleParser().feed(b"\n900,1,0\n0,1,0\n")
+
+
+@given(st.lists(st.binary(max_size=40), max_size=6))
+def test_it_finds_its_way_back_after_noise(chunks):
+    parser = SampleParser()
+    with suppress(DeviceError):
+        for chunk in [*chunks, b"\n\n7,1,0\n"]:
+            parser.feed(chunk)
+    with suppress(DeviceError):
+        parser.feed(b"\n7,1,0\n")
+    assert parser.feed(b"8,42,0\n") == [42]
+
+
+@pytest.fixture
+def front_end():
+    with (
+        closing(SimulatedFrontEnd(speed=4)) as simulated,
+        closing(EcgFrontEnd(EcgSettings(port=simulated.port))) as driver,
+    ):
+        yield simulated, driver
+
+
+def test_a_signal_arrives_sample_for_sample(front_end, until):
+    simulated, driver = front_end
+    millivolts = np.sin(np.arange(500) / 20)
+    assert not driver.touched()
+    mark = driver.mark()
+    simulated.touch(Recording(millivolts, 250))
+    until(driver.touched)
+    until(lambda: not driver.touched() and np.isfinite(driver.since(mark).samples).sum() == 500)
+    counts = driver.since(mark).samples
+    assert np.corrcoef(counts[np.isfinite(counts)], millivolts)[0, 1] > 0.9999
+
+
+def test_a_break_spoils_the_recording_and_heals(front_end, until):
+    simulated, driver = front_end
+
+    def works():
+        with suppress(DeviceError):
+            return driver.mark() >= 0
+
+    mark = driver.mark()
+    simulated.powered = False
+    until(lambda: not works())
+    simulated.powered = True
+    until(works)
+    with pytest.raises(DeviceError):
+        driver.since(mark)

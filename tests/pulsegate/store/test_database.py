@@ -1,0 +1,122 @@
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from pulsegate.errors import InputError, StoreError
+from pulsegate.store.database import Store
+from pulsegate.store.records import Event, Person
+from pulsegate.traits.template import Template
+
+SECRET = b"ridge-and-valley" * 4
+TEMPLATE = Template({"code": np.frombuffer(SECRET, np.int8).reshape(8, 8), "x": np.ones(3)}, 0.5)
+NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
+
+
+def opened(folder):
+    return closing(Store(folder / "db", folder / "key", lambda: NOON))
+
+
+def add(store, name):
+    person = Person.new(name)
+    store.add(person, {"ecg": [TEMPLATE]}, {"ecg": "v1"}, "files")
+    return person
+
+
+def tamper(folder, statement):
+    with closing(sqlite3.connect(folder / "db")) as database, database:
+        return database.execute(statement).fetchall()
+
+
+def everything(folder):
+    return b"".join(path.read_bytes() for path in sorted(folder.iterdir()))
+
+
+@pytest.fixture
+def store(tmp_path):
+    with opened(tmp_path) as store:
+        yield store
+
+
+def test_a_template_comes_back_whole_and_is_never_on_disk_in_the_clear(store, tmp_path):
+    person = add(store, "李 O'Neil")
+    with opened(tmp_path) as again:
+        (template,) = again.templates(again.person("李 o'neil"), "ecg", "v1")
+        assert again.people() == [person]
+    assert template.quality == 0.5
+    np.testing.assert_equal(dict(template.parts), TEMPLATE.parts)
+    assert SECRET[:16] not in everything(tmp_path)
+    assert (tmp_path / "key").read_bytes() not in (tmp_path / "db").read_bytes()
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+
+
+@pytest.mark.parametrize(
+    ("statement", "trait"),
+    [
+        ("UPDATE templates SET person = (SELECT id FROM people WHERE name = 'Ada')", "ecg"),
+        ("UPDATE templates SET trait = 'sclera'", "sclera"),
+        ("UPDATE templates SET sealed = substr(sealed, 2)", "ecg"),
+        ("UPDATE people SET name = 'Eve'", "ecg"),
+    ],
+    ids=["moved to another person", "to another trait", "cut", "renamed"],
+)
+def test_a_seal_is_bound_to_its_person_and_trait(store, tmp_path, statement, trait):
+    add(store, "Ada"), add(store, "Ben")
+    tamper(tmp_path, statement)
+    with pytest.raises(StoreError, match="unseal"):
+        store.templates(store.person("Ada"), trait, "v1")
+
+
+def test_a_template_from_other_weights_is_not_matched(store):
+    with pytest.raises(StoreError, match="v1"):
+        store.templates(add(store, "Ada"), "ecg", "v2")
+
+
+def test_a_failed_enrolment_leaves_nothing(store):
+    with pytest.raises(KeyError):
+        store.add(Person.new("Ada"), {"ecg": [TEMPLATE], "sclera": [TEMPLATE]}, {"ecg": "v1"}, "")
+    assert (store.people(), store.events(9), store.roster_revision()) == ([], [], 0)
+
+
+def test_erasing_leaves_neither_name_nor_template_in_the_files(store, tmp_path):
+    person = add(store, "Wilhelmina")
+    ((sealed,),) = tamper(tmp_path, "SELECT sealed FROM templates")
+    store.log("granted", person, "sensors", "")
+    assert store.events(1) == [
+        Event("2027-01-02T12:00:00+00:00", "granted", "Wilhelmina", "sensors", "")
+    ]
+    store.erase(person)
+    assert b"ilhelmina" not in everything(tmp_path)
+    assert sealed[20:40] not in everything(tmp_path)
+    assert [(event.kind, event.person) for event in store.events(2)] == [
+        ("granted", None),
+        ("erased", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda folder: (folder / "key").write_bytes(bytes(32)), "wrong key"),
+        (lambda folder: (folder / "key").unlink(), "cannot read the key"),
+        (lambda folder: tamper(folder, "PRAGMA user_version = 2"), "format 2"),
+        (lambda folder: (folder / "db").write_bytes(b"not a database" * 99), "not a database"),
+    ],
+    ids=["wrong key", "no key", "newer format", "damaged"],
+)
+def test_a_store_that_cannot_be_used_is_left_untouched(tmp_path, harm, cause):
+    with opened(tmp_path) as store:
+        add(store, "Ada")
+    harm(tmp_path)
+    before = everything(tmp_path)
+    with pytest.raises(StoreError, match=cause):
+        opened(tmp_path)
+    assert everything(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["", "  ", "two\nlines", "\x1b[2J", "x" * 101])
+def test_an_unusable_name_is_refused(name):
+    with pytest.raises(InputError, match="a name needs"):
+        Person.new(name)

@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from pulsegate.errors import InputError
+from pulsegate.settings import TEMPLATE, Settings, read_settings
+
+
+def read(tmp_path, text):
+    (tmp_path / "settings.toml").write_text(text, "utf-8")
+    return read_settings(tmp_path / "settings.toml")
+
+
+def test_the_template_shows_every_default(tmp_path):
+    uncommented = re.sub(r"(?m)^# (\w+ = )", r"\1", TEMPLATE.read_text())
+    settings = read(tmp_path, uncommented)
+    assert settings.model_dump(exclude_unset=True) == Settings().model_dump()
+
+
+def test_a_file_saved_on_windows(tmp_path):
+    assert read(tmp_path, "\ufeff[lock]\r\npin = 27\r\n").lock.pin == 27
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[lock]\npinn = 17", "lock.pinn: no such setting"),
+        ("[lock]\npin = 4", "lock.pin"),
+        ("[lock]\nopen_seconds = nan", "lock.open_seconds"),
+        ("false_grant_rate = 0.5", "false_grant_rate"),
+        ("[lock", "settings.toml"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, text)
