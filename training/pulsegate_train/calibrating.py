@@ -11,8 +11,14 @@ _KNOT_STEP = 0.25
 _TAIL_DECADES = 1.5
 
 
-def fit_curve(impostor: Array, distinct_pairs: int) -> dict[str, Any]:
-    """Measured down to a rate of one over the distinct pairs, and a straight line from there."""
+def fit_curve(
+    impostor: Array, distinct_pairs: int, margin: float = 1, stretch: float = 1
+) -> dict[str, Any]:
+    """Measured down to a rate of one over the distinct pairs, and a straight line from there.
+
+    Other people and sensors have heavier tails. `margin` multiplies every measured rate, and
+    `stretch` multiplies the score that each further tenfold costs.
+    """
     scores = impostor[np.isfinite(impostor)]
     measured_to = max(np.log10(min(distinct_pairs, len(scores) / 30)), 1.0)
     evidence = np.arange(0, measured_to + 1e-9, _KNOT_STEP)
@@ -23,7 +29,8 @@ def fit_curve(impostor: Array, distinct_pairs: int) -> dict[str, Any]:
     if len(knots) < 2:
         knots, evidence = np.r_[knots, knots + 1], np.r_[evidence, _KNOT_STEP]
     tail = evidence >= min(evidence[-1] - _TAIL_DECADES, evidence[-2])
-    per_decade = np.polyfit(evidence[tail], knots[tail], 1)[0]
+    per_decade = stretch * np.polyfit(evidence[tail], knots[tail], 1)[0]
+    evidence = np.maximum(evidence - np.log10(margin), 0).round(3)
     top = round(knots[-1] + per_decade * (MAX_EVIDENCE - evidence[-1]), 4)
     return {
         "scores": [*knots.tolist(), top],

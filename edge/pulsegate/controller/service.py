@@ -74,7 +74,7 @@ class Controller:
         with self._borrowed_sensors() as sensors:
             enrolment = Enrolment(self.recogniser, name, _SOURCE)
             GuidedEnrolment(sensors, enrolment, prompt, pace).run()
-            sensors.newly_touched()  # hands still on the electrodes start no attempt
+            sensors.settle(sensors.ecg.received)
             return enrolment.commit()
 
     @contextmanager
@@ -106,9 +106,9 @@ class Controller:
             if decision.granted:
                 self.lock.release()
             _log.info("%s", decision.reason)
+            decided_at = self._sensors.ecg.received
             self.on_decision(decision)
-        if decision.outcome is not Outcome.FAULT:
-            self._sensors.newly_touched()  # what was touched during the attempt belongs to it
+        self._sensors.settle(decided_at)
         return decision
 
     def _report_health(self, fault: str) -> None:

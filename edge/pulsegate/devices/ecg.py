@@ -26,7 +26,7 @@ class EcgFrontEnd:
     def __init__(self, settings: EcgSettings) -> None:
         self._settings = settings
         self._samples: deque[float] = deque(maxlen=_KEPT_SECONDS * settings.rate_hz)
-        self._received = 0
+        self.received = 0  # samples so far
         self._fault: DeviceError | None = None
         self._broken_at = -1  # the count of samples at the last fault
         self._turn = threading.Lock()
@@ -40,14 +40,14 @@ class EcgFrontEnd:
         with self._turn:
             if self._fault:
                 raise DeviceError(str(self._fault))
-            return self._received
+            return self.received
 
     def since(self, mark: int) -> Recording:
         """Raises unless the stream has been unbroken since the mark."""
         with self._turn:
             if self._fault or self._broken_at >= mark:
                 raise DeviceError(str(self._fault or "the ECG stream broke off"))
-            return Recording(self._newest(self._received - mark), self._settings.rate_hz)
+            return Recording(self._newest(self.received - mark), self._settings.rate_hz)
 
     def touched(self) -> bool:
         self.mark()
@@ -69,7 +69,7 @@ class EcgFrontEnd:
                     self._stream()
             except DeviceError as fault:
                 with self._turn:
-                    self._fault, self._broken_at = fault, self._received
+                    self._fault, self._broken_at = fault, self.received
                 self._heard.set()
                 self._closing.wait(_RETRY_SECONDS)
 
@@ -81,7 +81,7 @@ class EcgFrontEnd:
                     deadline = time.monotonic() + _SILENT_SECONDS
                     with self._turn:
                         self._samples.extend(samples)
-                        self._received += len(samples)
+                        self.received += len(samples)
                         self._fault = None
                     self._heard.set()
                 elif time.monotonic() > deadline:

@@ -29,14 +29,10 @@ class Attempt:
         self._probes: dict[str, list[Probe]] = {trait: [] for trait in TRAITS}
         self._hints = dict(_MISSING)
 
-    def looks_left(self, trait: str) -> int:
-        return self._recogniser.traits[trait].looks - len(self._probes[trait])
-
     def offer(self, trait: str, probe: Probe) -> None:
         """Probes beyond the trait's looks are ignored: the calibration allows for no more."""
-        if probe.template is None:
-            self._hints[trait] = probe.hint
-        elif self.looks_left(trait):
+        self._hints[trait] = probe.template.hint if probe.template else probe.hint
+        if probe.template and len(self._probes[trait]) < self._recogniser.traits[trait].looks:
             self._probes[trait].append(probe)
 
     def decide(self, liveness: Verdict, awaited: Collection[str]) -> Decision | None:
@@ -84,10 +80,14 @@ class Attempt:
 
     def _denial(self, awaited: Collection[str]) -> Decision:
         """Hints depend on the samples alone, so they tell nothing of what matched."""
-        missing = [trait for trait in TRAITS if not self._probes[trait] and trait not in awaited]
-        if missing:
-            hints = "; ".join(self._hints[trait] for trait in missing)
-            return Decision(Outcome.TRY_AGAIN, hints, live=True)
+        hints = [
+            self._hints[trait]
+            for trait, probes in self._probes.items()
+            if trait not in awaited
+            and all(each.quality < self._recogniser.traits[trait].fair_quality for each in probes)
+        ]
+        if hints:
+            return Decision(Outcome.TRY_AGAIN, "; ".join(hints), live=True)
         return Decision(Outcome.NO_MATCH, live=True)
 
 

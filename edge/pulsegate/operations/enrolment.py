@@ -37,7 +37,7 @@ class Enrolment:
         template = matcher.extract(sample)
         if isinstance(sample, Recording) and not self._is_live(sample):
             raise PoorSampleError(f"no live heartbeat; {template.hint}")
-        if template.quality < matcher.enrolment_quality:
+        if template.quality < matcher.fair_quality:
             raise PoorSampleError(template.hint)
         self.templates.setdefault(trait, []).append(template)
 

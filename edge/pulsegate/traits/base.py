@@ -23,7 +23,7 @@ class Index(Protocol):
 class Trait(ABC, Generic[Sample]):
     name: ClassVar[str]
     template_networks: ClassVar[tuple[str, ...]]  # their weights define the template's version
-    enrolment_quality: ClassVar[float]  # the least that enrolment accepts
+    fair_quality: ClassVar[float]  # below this a sample is not enrolled, and a denial has its hint
     looks: ClassVar[int] = 1  # the most probes that one attempt may compare
     unique: ClassVar[bool] = True  # a clear match proves that two samples are one person's
 

@@ -83,3 +83,11 @@ def test_a_truncated_image(run, people, tmp_path):
 def test_an_unknown_name_or_option(run, people):
     run("verify", "Zed", *people[0].probe()).assert_refused("nobody named 'Zed'")
     run("verify", "Ada", "--fingers").assert_refused("--fingers")
+
+
+def test_a_denial_with_a_poor_sample_has_its_hint(run, people, tmp_path):
+    image = cv2.imread(str(people[2].finger[0]))
+    image[:, 75:] = image[170:] = 255
+    cv2.imwrite(str(tmp_path / "corner.png"), image)
+    ran = run("identify", *people[2].probe(finger=tmp_path / "corner.png"))
+    assert (ran.code, ran.out) == (1, "try again: centre the finger\n")

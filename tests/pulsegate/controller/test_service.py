@@ -1,5 +1,6 @@
 """The controller on the simulated bench, in this process."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -86,3 +87,10 @@ def test_enrolment_from_the_sensors(stage):
     report = stage.controller.enrol("Cy", obey, pace=0.1)
     assert report == {"person": "Cy", "added": {"fingerprint": 6, "sclera": 4, "ecg": 1}}
     assert kinds(stage) == ["consent", "enrolled"]
+
+
+def test_a_hand_that_stays_makes_one_attempt(stage, ada, until):
+    stage.bench.arrive(ada.visit())
+    until(lambda: "granted" in kinds(stage))
+    time.sleep(3)  # twelve seconds on the bench
+    assert kinds(stage) == ["consent", "enrolled", "granted"]

@@ -75,6 +75,18 @@ def test_junk_matches_nobody(trait, fingers, gallery, make):
         assert trait.calibration(trait.compare(template, gallery[1:])).max() < 3
 
 
+@pytest.mark.parametrize(("strength", "most"), [(0.1, 3), (1, 5)])
+def test_a_print_left_on_the_glass_does_not_link_two_people(trait, fingers, strength, most):
+    rng = np.random.default_rng(3)
+    for left, *two in zip(fingers[:8], fingers[8:], fingers[16:], strict=False):
+        residue = 255 - strength * (255 - left.press(rng, harshness=0.1))
+        first, second = (
+            trait.extract(np.where(GRID.real < 80, residue, each.press(rng)).astype(np.uint8))
+            for each in two
+        )
+        assert trait.calibration(trait.compare(first, [second]))[0] < most
+
+
 def test_hints(trait, fingers):
     image = fingers[0].press(np.random.default_rng(1))
     with pytest.raises(PoorSampleError, match=quality.PRESS):

@@ -59,6 +59,15 @@ def test_only_the_vessels_count(matches):
     assert matches(picture(replace(EYES[1], vessels=[]))) == []
 
 
+def test_a_sclera_painted_over_is_refused(trait):
+    for eye in EYES:
+        rng = np.random.default_rng(0)
+        portrait = paint(rng, eye, Pose((448, 768), 384 + 224j, 128))
+        frame = photograph(rng, portrait.image, 0.1)
+        frame[portrait.sclera > 0.5] = 200
+        assert template_or_none(trait, frame) is None
+
+
 @pytest.mark.parametrize(
     ("frame", "hint"),
     [

@@ -4,6 +4,7 @@ import multiprocessing
 import re
 import shutil
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,8 +46,8 @@ def run(shop: Workshop) -> None:
             shutil.copytree(_generated(shop, trait, shop.scaled(size)), folder, dirs_exist_ok=True)
             probes = _hide_real_fingers(Path(folder), trait, fingers)
             # A fresh process, so that its memory is that of the roster and the models.
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                seconds, lost, megabytes = pool.apply(_search, (shop, Path(folder), probes))
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                seconds, lost, megabytes = pool.submit(_search, shop, Path(folder), probes).result()
         rows.append(
             [f"Search {shop.scaled(size):,} people", f"{seconds / unit:.2f}", lost, megabytes]
         )

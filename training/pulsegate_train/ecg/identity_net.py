@@ -25,7 +25,8 @@ from pulsegate_train.workshop import Workshop
 
 _VIEWS = 8  # of each recording; the first half come from its first half
 _BATCH = 256
-_STEPS = 3000
+_STEPS = 2400
+_MEMBERS = 3
 _SIZE = 64
 
 
@@ -53,9 +54,21 @@ class IdentityNet(nn.Module):
         return functional.normalize(self.project(both).float(), dim=1)
 
 
+class Ensemble(nn.ModuleList):
+    """Its cosine is the mean of its members', which seldom share a chance lookalike."""
+
+    def forward(self, beat: Tensor) -> Tensor:
+        return functional.normalize(torch.cat([member(beat) for member in self], dim=1), dim=1)
+
+
 def train(shop: Workshop) -> None:
     rng = shop.rng("heart identity")
     views = tensor(shop.cached("typical_beats", lambda: _all_views(shop, rng)))
+    members = [_train_member(shop, views, number) for number in range(_MEMBERS)]
+    export(shop, "ecg_identity", Ensemble(members), {"beat": ("beats", len(TIMES))})
+
+
+def _train_member(shop: Workshop, views: Tensor, number: int) -> IdentityNet:
     network = IdentityNet()
 
     def batch_loss() -> Tensor:
@@ -66,10 +79,10 @@ def train(shop: Workshop) -> None:
         # One strong change to both of a pair makes a new person; a mild one to each, a new day.
         pairs = _vary(pairs.transpose(0, 1), 1.5).transpose(0, 1).flatten(0, 1)
         first, second = forward(network, _new_day(pairs)).chunk(2)
-        return contrastive_loss(first, second, 0.07)
+        return contrastive_loss(first, second, 0.12)
 
-    fit(shop, "ecg_identity", network, batch_loss, _STEPS, decay=0.1)
-    export(shop, "ecg_identity", network, {"beat": ("beats", len(TIMES))})
+    fit(shop, f"ecg_identity{number}", network, batch_loss, _STEPS, decay=0.1)
+    return network
 
 
 def _curves(count: int, knots: int) -> Tensor:
@@ -96,7 +109,7 @@ def _new_day(beats: Tensor) -> Tensor:
     varied = _vary(beats[:, None], 1.0)[:, 0]
     slope = torch.gradient(varied, dim=1)[0]
     varied = varied + 0.4 * torch.randn(count, 1) * slope  # a small shift in time
-    noise = 0.02 * _curves(count, 8) + 0.012 * _curves(count, 40)
+    noise = 0.02 * _curves(count, 8) + 0.016 * _curves(count, 48)
     varied = varied + torch.rand(count, 1) * noise[:, 0]
     return varied / varied.abs().amax(dim=1, keepdim=True)
 

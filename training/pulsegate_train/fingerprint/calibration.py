@@ -16,7 +16,8 @@ _STRANGERS = 64  # for each probe
 def calibrate(shop: Workshop) -> None:
     _, impostor = scores(shop)
     fingers = len(load_sightings(shop, for_calibration=True))
-    save_calibration(shop, "fingerprint", fit_curve(impostor, fingers * (fingers - 1) // 2))
+    curve = fit_curve(impostor, fingers * (fingers - 1) // 2, margin=2, stretch=2.5)
+    save_calibration(shop, "fingerprint", curve)
 
 
 def scores(shop: Workshop) -> tuple[Array, Array]:

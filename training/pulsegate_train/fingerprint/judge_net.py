@@ -1,26 +1,18 @@
 """The judge: weighs ridge agreement and paired minutiae into one score."""
 
-from collections import defaultdict
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from tqdm import tqdm
 
-from pulsegate.arrays import Array
-from pulsegate.traits.fingerprint import case
 from pulsegate.traits.fingerprint.agreement import CHANNELS, FEATURES
-from pulsegate.traits.fingerprint.shortlist import Shortlist
 from pulsegate_train.export import export
-from pulsegate_train.fingerprint.sightings import load_sightings, same_minutiae
+from pulsegate_train.fingerprint.cases import cases
 from pulsegate_train.fitting import fit, tensor
 from pulsegate_train.workshop import Workshop
 
-_MATES, _LOOKALIKES, _STRANGERS = 3, 4, 1  # for each probe
-_GALLERY = 500  # prints among which a probe's lookalikes are sought
 _BATCH = 96
-_STEPS = 4000
+_STEPS = 10_000
 
 
 class JudgeNet(nn.Module):
@@ -50,7 +42,7 @@ class JudgeNet(nn.Module):
 def train(shop: Workshop) -> None:
     rng = shop.rng("judge")
     version = shop.models().version(["finger_minutiae", "finger_descriptor"])
-    groups = shop.cached(f"cases-{version}", lambda: _cases(shop))
+    groups = shop.cached(f"cases-{version}", lambda: cases(shop))
     shares = np.array([len(labels) for _, _, labels in groups], float)
     network = JudgeNet()
 
@@ -64,31 +56,3 @@ def train(shop: Workshop) -> None:
     fit(shop, "finger_judge", network, batch_loss, _STEPS, rate=6e-3)
     inputs = {"maps": ("pairs", CHANNELS, "rows", "columns"), "features": ("pairs", FEATURES)}
     export(shop, "finger_judge", network, inputs)
-
-
-def _cases(shop: Workshop) -> list[tuple[Array, ...]]:
-    """Maps, features and labels, grouped by the probe's size."""
-    rng, descriptor = shop.rng("cases"), shop.models()["finger_descriptor"]
-    fingers = load_sightings(shop)
-    names = np.array([name for name, sightings in fingers.items() for _ in sightings])
-    sightings = [sighting for each in fingers.values() for sighting in each]
-    templates = [sighting.template(descriptor) for sighting in tqdm(sightings, "templates")]
-    groups = defaultdict(list)
-    for chunk in tqdm(
-        np.array_split(rng.permutation(len(names)), len(names) // _GALLERY + 1), "cases"
-    ):
-        shortlist = Shortlist(templates[index] for index in chunk)
-        for probe in chunk:
-            mates = [
-                index
-                for index in rng.permutation(np.flatnonzero(names == names[probe]))
-                if sightings[index].impression != sightings[probe].impression
-                and len(same_minutiae(sightings[probe], sightings[index])[0]) >= 2
-            ][:_MATES]
-            ranked = chunk[np.argsort(-shortlist(templates[probe]))]
-            ranked = ranked[names[ranked] != names[probe]]
-            others = [*ranked[:_LOOKALIKES], *rng.choice(ranked, _STRANGERS)]
-            maps, features = case(templates[probe], [templates[i] for i in mates + others])
-            genuine = np.arange(len(maps)) < len(mates)
-            groups[maps.shape[2:]].append((maps.astype(np.float16), features, genuine))
-    return [tuple(map(np.concatenate, zip(*group, strict=True))) for group in groups.values()]

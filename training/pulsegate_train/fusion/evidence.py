@@ -10,7 +10,8 @@ from pulsegate_train.fingerprint import calibration as fingerprint
 from pulsegate_train.sclera import calibration as sclera
 from pulsegate_train.workshop import Workshop
 
-_MISSING = (0.1, 0.1, 0.0)  # how often each trait is left out
+# How often each trait is left out. Most grants come before the heartbeat is compared.
+_MISSING = (0.1, 0.1, 0.3)
 
 
 def genuine_evidence(shop: Workshop, people: int, purpose: str) -> Array:

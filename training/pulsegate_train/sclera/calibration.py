@@ -19,7 +19,7 @@ _SEEN_TWICE = 200
 
 def calibrate(shop: Workshop) -> None:
     _, impostor = scores(shop)
-    save_calibration(shop, "sclera", fit_curve(impostor, len(impostor)))
+    save_calibration(shop, "sclera", fit_curve(impostor, len(impostor), stretch=2))
 
 
 def scores(shop: Workshop) -> tuple[Array, Array]:

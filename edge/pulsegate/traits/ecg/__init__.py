@@ -17,7 +17,7 @@ _LONGEST_SECONDS = 120
 class Ecg(Trait[Recording]):
     name = "ecg"
     template_networks = ("ecg_identity",)
-    enrolment_quality = 0.5
+    fair_quality = 0.5
     unique = False
 
     def extract(self, sample: Recording) -> Template:

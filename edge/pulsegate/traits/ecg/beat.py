@@ -50,8 +50,10 @@ def _aligned(spline: Array, beats: Array) -> Array:
     offsets = TIMES[QRS] * RATE
     reference = np.median(_read(spline, beats[:, None] + offsets), axis=0)
     shifted = _read(spline, beats[:, None, None] + _SHIFTS[:, None] + offsets)
-    centres: Array = beats + _SHIFTS[(shifted @ (reference - reference.mean())).argmax(axis=1)]
-    return centres
+    centres = beats + _SHIFTS[(shifted @ (reference - reference.mean())).argmax(axis=1)]
+    # The tallest wave may be R one day and S the next; the centre of the slopes stays put.
+    steepness = np.gradient(np.median(_read(spline, centres[:, None] + offsets), axis=0)) ** 2
+    return np.asarray(centres + offsets @ steepness / (steepness.sum() + 1e-20))
 
 
 def _read(spline: Array, positions: Array) -> Array:

@@ -22,7 +22,7 @@ _BATCH = 32
 class Fingerprint(Trait[Array]):
     name = "fingerprint"
     template_networks = ("finger_minutiae", "finger_descriptor")
-    enrolment_quality = 0.25
+    fair_quality = 0.25
 
     def extract(self, sample: Array) -> Template:
         if max(sample.shape) > MAX_SIDE:

@@ -8,7 +8,7 @@ from pulsegate.traits.fingerprint.ridges import CELL, Tracing
 
 _MIN_MINUTIAE = 3
 _MIN_READABLE = 60 * 60  # pixels
-_CROWDED = 1 / 330  # confident minutiae per pixel; fingers stay under half of this
+_HOPELESS = 0.12
 PRESS, CENTRE, WIPE = "press harder", "centre the finger", "wipe the reader and the finger"
 
 
@@ -17,11 +17,12 @@ def assess(image: Array, tracing: Tracing) -> float:
     readable = (tracing.clarity > 0.5).sum() * CELL**2
     if len(tracing.minutiae) < _MIN_MINUTIAE or readable < _MIN_READABLE:
         raise PoorSampleError(hint(image, tracing))
-    if tracing.sure_minutiae > _CROWDED * readable:
-        raise PoorSampleError(WIPE)
     sureness = np.sum(tracing.minutiae[:, 3] ** 2)
     sharpness = np.sum(tracing.ridges**2) / (0.5 * 4 * tracing.clarity.sum())
-    return float(min(sharpness, 1) ** 0.5 * (1 - np.exp(-sureness / 8)))
+    quality = float(min(sharpness, 1) ** 0.5 * (1 - np.exp(-sureness / 8)))
+    if quality < _HOPELESS:
+        raise PoorSampleError(hint(image, tracing))
+    return quality
 
 
 def hint(image: Array, tracing: Tracing) -> str:

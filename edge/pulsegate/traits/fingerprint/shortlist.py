@@ -11,9 +11,9 @@ from pulsegate.traits.fingerprint.consensus import find_consensus
 from pulsegate.traits.fingerprint.minutiae import DESCRIPTOR_SCALE, Minutiae
 from pulsegate.traits.template import Template
 
-_WIDTH = 48  # the most confident minutiae of each print
+_WIDTH, _ROUGH_WIDTH = 48, 24  # the most confident minutiae of each print, for the two looks
 _BLOCK = 64  # prints whose likenesses fit in the processor's cache together
-_SECOND_LOOK = 512
+_SECOND_LOOK = 256
 _PAIRS = 16
 
 
@@ -29,7 +29,7 @@ class Shortlist:
         if not self._blocks:
             return np.zeros(0)
         mine = Minutiae.of([probe], min(_WIDTH, len(probe.parts["minutiae"])))
-        vectors = (mine.descriptors[0].T / np.float32(DESCRIPTOR_SCALE**2)).copy()
+        vectors = (mine.descriptors[0, :_ROUGH_WIDTH].T / np.float32(DESCRIPTOR_SCALE**2)).copy()
         rough = np.concatenate([_resemblance(block, vectors) for block in self._blocks])
         best = np.argsort(-rough)[:_SECOND_LOOK]
         scores = np.zeros(len(rough))
@@ -51,8 +51,9 @@ class Shortlist:
 
 def _resemblance(block: Minutiae, vectors: Array) -> Array:
     """Rewards a few close descriptors more than many loose ones."""
-    count, width, size = block.descriptors.shape
-    rows = block.descriptors.transpose(1, 0, 2).astype(np.float32, order="C").reshape(-1, size)
+    descriptors = block.descriptors[:, :_ROUGH_WIDTH]
+    count, width, size = descriptors.shape
+    rows = descriptors.transpose(1, 0, 2).astype(np.float32, order="C").reshape(-1, size)
     closest = (rows @ vectors).reshape(width, count, -1).max(axis=0)
     resemblance: Array = np.square(np.square(np.maximum(closest - 0.2, 0))).sum(axis=1)
     return resemblance

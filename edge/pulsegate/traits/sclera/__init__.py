@@ -18,7 +18,7 @@ from pulsegate.traits.template import Template
 class Sclera(Trait[Array]):
     name = "sclera"
     template_networks = ("sclera_mask", "sclera_vessels")
-    enrolment_quality = 0.25
+    fair_quality = 0.25
     looks = 2
 
     def extract(self, sample: Array) -> Template:
@@ -40,8 +40,9 @@ class Sclera(Trait[Array]):
         return np.array([match(mine, Landmarks(reference)) for reference in references])
 
     def _one_eye(self, eye: CutOut) -> Template:
-        quality.check_view(eye)
+        view = quality.View.of(eye)
+        view.check()
         vessels = vessel_map(self.models["sclera_vessels"], eye.image)
         places, descriptors = find_landmarks(eye, vessels)
-        grade = quality.assess(eye, vessels, len(places))
-        return Template({"places": places, "descriptors": descriptors}, grade, quality.hint(eye))
+        grade = quality.assess(eye, view, vessels, len(places))
+        return Template({"places": places, "descriptors": descriptors}, grade, view.hint())

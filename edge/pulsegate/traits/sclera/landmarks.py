@@ -10,7 +10,8 @@ from pulsegate.traits.sclera.locate import CutOut
 DESCRIPTOR_SCALE = 127
 _MAX_LANDMARKS = 300
 _FAINTEST = 0.05  # the least relief around a landmark
-_LEAST_VESSEL = 0.07  # a blank sclera reads about half of this
+_BLANK, _LEAST_VESSEL = 0.04, 0.05  # what the network says of a blank sclera, and of a vessel
+_RIM, _ALONG_RIM = 7, (15, 15)
 _SURROUNDINGS = (7, 7)
 _SIDE, _STEP = 10, 2.5  # of a descriptor's grid, in vessel-map pixels
 _GRID = (pixel_grid((_SIDE, _SIDE)) - (_SIDE - 1) * (0.5 + 0.5j)).ravel()
@@ -19,7 +20,7 @@ _WINDOW = np.exp(-(np.abs(_GRID) ** 2) / (2 * 3.5**2))
 
 def inner_sclera(eye: CutOut) -> Array:
     """A mask, drawn in from the lids, whose edges and lashes must not be matched."""
-    return cv2.erode((eye.sclera > 0.5).astype(np.uint8), np.ones((5, 5), np.uint8))
+    return cv2.erode((eye.sclera > 0.5).astype(np.uint8), np.ones((3, 3), np.uint8))
 
 
 def find_landmarks(eye: CutOut, vessels: Array) -> tuple[Array, Array]:
@@ -48,6 +49,16 @@ def _relief(vessels: Array, inside: Array) -> Array:
     def local_mean(values: Array) -> Array:
         return np.asarray(cv2.blur(values * inside, _SURROUNDINGS) / cover)
 
-    smooth = cv2.GaussianBlur(np.sqrt(np.sqrt(vessels)), (0, 0), 1.0)
-    relief = (smooth - local_mean(smooth)) * inside
+    smooth = cv2.GaussianBlur(np.sqrt(np.sqrt(np.maximum(vessels, _BLANK))), (0, 0), 1.0)
+    relief = _less_rim((smooth - local_mean(smooth)) * inside, inside)
     return np.asarray(relief / (np.sqrt(np.abs(local_mean(relief**2))) + 0.03))
+
+
+def _less_rim(relief: Array, inside: Array) -> Array:
+    """Removes what runs along the lids and the iris, which any two eyes would share."""
+    depth = np.round(cv2.distanceTransform(inside.astype(np.uint8), cv2.DIST_L2, 3))
+    for level in range(1, _RIM + 1):
+        ring = (depth == level).astype(np.float32)
+        along = cv2.blur(relief * ring, _ALONG_RIM) / (cv2.blur(ring, _ALONG_RIM) + 1e-4)
+        relief = relief - ring * along
+    return relief

@@ -1,0 +1,33 @@
+"""Strangers who share a patch with the probe, as when a print or a scratch stays on the glass."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from pulsegate.plane import pixel_grid
+from pulsegate.sim.fields import soft_step
+from pulsegate.traits.fingerprint.ridges import MAP_STEP, MAX_MINUTIAE
+from pulsegate_train.fingerprint.sightings import Sighting, same_minutiae
+
+_LEAST_SHARED = 12  # so that the stranger's part plainly contradicts the probe
+
+
+def splice(rng: Generator, probe: Sighting, mate: Sighting, stranger: Sighting) -> Sighting | None:
+    """The stranger, with one side taken from the mate. The two must be of one size."""
+    shared = same_minutiae(probe, mate)[1]
+    if len(shared) < _LEAST_SHARED:
+        return None
+    ours, theirs = mate.tracing, stranger.tracing
+    angle = rng.uniform(0, 2 * np.pi)
+    across = np.array([np.cos(angle), np.sin(angle)])
+    border = np.quantile(ours.minutiae[shared, :2] @ across, rng.uniform(0.15, 0.45))
+    depth = border - MAP_STEP * (pixel_grid(ours.ridges.shape) * np.exp(-1j * angle)).real
+    cover = soft_step(depth / 4)
+    minutiae = np.r_[
+        ours.minutiae[ours.minutiae[:, :2] @ across < border],
+        theirs.minutiae[theirs.minutiae[:, :2] @ across >= border],
+    ]
+    minutiae = minutiae[np.argsort(-minutiae[:, 3])][:MAX_MINUTIAE]
+    ridges = cover * ours.ridges + (1 - cover) * theirs.ridges
+    return replace(stranger, tracing=replace(theirs, minutiae=minutiae, ridges=ridges))
