@@ -46,10 +46,10 @@ def _table(text: str) -> tuple[list[str], Array]:
             if not cells or cells[0].lstrip().startswith("#"):
                 continue
             numbers = _numbers(cells)
-            if numbers is None and not rows:
+            if numbers is None and not rows and not _is_spoilt_row(cells, header):
                 header = [cell.lower() for cell in cells]
             elif numbers is None:
-                raise InputError(f"line {reader.line_num} is not numbers: {cells[0][:30]!r}")
+                raise InputError(f"line {reader.line_num} is not all numbers: {cells!s:.60}")
             elif rows and len(numbers) > len(rows[0]):
                 raise InputError(f"line {reader.line_num} has more columns than those above it")
             else:
@@ -59,6 +59,16 @@ def _table(text: str) -> tuple[list[str], Array]:
     if len(rows) < 2:
         raise InputError("there are no ECG samples")
     return header if len(header) == len(rows[0]) else [], np.array(rows)
+
+
+def _is_spoilt_row(cells: list[str], above: list[str]) -> bool:
+    """Below a header, a line with a number in it is data and not more of the title."""
+    is_header = len(above) == len(cells) and any(map(_TIME_NAME.match, above))
+    return is_header and not _has_number(above) and _has_number(cells)
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(cell.strip() and _numbers([cell]) for cell in cells)
 
 
 def _numbers(cells: list[str]) -> list[float] | None:

@@ -41,4 +41,4 @@ def tidy_name(name: str) -> str:
     unprintable = any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in tidy)
     if not 0 < len(tidy) <= MAX_NAME or unprintable:
         raise InputError(f"a name needs 1 to {MAX_NAME} characters, on one line")
-    return tidy
+    return " ".join(tidy.split())

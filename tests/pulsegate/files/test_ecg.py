@@ -62,6 +62,7 @@ def test_times_rounded_to_a_millisecond():
         ("0,5\n1,6\n2,7\n", "samples or ms"),
         ("0,1\n0.01,2\n0.02,3\n", "100 Hz"),
         ("0,1\n0.004,2\nboot\n", "line 3"),
+        ("time_s,mv\nn/a,1\n0.004,2\n0.008,3\n", "line 2"),
         ("0.004,1\n0,2\n", "do not rise"),
         ("0,1,2\n0.004,2,3\n", "3 columns"),
     ],

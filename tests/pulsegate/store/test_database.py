@@ -120,3 +120,8 @@ def test_a_store_that_cannot_be_used_is_left_untouched(tmp_path, harm, cause):
 def test_an_unusable_name_is_refused(name):
     with pytest.raises(InputError, match="a name needs"):
         Person.new(name)
+
+
+def test_spacing_case_and_accent_coding_do_not_make_another_name(store):
+    person = add(store, "Zo\u00eb Ada")
+    assert store.person(" zoe\u0308\u00a0 ADA ") == person

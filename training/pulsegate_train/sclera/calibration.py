@@ -8,7 +8,7 @@ from pulsegate.operations.scoring import template_or_none
 from pulsegate.sim.eyes import Eye
 from pulsegate.sim.people import eye_frame
 from pulsegate.traits.sclera import Sclera
-from pulsegate.traits.sclera.matching import Landmarks, match
+from pulsegate.traits.sclera.bracket import Bracket
 from pulsegate_train.calibrating import fit_curve
 from pulsegate_train.export import save_calibration
 from pulsegate_train.workshop import Workshop
@@ -36,12 +36,12 @@ def _scores(shop: Workshop) -> tuple[Array, Array]:
         frames = (eye_frame(rng, eye, harshness) for harshness in (rng.uniform(0, 0.7), 0.1, 0))
         first = next(filter(None, (template_or_none(trait, frame) for frame in frames)), None)
         if first:
-            eyes.append(Landmarks(first))
+            eyes.append(Bracket(first))
             if number < _SEEN_TWICE:
                 again = template_or_none(trait, eye_frame(rng, eye, rng.uniform(0.3, 1)))
                 genuine.append(trait.compare(again, [first])[0] if again else np.nan)
     impostor = [
-        match(eyes[row], other)
+        eyes[row].score(other)
         for row in trange(len(eyes), desc="eye pairs")
         for other in eyes[:row]
     ]

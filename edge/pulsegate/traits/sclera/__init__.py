@@ -8,9 +8,9 @@ from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
 from pulsegate.traits.base import Trait
 from pulsegate.traits.sclera import quality
+from pulsegate.traits.sclera.bracket import Bracket, bracket
 from pulsegate.traits.sclera.landmarks import find_landmarks
 from pulsegate.traits.sclera.locate import CutOut, find_eyes
-from pulsegate.traits.sclera.matching import Landmarks, match
 from pulsegate.traits.sclera.vessels import vessel_map
 from pulsegate.traits.template import Template
 
@@ -36,8 +36,8 @@ class Sclera(Trait[Array]):
         return Template(parts, best.quality, best.hint)
 
     def compare(self, probe: Template, references: Sequence[Template]) -> Array:
-        mine = Landmarks(probe)
-        return np.array([match(mine, Landmarks(reference)) for reference in references])
+        mine = Bracket(probe)
+        return np.array([mine.score(Bracket(reference)) for reference in references])
 
     def _one_eye(self, eye: CutOut) -> Template:
         view = quality.View.of(eye)
@@ -45,4 +45,5 @@ class Sclera(Trait[Array]):
         vessels = vessel_map(self.models["sclera_vessels"], eye.image)
         places, descriptors = find_landmarks(eye, vessels)
         grade = quality.assess(eye, view, vessels, len(places))
-        return Template({"places": places, "descriptors": descriptors}, grade, view.hint())
+        parts = bracket(self.models["sclera_vessels"], eye, places, descriptors)
+        return Template(parts, grade, view.hint())

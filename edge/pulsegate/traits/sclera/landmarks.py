@@ -10,22 +10,17 @@ from pulsegate.traits.sclera.locate import CutOut
 DESCRIPTOR_SCALE = 127
 _MAX_LANDMARKS = 300
 _FAINTEST = 0.05  # the least relief around a landmark
-_BLANK, _LEAST_VESSEL = 0.04, 0.05  # what the network says of a blank sclera, and of a vessel
-_RIM, _ALONG_RIM = 7, (15, 15)
+_BLANK, _LEAST_VESSEL = 0.035, 0.05  # what the network says of a blank sclera, and of a vessel
+_RIM, _ALONG_RIM = 8, (15, 15)
 _SURROUNDINGS = (7, 7)
 _SIDE, _STEP = 10, 2.5  # of a descriptor's grid, in vessel-map pixels
 _GRID = (pixel_grid((_SIDE, _SIDE)) - (_SIDE - 1) * (0.5 + 0.5j)).ravel()
 _WINDOW = np.exp(-(np.abs(_GRID) ** 2) / (2 * 3.5**2))
 
 
-def inner_sclera(eye: CutOut) -> Array:
-    """A mask, drawn in from the lids, whose edges and lashes must not be matched."""
-    return cv2.erode((eye.sclera > 0.5).astype(np.uint8), np.ones((3, 3), np.uint8))
-
-
 def find_landmarks(eye: CutOut, vessels: Array) -> tuple[Array, Array]:
     """Places, in iris radii from the iris's centre, and int8 descriptors."""
-    inside = inner_sclera(eye)
+    inside = eye.sclera
     relief = _relief(vessels, inside.astype(np.float32))
     by_vessel = cv2.dilate((vessels > _LEAST_VESSEL).astype(np.uint8), np.ones((3, 3), np.uint8))
     corners = cv2.goodFeaturesToTrack(relief, _MAX_LANDMARKS, 0.003, 3, mask=inside & by_vessel)
@@ -51,7 +46,7 @@ def _relief(vessels: Array, inside: Array) -> Array:
 
     smooth = cv2.GaussianBlur(np.sqrt(np.sqrt(np.maximum(vessels, _BLANK))), (0, 0), 1.0)
     relief = _less_rim((smooth - local_mean(smooth)) * inside, inside)
-    return np.asarray(relief / (np.sqrt(np.abs(local_mean(relief**2))) + 0.03))
+    return np.asarray(relief / (np.sqrt(np.abs(local_mean(relief**2))) + 0.06))
 
 
 def _less_rim(relief: Array, inside: Array) -> Array:

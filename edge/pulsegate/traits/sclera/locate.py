@@ -27,7 +27,7 @@ class Iris:
 @dataclass(frozen=True)
 class CutOut:
     image: Array
-    sclera: Array  # the chance for each pixel, at half the image's size
+    sclera: Array  # a mask of 0 and 1, at half the image's size
     iris: Iris  # within the image
     frame_radius: float  # of the iris, in the frame's pixels
 
@@ -94,4 +94,4 @@ def _cut_out(network: Network, frame: Array, rough: Iris) -> CutOut | None:
         return None
     sclera = cv2.resize(maps[SCLERA], None, fx=_MASK_SHRINK, fy=_MASK_SHRINK)
     sclera = sclera[: image.shape[0] // 2, : image.shape[1] // 2]
-    return CutOut(image, sclera, irises[0], irises[0].radius / scale)
+    return CutOut(image, (sclera > 0.5).astype(np.uint8), irises[0], irises[0].radius / scale)

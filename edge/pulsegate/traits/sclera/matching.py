@@ -4,26 +4,25 @@ import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.traits.sclera.landmarks import DESCRIPTOR_SCALE
-from pulsegate.traits.template import Template
 
 _LEAST_LIKENESS = 0.45
 # Likeness lost per squared iris radius that a landmark moved: at all, and away from the iris.
 _DISTANCE_COST, _RADIAL_COST = 0.25, 4.0
-_TOLERANCE, _STRETCH = 0.03, 0.04  # in iris radii, and per iris radius between two landmarks
+_TOLERANCE, _STRETCH = 0.04, 0.04  # in iris radii, and per iris radius between two landmarks
 _CELL = 0.1  # landmarks closer than this share most of their patch, and count once
 _ROUNDS = 3
 
 
 class Landmarks:
-    """A template made ready for matching.
+    """Landmarks made ready for matching.
 
     `left @ other.right.T` is the likeness less the cost of moving, in one product, because
     |a - b|^2 = |a|^2 + |b|^2 - 2ab.
     """
 
-    def __init__(self, template: Template) -> None:
-        self.places = places = template.parts["places"]
-        self.descriptors = template.parts["descriptors"] / np.float32(DESCRIPTOR_SCALE)
+    def __init__(self, places: Array, descriptors: Array) -> None:
+        self.places = places
+        self.descriptors = descriptors / np.float32(DESCRIPTOR_SCALE)
         costs = np.sqrt([_DISTANCE_COST, _DISTANCE_COST, _RADIAL_COST], dtype=np.float32)
         where = np.stack([places.real, places.imag, np.abs(places)], axis=1) * costs
         squares = np.sum(where**2, axis=1)

@@ -8,7 +8,6 @@ import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
-from pulsegate.traits.sclera.landmarks import inner_sclera
 from pulsegate.traits.sclera.locate import CutOut
 
 NO_EYE = "look at the target, with the eye open"
@@ -23,13 +22,13 @@ _SATURATED = 245
 class View:
     radius: float  # of the iris in the frame, in pixels
     sclera: float  # in squared iris radii
-    glare: float  # the share of the sclera that is saturated
+    glare: float  # the share of the sclera that is pure white
     sharpness: float  # the finest edges against coarser ones; 4 or more when in focus
     aside: float  # from the iris to the middle of the sclera, in iris radii
 
     @classmethod
     def of(cls, eye: CutOut) -> Self:
-        rows, columns = np.nonzero(eye.sclera > 0.5)
+        rows, columns = np.nonzero(eye.sclera)
         if not len(rows):
             raise PoorSampleError(WIDER)
         halved = cv2.resize(eye.image, eye.sclera.shape[::-1], interpolation=cv2.INTER_AREA)
@@ -41,7 +40,7 @@ class View:
         return cls(
             radius=eye.frame_radius,
             sclera=4 * len(rows) / eye.iris.radius**2,
-            glare=float(np.mean(halved[rows, columns].min(axis=1) >= _SATURATED)),
+            glare=float(saturated(eye).all(axis=1).mean()),
             sharpness=float(fine / (coarse + 1e-6)),
             aside=float(abs(2 * columns.mean() - eye.iris.centre.real) / eye.iris.radius),
         )
@@ -71,10 +70,15 @@ class View:
         return STILL
 
 
+def saturated(eye: CutOut) -> Array:
+    """For each pixel of the sclera, which of blue, green and red are saturated."""
+    return np.asarray(eye.image[::2, ::2][eye.sclera > 0] >= _SATURATED)
+
+
 def assess(eye: CutOut, view: View, vessels: Array, landmarks: int) -> float:
     """From 0 to 1, by the sharp vessels that lie away from the lids."""
     smooth = cv2.GaussianBlur(vessels, (0, 0), 1.0)
-    deep_inside = cv2.erode(inner_sclera(eye), np.ones((9, 9), np.uint8))
+    deep_inside = cv2.erode(eye.sclera, np.ones((11, 11), np.uint8))
     ridge = (smooth - cv2.blur(smooth, (7, 7))) * deep_inside
     vessel_pixels = np.count_nonzero(ridge > 0.03)
     # A living sclera has fine vessels all over, wherever glare does not hide them.
