@@ -85,7 +85,7 @@ def assess(eye: CutOut, view: View, vessels: Array, landmarks: int) -> float:
     near_vessel = cv2.dilate((ridge > 0.02).astype(np.uint8), np.ones((7, 7), np.uint8))
     green = cv2.resize(eye.image[..., 1], vessels.shape[::-1], interpolation=cv2.INTER_AREA)
     lit = cv2.dilate(green, np.ones((5, 5), np.uint8)) < _SATURATED
-    blank = np.count_nonzero(deep_inside & lit & (near_vessel == 0))
+    blank = np.count_nonzero(deep_inside[lit & (near_vessel == 0)])
     too_few = landmarks < _LEAST_LANDMARKS or vessel_pixels < _LEAST_VESSEL_PIXELS
     if too_few or blank > _MOST_BLANK * np.count_nonzero(deep_inside):
         raise PoorSampleError(view.hint())
