@@ -101,7 +101,9 @@ def try_rosters(shop: Workshop, eyes: Sequence[list[Path]], rosters: int, repeat
             thieves, victims = enrolled[::2], enrolled[1::2]
             for thief in thieves:
                 pulsegate("--home", home, "erase", thief.name)
-            trials = [t for a in thieves for b in victims for t in _attacks(rng, a, b, "", repeats)]
+            trials = [
+                t for a in thieves for b in victims for t in _attacks(rng, a, b, "", 2 * repeats)
+            ]
             _replay(home, trials, tally)
     return tally
 
