@@ -79,8 +79,10 @@ def _real_controller(door: "Home") -> Iterator["Controller"]:
     from pulsegate.devices.lock import gpio_module
 
     # A pin keeps its level when the process dies, so these must unwind and lock.
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     with (
         sole_controller(door.folder),
         open_controller(door, gpio_module(), open_picamera2) as controller,

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -31,6 +32,10 @@ class Door:
         command = [sys.executable, "-m", "pulsegate", "--home", self.home, *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.processes.append(subprocess.Popen(command, env=self.environment, **pipes))
+        # So that a process that hangs fails its test and does not block it.
+        watchdog = threading.Timer(120, self.processes[-1].kill)
+        watchdog.daemon = True
+        watchdog.start()
         return self.processes[-1]
 
     def start(self, open_seconds=0.3):
@@ -99,7 +104,7 @@ def test_commands_reach_the_running_service(door, enrolled, people, run):
     assert door.play(last_samples(**vars(people[0]))) == ("no match", [])
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGQUIT])
 def test_stopping_while_open_locks(door, enrolled, people, until, number):
     door.start(open_seconds=60)
     door.bench.arrive(last_samples(**vars(people[0])))
