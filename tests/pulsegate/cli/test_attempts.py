@@ -87,7 +87,7 @@ def test_an_unknown_name_or_option(run, people):
 
 def test_a_denial_with_a_poor_sample_has_its_hint(run, people, tmp_path):
     image = cv2.imread(str(people[2].finger[0]))
-    image[:, 75:] = image[170:] = 255
+    image[:, 75:] = image[115:] = 255
     cv2.imwrite(str(tmp_path / "corner.png"), image)
     ran = run("identify", *people[2].probe(finger=tmp_path / "corner.png"))
     assert (ran.code, ran.out) == (1, "try again: centre the finger\n")
