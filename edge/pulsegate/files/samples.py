@@ -16,11 +16,14 @@ from pulsegate.traits.fingerprint import DPI, MAX_SIDE
 class SampleReader:
     dpi: float = DPI
     rate: float | None = None  # of ECG text without times
+    column: str | None = None  # of an ECG with several: its name, or its number from 1
 
     def read(self, trait: str, path: Path) -> Array | Recording:
         if trait == "ecg":
-            return ecg.read_ecg(path, self.rate)
-        return self._fingerprint(path) if trait == "fingerprint" else images.read_colour(path)
+            return ecg.read_ecg(path, self.rate, self.column)
+        if trait == "fingerprint":
+            return self._fingerprint(path)
+        return images.read_grey(path) if trait == "iris" else images.read_colour(path)
 
     def _fingerprint(self, path: Path) -> Array:
         image = images.read_grey(path)

@@ -1,67 +1,112 @@
-"""Reads lists of trials and writes results, as CSV."""
+"""Reads rosters, trials and scores, and writes results, as CSV."""
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from pulsegate.errors import InputError
-from pulsegate.files.text import read_text
+from pulsegate.files.output import replacing
+from pulsegate.files.text import decode_text, read_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_GUARDED_STARTS = tuple(f"'{start}" for start in _FORMULA_STARTS)
+_MAX_TITLE_LINES = 100
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[dict[str, str]]:
-    """The rows below the first line that names all of `columns`, by lower-case column name."""
-    text = read_text(path)
-    try:
-        for separator in ",;\t":
-            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            for cells in reader:
-                header = [cell.strip().lower() for cell in cells]
+class Row(dict[str, str]):
+    """Cells by column name: lower case, with `_` between words."""
+
+    line = 0  # in the file, for messages
+
+
+class Table:
+    """The rows below the first line that names all of `columns`."""
+
+    def __init__(self, text: str, name: str, columns: Sequence[str]) -> None:
+        self.name = name
+        top = [line[0] for line in islice(re.finditer(".*\n?", text), _MAX_TITLE_LINES)]
+        self._title_lines, self._separator, self.header = self._find_header(top, columns)
+        self._body = text[sum(map(len, top[: self._title_lines])) :]
+        if repeated := [each for each in self.header if each and self.header.count(each) > 1]:
+            raise InputError(f"{name} has two columns named {repeated[0]!r}")
+
+    def cells(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not blank, as its line number and a cell for each column."""
+        lines = (line[0] for line in re.finditer(".*\n|.+", self._body))
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        width, line, found = len(self.header), self._title_lines + 1, False
+        try:
+            for raw in reader:
+                cells = [cell.strip() for cell in raw]
+                if len(cells) != width:
+                    if any(cells[width:]):
+                        raise InputError(f"{self.name}: line {line} has more cells than the header")
+                    cells = (cells + [""] * width)[:width]
+                if any(cells):
+                    found = True
+                    yield line, cells
+                line = self._title_lines + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(f"{self.name}: line {line}: {error}") from error
+        if not found:
+            raise InputError(f"{self.name} has no rows below its header")
+
+    def rows(self) -> list[Row]:
+        rows = []
+        for line, cells in self.cells():
+            named = zip(self.header, cells, strict=True)
+            rows.append(Row((column, _unguarded(cell)) for column, cell in named if column))
+            rows[-1].line = line
+        return rows
+
+    def _find_header(self, top: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+        for number, line in enumerate(top, 1):
+            if len(line) > csv.field_size_limit():
+                break
+            readings = {
+                separator: [
+                    "_".join(cell.lower().split())
+                    for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                ]
+                for separator in ",;\t"
+            }
+            for separator, header in readings.items():
                 if set(columns) <= set(header):
-                    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-                    return _named_rows(path, header, rows)
-    except csv.Error as error:
-        raise InputError(f"{path}: {error}") from error
-    raise InputError(f"{path} has no header with the columns {','.join(columns)}")
+                    return number, separator, header
+        raise InputError(f"{self.name} has no header with the columns {','.join(columns)}")
 
 
-def _named_rows(
-    path: Path, header: list[str], rows: Iterable[tuple[int, list[str]]]
-) -> list[dict[str, str]]:
-    if repeated := [name for name in header if name and header.count(name) > 1]:
-        raise InputError(f"{path} has two columns named {repeated[0]!r}")
-    named = []
-    for line, cells in rows:
-        if any(cells[len(header) :]):
-            raise InputError(f"{path}: line {line} has more cells than the header")
-        if any(cells):
-            padded = zip(header, cells + [""] * len(header), strict=False)
-            named.append({name: cell for name, cell in padded if name})
-    if not named:
-        raise InputError(f"{path} has no rows below its header")
-    return named
+def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
+    return Table(read_text(path), str(path), columns).rows()
+
+
+def parse_table(data: bytes, name: str, columns: Sequence[str]) -> list[Row]:
+    """An uploaded file, which messages call `name`."""
+    return Table(decode_text(data, name), name, columns).rows()
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """A line at a time, with no text that a spreadsheet would run as a formula."""
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="\r\n")  # so that a cell with either is quoted
+    for row in chain([header], rows):
+        writer.writerow(map(_guarded, row))
+        yield line.getvalue()[:-2] + "\n"
+        line.seek(0)
+        line.truncate()
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """An earlier file is replaced only once the new one is whole."""
-    in_place = path.is_symlink() or (path.exists() and not path.is_file())  # as /dev/stdout is
-    draft = path if in_place else path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(map(_as_text, header))
-            writer.writerows(map(_as_text, row) for row in rows)
-        if not in_place:
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        if not in_place:
-            draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.writelines(line.encode() for line in csv_lines(header, rows))
 
 
-def _as_text(cell: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
+def _guarded(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith(_GUARDED_STARTS) else cell

@@ -7,15 +7,26 @@ from pulsegate.errors import InputError
 MAX_BYTES = 64_000_000
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB")
-        text = path.read_text("utf-8-sig")
+        size = path.stat().st_size
+        if size <= max_bytes:
+            with path.open("rb") as file:
+                data = file.read(max_bytes + 1)  # a pipe or a device has no size to go by
+            size = len(data)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if size > max_bytes:
+        raise InputError(f"{path} is larger than {max_bytes // 1_000_000} MB")
+    return decode_text(data, str(path))
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """Every kind of line break becomes a line feed. Messages call the file `name`."""
+    try:
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    if not text.strip():
-        raise InputError(f"{path} is empty")
-    return text
+        raise InputError(f"{name} is not UTF-8 text; save it as UTF-8") from error
+    if not text or text.isspace():
+        raise InputError(f"{name} is empty")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
