@@ -37,3 +37,4 @@ class Trial:
     simulated: bool = False  # the devices
     enrolments_tried: int = 0
     enrolments_failed: int = 0
+    caveats: Sequence[str] = ()  # sentences for the top of the report

@@ -29,15 +29,18 @@ def parse_ecg_text(text: str, rate: float | None, column: str | None = None) -> 
     log = Log(text)
     labels = [f"{name} {unit}".lower() for name, unit in zip(log.names, log.units, strict=True)]
     chosen = None if column is None else find_column(column, log.names)
-    named = [each for each in log.numeric if _TIME_NAME.search(labels[each])]
+    headed = [each for each, label in enumerate(labels) if _TIME_NAME.search(label)]
+    named = [each for each in headed if each in log.numeric]
     if chosen in named:
         raise InputError(f"column {column} holds the times; give --column the signal")
+    if headed and not named and rate is None:
+        raise InputError(f"the column {log.names[headed[0]]!r} does not hold plain numbers")
     clock = named[0] if named else log.numeric[0]
     signals = [each for each in log.numeric if each != clock and each not in named]
     if chosen is None and len(signals) > 1:
         raise InputError(f"{log.width} columns; give --column the ECG's: {choices(log.names)}")
     if chosen is None and named and not signals:
-        raise InputError("there are times but no ECG samples")
+        raise InputError("there are times, but no other column holds plain numbers")
     signal = chosen if chosen is not None else signals[0] if signals else clock
     first, values = log.columns([clock, signal])
     if named or (rate is None and signal != clock):
@@ -51,7 +54,7 @@ def parse_ecg_text(text: str, rate: float | None, column: str | None = None) -> 
 
 def _steps(times: Array) -> Array:
     steps = np.diff(times[np.isfinite(times)])
-    if not len(steps) or steps.min() < 0 or steps.max() == 0:
+    if not len(steps) or steps.min() < 0 or steps.max() < 1e-9:
         raise InputError("the times do not rise; if there are none, give --column and --rate")
     return steps
 
@@ -72,7 +75,7 @@ def _on_even_steps(times: Array, values: Array) -> Recording:
     """Rows that the logger dropped become samples with no signal."""
     values, times = values[np.isfinite(times)], times[np.isfinite(times)]
     steps = np.diff(times)
-    usual = np.median(steps[steps > 0])
+    usual = np.median(steps[steps > 1e-20])
     is_gap = steps > 1.75 * usual
     step = steps[~is_gap].mean()
     strides = np.where(is_gap, np.round(steps / step), 1)

@@ -13,7 +13,9 @@ from pulsegate.files.text import decode_text, read_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _GUARDED_STARTS = tuple(f"'{start}" for start in _FORMULA_STARTS)
+_LINE = re.compile(".*\n|.+")
 _MAX_TITLE_LINES = 100
+_END = "\0"  # follows the last line, where only a quote that is still open takes it in
 
 
 class Row(dict[str, str]):
@@ -26,20 +28,24 @@ class Table:
     """The rows below the first line that names all of `columns`."""
 
     def __init__(self, text: str, name: str, columns: Sequence[str]) -> None:
-        self.name = name
-        top = [line[0] for line in islice(re.finditer(".*\n?", text), _MAX_TITLE_LINES)]
+        self.name, self._text = name, text
+        top = [line[0] for line in islice(_LINE.finditer(text), _MAX_TITLE_LINES)]
         self._title_lines, self._separator, self.header = self._find_header(top, columns)
-        self._body = text[sum(map(len, top[: self._title_lines])) :]
+        self._body_start = sum(map(len, top[: self._title_lines]))
         if repeated := [each for each in self.header if each and self.header.count(each) > 1]:
             raise InputError(f"{name} has two columns named {repeated[0]!r}")
 
     def cells(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not blank, as its line number and a cell for each column."""
-        lines = (line[0] for line in re.finditer(".*\n|.+", self._body))
-        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        lines = (line[0] for line in _LINE.finditer(self._text, self._body_start))
+        reader = csv.reader(chain(lines, [_END]), delimiter=self._separator, skipinitialspace=True)
         width, line, found = len(self.header), self._title_lines + 1, False
         try:
             for raw in reader:
+                if raw and raw[-1].endswith(_END):
+                    if raw == [_END]:
+                        break
+                    raise InputError(f"{self.name}: a quote on line {line} is never closed")
                 cells = [cell.strip() for cell in raw]
                 if len(cells) != width:
                     if any(cells[width:]):
@@ -58,7 +64,7 @@ class Table:
         rows = []
         for line, cells in self.cells():
             named = zip(self.header, cells, strict=True)
-            rows.append(Row((column, _unguarded(cell)) for column, cell in named if column))
+            rows.append(Row((column, _as_typed(cell)) for column, cell in named if column))
             rows[-1].line = line
         return rows
 
@@ -108,5 +114,6 @@ def _guarded(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
-def _unguarded(cell: str) -> str:
+def _as_typed(cell: str) -> str:
+    cell = cell.replace("\N{NO-BREAK SPACE}", " ")
     return cell[1:] if cell.startswith(_GUARDED_STARTS) else cell

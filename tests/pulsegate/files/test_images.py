@@ -1,9 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 from pulsegate.errors import InputError
 from pulsegate.files.images import read_colour, read_grey
+from pulsegate.files.samples import SampleReader
 
 GREY = np.random.default_rng(0).integers(0, 256, (40, 30), np.uint8)
 
@@ -30,11 +32,35 @@ def test_other_pixel_types(tmp_path, image):
     assert np.array_equal(read_grey(tmp_path / "a.png"), GREY)
 
 
-def test_exif_rotation(tmp_path):
+@pytest.mark.parametrize(
+    ("suffix", "widen"),
+    [
+        ("png", lambda grey: grey.astype(np.uint16) * 257),
+        ("pgm", lambda grey: grey.astype(np.uint16) * 256),
+        ("tif", lambda grey: np.dstack([grey.astype(np.uint16) * 257] * 3)),
+        ("png", lambda grey: np.dstack([grey.astype(np.uint16) * 257] * 3)),
+        ("tif", lambda grey: grey.astype(np.float32) / 255),
+    ],
+)
+def test_a_dark_picture_in_wide_pixels(tmp_path, suffix, widen):
+    cv2.imwrite(str(tmp_path / f"a.{suffix}"), widen(GREY // 3))
+    assert np.array_equal(read_grey(tmp_path / f"a.{suffix}"), GREY // 3)
+
+
+def test_each_trait_gets_its_channels(tmp_path):
+    Image.new("RGB", (2, 3), (255, 128, 0)).save(tmp_path / "a.png")
+    shapes = [SampleReader().read(trait, tmp_path / "a.png").shape for trait in ("face", "iris")]
+    assert shapes == [(3, 2, 3), (3, 2)]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options", "error"), [("png", {}, 0), ("tif", {}, 0), ("jpg", {"quality": 100}, 3)]
+)
+def test_exif_rotation(tmp_path, suffix, options, error):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(np.rot90(GREY)).save(tmp_path / "a.png", exif=exif)
-    assert np.array_equal(read_grey(tmp_path / "a.png"), GREY)
+    Image.fromarray(np.rot90(GREY)).save(tmp_path / f"a.{suffix}", exif=exif, **options)
+    assert np.abs(read_grey(tmp_path / f"a.{suffix}") - GREY.astype(int)).max() <= error
 
 
 def test_colour_is_blue_green_red(tmp_path):
@@ -55,3 +81,10 @@ def test_a_huge_image_is_refused_from_its_header(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 9000 9000 255\n")
     with pytest.raises(InputError, match="pixels"):
         read_grey(tmp_path / "a.pgm")
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "a.png").open("wb") as file:
+        file.truncate(10**10)
+    with pytest.raises(InputError, match="larger than"):
+        read_grey(tmp_path / "a.png")
