@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pulsegate.cli import attempts, batches, door, people
+from pulsegate.cli import attempts, batches, door, people, reports
 from pulsegate.cli.common import json_option, run_commands
 
 
@@ -21,6 +21,8 @@ from pulsegate.cli.common import json_option, run_commands
         batches.replay,
         batches.score,
         batches.ecg,
+        reports.report,
+        reports.inspect,
     ]
 )
 @click.option(

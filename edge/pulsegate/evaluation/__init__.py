@@ -1,1 +1,1 @@
-"""Error rates."""
+"""Error rates, field reports, and pictures of what the pipelines see."""

@@ -18,6 +18,10 @@ _MAX_TITLE_LINES = 100
 _END = "\0"  # follows the last line, where only a quote that is still open takes it in
 
 
+class MissingHeaderError(InputError):
+    """No line names the columns that were asked for."""
+
+
 class Row(dict[str, str]):
     """Cells by column name: lower case, with `_` between words."""
 
@@ -82,7 +86,7 @@ class Table:
             for separator, header in readings.items():
                 if set(columns) <= set(header):
                     return number, separator, header
-        raise InputError(f"{self.name} has no header with the columns {','.join(columns)}")
+        raise MissingHeaderError(f"{self.name} has no header with the columns {','.join(columns)}")
 
 
 def read_table(path: Path, columns: Sequence[str]) -> list[Row]:

@@ -1,0 +1,79 @@
+"""Commands that show how well the product works, and why."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from pulsegate.cli.common import FILE, dpi_option, json_option, rate_option, say
+from pulsegate.errors import InputError
+
+_OUT = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--out", type=_OUT, required=True, metavar="REPORT.html")
+@json_option
+def report(file: Path, out: Path) -> None:
+    """Make one HTML file of error rates from the output of `score` or `replay`."""
+    from pulsegate.evaluation.page import percent
+    from pulsegate.evaluation.report import report_on_trial
+    from pulsegate.evaluation.score_report import report_on_scores
+    from pulsegate.evaluation.sources import ScoreFile, read_results
+    from pulsegate.files.output import replacing
+
+    _keep_apart(file, out)
+    found = read_results(file)
+    made = report_on_scores(found) if isinstance(found, ScoreFile) else report_on_trial(found)
+    with replacing(out) as html:
+        html.write(made.html().encode())
+    lines = [
+        f"{name}: {percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)}),"
+        f" {rate.count:,} of {rate.total:,}" + f"; {rate.shortfall}" * bool(rate.shortfall)
+        if rate.total
+        else f"{name}: no data"
+        for name, rate in made.headline.items()
+    ]
+    rates = {name: asdict(rate) for name, rate in made.headline.items()}
+    summary = {"out": str(out), "rates": rates, "too_little_data": made.shortfalls()}
+    say(summary, "\n".join([*lines, f"wrote {out}"]))
+
+
+@click.command()
+@click.argument("trait", type=click.Choice(["fingerprint", "sclera", "ecg"]))
+@click.argument("file", type=FILE)
+@click.option("--out", type=_OUT, required=True, metavar="PICTURE.png")
+@dpi_option
+@rate_option
+@click.option("--column", help="Of an ECG with several: its name, or its number from 1.")
+@json_option
+def inspect(
+    trait: str, file: Path, out: Path, dpi: float, rate: float | None, column: str | None
+) -> None:
+    """Draw what the pipeline saw in one sample, even one that it refuses."""
+    from pulsegate.evaluation.inspection import inspect_sample
+    from pulsegate.files.output import replacing
+    from pulsegate.files.samples import SampleReader
+    from pulsegate.models import Models
+    from pulsegate.traits.catalogue import all_traits
+
+    _keep_apart(file, out)
+    if (kind := out.suffix.lower().lstrip(".") or "png") not in (
+        "png",
+        "jpg",
+        "jpeg",
+        "svg",
+        "pdf",
+    ):
+        raise InputError(f"{out} must end in .png, .jpg, .svg or .pdf")
+    sample = SampleReader(dpi, rate, column).read(trait, file)
+    seen = inspect_sample(all_traits(Models())[trait], sample)
+    with replacing(out) as picture:
+        seen.figure.savefig(picture, format=kind, dpi=110)
+    say(seen.facts | {"out": str(out)}, f"{file}: {seen.verdict}\nwrote {out}")
+
+
+def _keep_apart(source: Path, out: Path) -> None:
+    if source.exists() and out.exists() and out.samefile(source):
+        raise InputError(f"--out would overwrite {source}")
