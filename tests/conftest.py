@@ -23,6 +23,7 @@ from pulsegate_train.workshop import Workshop
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 DATA = os.environ.get("PULSEGATE_DATA", "")
+PROGRAMS = {"avr": "avr-g++", "browser": "chromium", "systemd": "systemd-analyze"}
 
 
 def pytest_addoption(parser):
@@ -35,6 +36,9 @@ def pytest_runtest_setup(item):
         stop("PULSEGATE_DATA does not name the folder of real data sets")
     if item.get_closest_marker("torch") and not importlib.util.find_spec("torch"):
         stop("PyTorch is not installed; `make train-setup` adds it")
+    for marker, program in PROGRAMS.items():
+        if item.get_closest_marker(marker) and not shutil.which(program):
+            stop(f"{program} is not installed")
 
 
 @pytest.fixture(scope="session")

@@ -17,9 +17,28 @@ class StoreError(PulsegateError):
     """The database or its key cannot be used."""
 
 
+class TamperedLogError(StoreError):
+    """The log is not as it was written."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(f"the log is not intact: {finding}")
+
+
 class DeviceError(PulsegateError):
     """A sensor or the lock output does not work."""
 
 
 class PoorSampleError(PulsegateError):
     """A sample cannot be matched. The message tells the person what to do."""
+
+
+class NotFoundError(InputError):
+    """Nothing has that name."""
+
+
+class BusyError(PulsegateError):
+    """The sensors are serving someone else."""
+
+
+class CancelledError(PulsegateError):
+    """A request for the sensors was called off."""

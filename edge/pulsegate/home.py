@@ -3,23 +3,26 @@
 import shutil
 from pathlib import Path
 
+from pulsegate.clock import Clock, SystemClock
 from pulsegate.errors import StoreError
 from pulsegate.settings import TEMPLATE, read_settings
 from pulsegate.store.database import Store
 
+SETTINGS, KEY, DATABASE = "settings.toml", "key", "pulsegate.db"
+
 
 class Home:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, clock: Clock | None = None) -> None:
         self.folder = folder
         self.socket = folder / "control.sock"
-        settings_file = folder / "settings.toml"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not settings_file.exists():
-                shutil.copyfile(TEMPLATE, settings_file)
+            if not (folder / SETTINGS).exists():
+                shutil.copyfile(TEMPLATE, folder / SETTINGS)
         except OSError as error:
             raise StoreError(f"cannot use {folder} as the home: {error.strerror}") from error
-        self.settings = read_settings(settings_file)
+        self.settings = read_settings(folder / SETTINGS)
+        self.clock = clock or SystemClock(self.settings.clock.battery_rtc)
 
     def open_store(self) -> Store:
-        return Store(self.folder / "pulsegate.db", self.folder / "key")
+        return Store(self.folder / DATABASE, self.folder / KEY, self.clock)

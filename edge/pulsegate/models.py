@@ -48,10 +48,10 @@ class Models:
             self._networks[name] = Network(self._verified(name))
         return self._networks[name]
 
-    def load_all(self) -> None:
-        """Verify and load everything now, so that a bad model stops a service at its start."""
+    def verify_all(self) -> None:
+        """So that a bad model stops a service at its start."""
         for name in self._manifest["models"]:
-            self[name]
+            self._verified(name)
 
     def version(self, names: Iterable[str]) -> str:
         """A short name for these exact weights."""

@@ -1,1 +1,1 @@
-"""What the door does: events and a time in, the lock state out."""
+"""Who may pass, and what the door does: events and a time in, actions out, no IO."""

@@ -1,17 +1,101 @@
-"""When the lock is released. Times come from a monotonic clock that the caller reads."""
+"""The door: when its lock is released, and what its inputs mean.
+
+Times come from a monotonic clock that the caller reads. Only a change of the exit button releases
+the lock, so one that is stuck or held at the start does not. The fire loop is only watched: its
+release is wired past the software, and a cut wire must not open the door.
+"""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+_RELOCK_AFTER_OPENING = 1.0  # seconds
+_GRACE = 1.0  # for an exit switch that comes late, or a latch that falls late
+
+
+@dataclass(frozen=True)
+class Inputs:
+    opened: bool = False
+    exit: bool = False
+    release: bool = False
+    fire: bool = False
+    tamper: bool = False
+
+
+class Notice(StrEnum):
+    OPENED = "door opened"
+    CLOSED = "door closed"
+    EXIT = "exit"
+    RELEASE = "release"  # a request, which opens only once it is logged
+    FORCED = "forced open"
+    HELD = "held open"
+    FIRE = "fire"
+    FIRE_OVER = "fire input normal"
+    TAMPER = "tamper"
+    TAMPER_OVER = "tamper input normal"
+
+
+ALARMS = {Notice.FORCED, Notice.HELD, Notice.FIRE, Notice.TAMPER}
+_ON_CHANGE = {  # what to say when each comes on, and goes off
+    "opened": (Notice.OPENED, Notice.CLOSED),
+    "exit": (Notice.EXIT, None),
+    "release": (Notice.RELEASE, None),
+    "fire": (Notice.FIRE, Notice.FIRE_OVER),
+    "tamper": (Notice.TAMPER, Notice.TAMPER_OVER),
+}
 
 
 class Door:
-    def __init__(self, open_seconds: float) -> None:
-        self._open_seconds = open_seconds
-        self._relock_at = float("-inf")
+    def __init__(
+        self, open_seconds: float, held_open_seconds: float = 30, forced_open_alarm: bool = True
+    ) -> None:
+        self._open_seconds, self._held_seconds = open_seconds, held_open_seconds
+        self._forced_alarm = forced_open_alarm
+        self._relock_at = -math.inf
+        self._due: dict[Notice, float] = {}
+        self.inputs: Inputs | None = None
+        self.sounding = False  # forced or held, until it closes
 
     def grant(self, now: float) -> None:
         self._relock_at = now + self._open_seconds
 
+    def lock(self, now: float) -> None:
+        self._relock_at = min(self._relock_at, now)
+
     def released(self, now: float) -> bool:
         return now < self._relock_at
 
-    def next_change(self, now: float) -> float | None:
+    def next_change(self, now: float) -> float:
         """Seconds until the lock must move without any further event."""
-        return self._relock_at - now if self.released(now) else None
+        return self._relock_at - now if self.released(now) else math.inf
+
+    def step(self, now: float, inputs: Inputs) -> list[Notice]:
+        is_start = self.inputs is None
+        before = self.inputs or Inputs(exit=inputs.exit, release=inputs.release)
+        self.inputs = inputs
+        notices = [
+            notice
+            for name, (on, off) in _ON_CHANGE.items()
+            if (state := getattr(inputs, name)) != getattr(before, name)
+            and (notice := on if state else off)
+        ]
+        if Notice.EXIT in notices:
+            self.grant(now)
+        if Notice.OPENED in notices:
+            self._opened(now, unexplained=not is_start and now > self._relock_at + _GRACE)
+        if Notice.CLOSED in notices:
+            self._due.pop(Notice.HELD, None)
+        if inputs.exit or inputs.fire:
+            self._due.pop(Notice.FORCED, None)
+        if inputs.fire and inputs.opened:
+            self._due[Notice.HELD] = now + self._held_seconds
+        raised = [notice for notice, at in self._due.items() if now >= at]
+        self._due = {notice: at for notice, at in self._due.items() if now < at}
+        self.sounding = inputs.opened and (self.sounding or bool(raised))
+        return notices + raised
+
+    def _opened(self, now: float, unexplained: bool) -> None:
+        self.lock(now + _RELOCK_AFTER_OPENING)
+        self._due[Notice.HELD] = now + self._held_seconds
+        if unexplained and self._forced_alarm:
+            self._due.setdefault(Notice.FORCED, now + _GRACE)

@@ -4,25 +4,29 @@ from pathlib import Path
 
 import click
 
-from pulsegate.cli import attempts, batches, door, people, reports
+from pulsegate.cli import (
+    attempts,
+    batches,
+    calendar,
+    door,
+    enrol,
+    log,
+    people,
+    reports,
+    service,
+    upkeep,
+)
 from pulsegate.cli.common import json_option, run_commands
+
+_MODULES = (attempts, batches, calendar, door, enrol, log, people, reports, service, upkeep)
 
 
 @click.group(
     commands=[
-        door.demo,
-        door.run,
-        people.enroll,
-        people.people,
-        people.erase,
-        people.log,
-        attempts.verify,
-        attempts.identify,
-        batches.replay,
-        batches.score,
-        batches.ecg,
-        reports.report,
-        reports.inspect,
+        each
+        for module in _MODULES
+        for each in vars(module).values()
+        if isinstance(each, click.Command)
     ]
 )
 @click.option(

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from pulsegate.cli.common import DENIED, UNUSABLE, recogniser, sample_options, say, tell
-from pulsegate.cli.door import on_sensors
+from pulsegate.cli.devices import on_sensors
 from pulsegate.errors import InputError
+from pulsegate.sources import FILES
 
 Paths = tuple[Path, ...]
 
@@ -28,29 +29,23 @@ def identify(**samples: Any) -> None:
 
 
 def _attempt(
-    name: str | None, finger: Paths, eye: Paths, ecg: Paths, dpi: float, rate: float | None
+    name: str | None, dpi: float, rate: float | None, column: str | None, **files: Paths
 ) -> None:
-    from pulsegate.controller.requests import Request
-
-    if finger or eye or ecg:
-        from pulsegate.files.ecg import read_ecg
+    report: dict[str, Any]
+    if any(files.values()):
         from pulsegate.files.samples import SampleReader
-        from pulsegate.operations.attempt import attempt_on_samples
+        from pulsegate.operations.admission import admit_samples
 
-        if len(ecg) > 1:
+        if len(files["ecg"]) > 1:
             raise InputError("an attempt takes one --ecg")
-        engine, reader = recogniser(), SampleReader(dpi)
+        engine, reader = recogniser(), SampleReader(dpi, rate, column)
         claim = None if name is None else engine.store.person(name)
-        images = {
-            trait: [reader.read(trait, path) for path in paths]
-            for trait, paths in (("fingerprint", finger), ("sclera", eye))
+        samples = {
+            trait: [reader.read(trait, path) for path in each] for trait, each in files.items()
         }
-        decision = attempt_on_samples(
-            engine, claim, images, read_ecg(ecg[0], rate) if ecg else None
-        )
-        report: dict[str, Any] = decision.report(engine.settings.mode, "files")
+        report = admit_samples(engine, claim, samples).report(engine.settings, FILES)
     else:
-        report = on_sensors(Request(action="attempt", name=name))
+        report = on_sensors(action="attempt", name=name)
     context = click.get_current_context()
     if report["outcome"] == "fault":
         tell(f"pulsegate: {report['reason']}")

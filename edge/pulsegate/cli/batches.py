@@ -3,21 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pulsegate.cli.common import (
     FILE,
     UNUSABLE,
-    dpi_option,
+    ecg_options,
     json_option,
+    mode_option,
     progress,
-    rate_option,
+    reader_options,
     recogniser,
     say,
     tell,
 )
 from pulsegate.errors import InputError
+from pulsegate.fusion.modes import SAMPLE_NAMES
 
 _out_option = click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
 _RESULTS = ("granted", "person", "reason")
@@ -26,19 +29,19 @@ _RESULTS = ("granted", "person", "reason")
 @click.command()
 @click.argument("trials", type=FILE)
 @_out_option
-@click.option("--mode", type=click.Choice(["sequential"]), expose_value=False)
-@dpi_option
-@rate_option
+@mode_option
+@reader_options
 @json_option
-def replay(trials: Path, out: Path, dpi: float, rate: float | None) -> None:
-    """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg."""
+def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
+    """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg (or face,iris)."""
     from pulsegate.files.samples import SampleReader
     from pulsegate.files.tables import read_table, write_table
     from pulsegate.operations.decision import Outcome
-    from pulsegate.operations.replay import COLUMNS, Replay
+    from pulsegate.operations.replay import Replay
 
-    rows, engine = read_table(trials, COLUMNS), recogniser()
-    player = Replay(engine, SampleReader(dpi, rate), trials.parent)
+    engine = recogniser(mode)
+    player = Replay(engine, SampleReader(**reading), trials.parent)
+    rows = read_table(trials, player.columns)
     kept = [column for column in rows[0] if column not in _RESULTS]
     outcomes: Counter[str] = Counter()
     faults: list[str] = []
@@ -60,15 +63,14 @@ def replay(trials: Path, out: Path, dpi: float, rate: float | None) -> None:
 
 
 @click.command()
-@click.argument("trait", type=click.Choice(["fingerprint", "sclera", "ecg"]))
+@click.argument("trait", type=click.Choice(list(SAMPLE_NAMES)))
 @click.argument(
     "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
 @_out_option
-@dpi_option
-@rate_option
+@reader_options
 @json_option
-def score(trait: str, folder: Path, out: Path, dpi: float, rate: float | None) -> None:
+def score(trait: str, folder: Path, out: Path, **reading: Any) -> None:
     """Score every pair of samples under DIR/<identity>/."""
     from pulsegate.files.samples import SampleReader, samples_under
     from pulsegate.files.tables import write_table
@@ -76,7 +78,7 @@ def score(trait: str, folder: Path, out: Path, dpi: float, rate: float | None) -
     from pulsegate.operations.scoring import pair_scores, template_or_none
     from pulsegate.traits.catalogue import all_traits
 
-    matcher, reader = all_traits(Models())[trait], SampleReader(dpi, rate)
+    matcher, reader = all_traits(Models())[trait], SampleReader(**reading)
     paths = samples_under(folder, trait)
     templates, unreadable = [], []
     for path in progress(paths, "samples"):
@@ -101,9 +103,9 @@ def score(trait: str, folder: Path, out: Path, dpi: float, rate: float | None) -
 
 @click.command()
 @click.argument("files", nargs=-1, required=True)
-@rate_option
+@ecg_options
 @json_option
-def ecg(files: tuple[str, ...], rate: float | None) -> None:
+def ecg(files: tuple[str, ...], rate: float | None, column: str | None) -> None:
     """Find the beats in each ECG file, and say whether its first 8 s show a live heart."""
     from pulsegate.files.ecg import read_ecg
     from pulsegate.liveness.gate import Gate
@@ -114,7 +116,7 @@ def ecg(files: tuple[str, ...], rate: float | None) -> None:
     models, failed = Models(), False
     for file in progress(files, "files"):
         try:
-            recording = read_ecg(Path(file), rate)
+            recording = read_ecg(Path(file), rate, column)
         except InputError as error:
             tell(f"pulsegate: {error}")
             failed = True

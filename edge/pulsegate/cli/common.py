@@ -3,16 +3,19 @@
 import json
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from pulsegate.errors import PulsegateError
+from pulsegate.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
 
 if TYPE_CHECKING:
     from pulsegate.home import Home
     from pulsegate.operations.recogniser import Recogniser
+    from pulsegate.store.database import Store
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -27,27 +30,39 @@ def _note_json(context: click.Context, _: click.Parameter, wanted: bool) -> None
 json_option = click.option(
     "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print only JSON."
 )
-rate_option = click.option(
-    "--rate", type=click.FloatRange(1), metavar="HZ", help="Sample rate of ECG text without times."
+mode_option = click.option(
+    "--mode", type=click.Choice(list(MODE_TRAITS)), help="In place of the mode in the settings."
 )
-dpi_option = click.option(
-    "--dpi",
-    type=click.FloatRange(200, 4000),
-    default=500,
-    metavar="DPI",
-    help="Of fingerprint images.",
-)
+
+
+def ecg_options(command: F) -> F:
+    rate = click.option(
+        "--rate", type=click.FloatRange(1), metavar="HZ", help="Of ECG text without times."
+    )
+    column = click.option(
+        "--column", help="The ECG's column or channel: a name, or a number from 1."
+    )
+    return rate(column(command))
+
+
+def reader_options(command: F) -> F:
+    """How to read files: the arguments of a SampleReader."""
+    dpi = click.option(
+        "--dpi",
+        type=click.FloatRange(200, 4000),
+        default=500,
+        metavar="DPI",
+        help="Of fingerprints.",
+    )
+    return dpi(ecg_options(command))
 
 
 def sample_options(command: F) -> F:
-    for name, what in (
-        ("ecg", "An ECG file"),
-        ("eye", "An eye image"),
-        ("finger", "A fingerprint"),
-    ):
-        option = click.option(f"--{name}", type=FILE, multiple=True, help=f"{what}.")
-        command = option(command)
-    return dpi_option(rate_option(json_option(command)))
+    """Files of each trait, passed under the trait's name."""
+    for trait, name in reversed(SAMPLE_NAMES.items()):
+        what = "An ECG file." if trait == "ecg" else f"An image of the {name}."
+        command = click.option(f"--{name}", trait, type=FILE, multiple=True, help=what)(command)
+    return reader_options(json_option(command))
 
 
 def say(data: object, text: str) -> None:
@@ -67,21 +82,28 @@ def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterabl
     return tqdm(items, what, total, leave=False, disable=None, delay=0.5)
 
 
+def home_folder() -> Path:
+    return Path(click.get_current_context().find_root().params["home"]).expanduser()
+
+
 def home() -> "Home":
     from pulsegate.home import Home
 
-    return Home(click.get_current_context().find_root().params["home"].expanduser())
+    return Home(home_folder())
 
 
-def recogniser() -> "Recogniser":
-    from contextlib import closing
+def store() -> "Store":
+    return click.get_current_context().with_resource(closing(home().open_store()))
 
+
+def recogniser(mode: str | None = None) -> "Recogniser":
     from pulsegate.models import Models
     from pulsegate.operations.recogniser import Recogniser
 
-    door = home()
-    store = click.get_current_context().with_resource(closing(door.open_store()))
-    return Recogniser(Models(), door.settings, store)
+    settings = home().settings
+    return Recogniser(
+        Models(), settings.model_copy(update={"mode": mode or settings.mode}), store()
+    )
 
 
 def run_commands(group: click.Group) -> None:

@@ -1,90 +1,68 @@
-"""Commands that run the controller."""
+"""Commands that look at the door, and work it."""
 
-import logging
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
 import click
 
-from pulsegate.cli.common import DENIED, home, json_option, say, tell
-
-if TYPE_CHECKING:
-    from pulsegate.controller.requests import Request
-    from pulsegate.controller.service import Controller
-    from pulsegate.home import Home
+from pulsegate.cli.common import home, json_option, say, store
+from pulsegate.cli.devices import ask_controller, on_sensors
+from pulsegate.sources import COMMAND_LINE
 
 
 @click.command()
 @json_option
-def demo() -> None:
-    """Play a few visitors to the real controller, on simulated devices."""
-    from pulsegate.sim.demo import play_demo
+def status() -> None:
+    """Show the state of the door, its sensors and its clock."""
+    from pulsegate.operations.status import stored_status
 
-    tell("Simulated devices and generated people. Enrolling Ada and Ben.")
-    visitors = []
-    for played in play_demo():
-        lock = (
-            "the door opened and locked again" if played.lock_levels else "the door stayed locked"
-        )
-        verdict = "ok" if played.as_expected else "WRONG"
-        if not click.get_current_context().meta.get("json"):
-            click.echo(f"{verdict:5} {played.visitor}\n      {played.decision.reason} ({lock})")
-        facts = {"visitor": played.visitor, "lock": played.lock_levels, "ok": played.as_expected}
-        visitors.append(facts | played.decision.report("sequential", "sensors"))
-    right = sum(bool(visitor["ok"]) for visitor in visitors)
-    summary = {"ok": right == len(visitors), "visitors": visitors}
-    say(summary, f"{right} of {len(visitors)} visitors got the right outcome.")
-    if not summary["ok"]:
-        click.get_current_context().exit(DENIED)
+    live = ask_controller(action="status") or {"running": False}
+    state = stored_status(store(), home().settings) | live
+    lines = [f"{name.replace('_', ' ')}: {_words(value)}" for name, value in state.items()]
+    say(state, "\n".join(lines))
 
 
 @click.command()
-def run() -> None:
-    """Serve the door until stopped."""
-    from pulsegate.controller.server import listening
-
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    door = home()
-    with (
-        suppress(KeyboardInterrupt),
-        _real_controller(door) as controller,
-        listening(door.socket, controller),
-    ):
-        logging.info("ready")
-        controller.serve()
+@json_option
+def unlock() -> None:
+    """Release the lock for its set time."""
+    result = on_sensors(action="unlock")
+    say(result, f"unlocked for {result['unlocked_for']:g} s")
 
 
-def on_sensors(request: "Request") -> dict[str, Any]:
-    """Ask the running controller, or else take the devices for this one request."""
-    from pulsegate.controller.requests import ask_service
+@click.command()
+@click.argument("state", type=click.Choice(["on", "off"]))
+@json_option
+def lockdown(state: str) -> None:
+    """Let nobody in, or end that. Leaving is not affected."""
+    from pulsegate.operations.switches import set_lockdown
 
-    door = home()
-    if (result := ask_service(door.socket, request, tell)) is not None:
-        return result
-    from pulsegate.controller.server import answer
-
-    with _real_controller(door) as controller:
-        result = answer(controller, request, tell)
-        controller.lock.wait_until_locked()
-    return result
+    set_lockdown(store(), state == "on", COMMAND_LINE)
+    say({"lockdown": state == "on"}, f"lockdown is {state}")
 
 
-@contextmanager
-def _real_controller(door: "Home") -> Iterator["Controller"]:
-    from pulsegate.controller.server import sole_controller
-    from pulsegate.controller.service import open_controller
-    from pulsegate.devices.camera import open_picamera2
-    from pulsegate.devices.lock import gpio_module
+@click.command()
+@click.option("--clear", type=click.IntRange(1, 2**62), multiple=True, metavar="ID")
+@json_option
+def alarms(clear: tuple[int, ...]) -> None:
+    """List the alarms that stand, after clearing any that are named."""
+    held = store()
+    for number in clear:
+        held.alarms.clear(number, COMMAND_LINE)
+    standing = [asdict(alarm) for alarm in held.alarms.standing()]
+    lines = ["\t".join(str(value or "-") for value in alarm.values()) for alarm in standing]
+    say(standing, "\n".join(lines) or "no alarm is standing")
 
-    # A pin keeps its level when the process dies, so these must unwind and lock.
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
-        signal.signal(number, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
-    with (
-        sole_controller(door.folder),
-        open_controller(door, gpio_module(), open_picamera2) as controller,
-    ):
-        yield controller
+
+def _words(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name} {each}" for name, each in value.items() if each) or "none"
+    if isinstance(value, list):
+        return "".join(f"\n  {_words(each)}" for each in value) or "none"
+    return (
+        ("yes" if value else "no")
+        if isinstance(value, bool)
+        else "-"
+        if value is None
+        else str(value)
+    )

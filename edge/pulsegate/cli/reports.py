@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pulsegate.cli.common import FILE, dpi_option, json_option, rate_option, say
+from pulsegate.cli.common import FILE, json_option, reader_options, say
 from pulsegate.errors import InputError
 
 _OUT = click.Path(dir_okay=False, path_type=Path)
@@ -44,9 +44,7 @@ def report(file: Path, out: Path) -> None:
 @click.argument("trait", type=click.Choice(["fingerprint", "sclera", "ecg"]))
 @click.argument("file", type=FILE)
 @click.option("--out", type=_OUT, required=True, metavar="PICTURE.png")
-@dpi_option
-@rate_option
-@click.option("--column", help="Of an ECG with several: its name, or its number from 1.")
+@reader_options
 @json_option
 def inspect(
     trait: str, file: Path, out: Path, dpi: float, rate: float | None, column: str | None

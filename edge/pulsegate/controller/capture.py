@@ -1,34 +1,52 @@
-"""One attempt on the live sensors: all three capture at once while the evidence is weighed."""
+"""One attempt on the live sensors: all capture at once while the evidence is weighed."""
 
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from types import TracebackType
 from typing import Self
 
-from pulsegate.controller.sensors import POLL_SECONDS, Sensors
+from pulsegate.arrays import Array
+from pulsegate.controller.guide import POLL_SECONDS, Guide
+from pulsegate.controller.sensors import Sensors
+from pulsegate.controller.watch import Watch
 from pulsegate.errors import DeviceError
-from pulsegate.liveness.gate import MAX_SECONDS, Gate, Verdict
-from pulsegate.operations.attempt import Attempt, conclude
+from pulsegate.liveness.gate import MAX_SECONDS, Gate
+from pulsegate.operations.attempt import NO_ECG, Attempt, conclude
 from pulsegate.operations.decision import Decision
 from pulsegate.operations.recogniser import Probe, Recogniser
+from pulsegate.traits.ecg.signal import Recording
 
-_SECOND_LOOK_AT = 6.0  # seconds; the first look at the eye comes when the gate passes
-_FRAME_GAP = 0.1
 _TICK = 0.01
 _LATE_SECONDS = 4.0
+HOLD_STILL = "Hold still"
+LOOK_PROMPTS = {
+    "sclera": "Look at the target",
+    "face": "Look at the camera",
+    "iris": "Bring one eye to the infrared camera",
+}
 
 
 class Capture:
     """Leaving the context waits for the sensors to come to rest, so act on the decision first."""
 
-    def __init__(self, recogniser: Recogniser, sensors: Sensors) -> None:
-        self._recogniser, self._sensors = recogniser, sensors
-        self._workers = ThreadPoolExecutor(2, "capture")
+    def __init__(self, recogniser: Recogniser, sensors: Sensors, guide: Guide, pace: float) -> None:
+        """`pace` is the real seconds in one of the sensors', and 1 outside the bench."""
+        self._recogniser, self._sensors, self._guide, self._pace = recogniser, sensors, guide, pace
+        self._workers = ThreadPoolExecutor(1 + len(sensors.cameras), "capture")
         self._stop = threading.Event()
-        self._turn = threading.Lock()
-        self._best_frame: Probe | None = None  # since the last look
+        self._watches = {
+            trait: Watch(recogniser, trait, camera) for trait, camera in sensors.cameras.items()
+        }
+        self._cameras: list[Future[None]] = []
+        self._finger: Future[tuple[Probe, Array] | None] | None = None
+        self._gate = Gate(recogniser.models)
+        self._heard: Recording | None = None
+        self._mark, self._prompt, self._finished = 0, "", False
+        self.started_at = self.decided_at = time.monotonic()
+        self.liveness = NO_ECG
+        self.attempt: Attempt | None = None
+        self.samples: dict[str, list[Array | Recording]] = {}  # those that were offered
 
     def __enter__(self) -> Self:
         return self
@@ -37,76 +55,89 @@ class Capture:
         self._stop.set()
         self._workers.shutdown()
 
-    def decide(self, attempt: Attempt, stopping: Callable[[], bool]) -> Decision:
-        """The ECG's samples are the attempt's clock. Any sensor's fault is raised."""
-        mark, gate = self._sensors.ecg.mark(), Gate(self._recogniser.models)
-        deadline = time.monotonic() + MAX_SECONDS + _LATE_SECONDS
-        finger: Future[Probe | None] | None = self._workers.submit(self._read_finger)
-        camera = self._workers.submit(self._watch_eye)
-        look_times, last_state = [_SECOND_LOOK_AT, 0.0], None
-        while (recording := self._sensors.ecg.since(mark)).seconds < MAX_SECONDS:
-            if time.monotonic() > deadline or stopping():
-                raise DeviceError("stopped" if stopping() else "the ECG is slower than its rate_hz")
+    def decide(self, attempt: Attempt) -> Decision:
+        """As early as the rules allow. Any sensor's fault is raised."""
+        decision = self._decide(attempt)
+        self.decided_at = time.monotonic()
+        return decision
+
+    def _decide(self, attempt: Attempt) -> Decision:
+        self.attempt, ecg = attempt, self._sensors.ecg
+        self._finger = self._workers.submit(self._read_finger)
+        self._cameras = [self._workers.submit(w.run, self._stop) for w in self._watches.values()]
+        self._mark, last_state = ecg.contact_mark() if ecg else 0, None
+        while self._gather():
+            awaited = ["fingerprint"] * bool(self._finger)
+            awaited += [trait for trait, watch in self._watches.items() if watch.looks_left]
+            if ecg and (not self.liveness.live or "ecg" in self._recogniser.settings.traits):
+                awaited.append("ecg")
+            looks = [(watch.looks_left, watch.has_seen) for watch in self._watches.values()]
+            if (state := (self.liveness.live, awaited, looks)) != last_state:
+                last_state, decision = state, attempt.decide(self.liveness, awaited)
+                if decision and all(watch.has_seen for watch in self._watches.values()):
+                    return decision
+            self._guide.pause(_TICK)
+        self.finish()
+        return conclude(attempt, self.liveness)
+
+    def finish(self) -> None:
+        """Offer all that the whole time brings, even after an early decision."""
+        while not self._finished and self._gather():
+            self._guide.pause(_TICK)
+        if self._finished:
+            return
+        self._finished = True
+        self._stop.set()
+        if self._finger:
+            self._offer("fingerprint", self._finger.result())
+        for camera, (trait, watch) in zip(self._cameras, self._watches.items(), strict=True):
+            camera.result()
+            if watch.looks_left:
+                self._offer(trait, watch.look())
+        if self._heard:
+            is_used = "ecg" in self._recogniser.settings.traits
+            probe = self._recogniser.probe("ecg", self._heard) if is_used else Probe(None)
+            self._offer("ecg", (probe, self._heard))
+
+    def _gather(self) -> bool:
+        """Take in what has come. False once the time is up, which the ECG's samples measure."""
+        elapsed = time.monotonic() - self.started_at
+        seconds = elapsed / self._pace
+        if ecg := self._sensors.ecg:
+            recording = ecg.since(self._mark)
+            is_late = elapsed > MAX_SECONDS * max(self._pace, 1) + _LATE_SECONDS
+            if is_late and recording.seconds < MAX_SECONDS:
+                raise DeviceError("the ECG is slower than its rate_hz")
+            seconds, self._heard = recording.seconds, recording.between(0, MAX_SECONDS)
+            self.liveness = self._gate.judge(self._heard)
+        for camera in self._cameras:
             if camera.done():
                 camera.result()
-            if finger and finger.done():
-                self._offer(attempt, "fingerprint", finger.result())
-                finger = None
-            liveness = gate.judge(recording)
-            due = look_times and recording.seconds >= look_times[-1]
-            if liveness.live and not finger and due and self._look(attempt):
-                look_times.pop()
-            if (state := (liveness.live, finger, len(look_times))) != last_state:
-                last_state = state
-                awaited = ["ecg"] + ["fingerprint"] * bool(finger) + ["sclera"] * bool(look_times)
-                if decision := attempt.decide(liveness, awaited):
-                    return decision
-            time.sleep(_TICK)
-        self._stop.set()
-        heard = recording.between(0, MAX_SECONDS)
-        attempt.offer("ecg", self._recogniser.probe("ecg", heard))
-        return self._finish(attempt, gate.judge(heard), finger, camera)
+        if self._finger and self._finger.done():
+            self._offer("fingerprint", self._finger.result())
+            self._finger = None
+        others_are_in = not self._finger and (self.liveness.live or not ecg)
+        for trait, watch in self._watches.items():
+            if seconds < MAX_SECONDS and watch.is_due(seconds, others_are_in):
+                self._offer(trait, watch.look())
+        unseen = (LOOK_PROMPTS[t] for t, watch in self._watches.items() if not watch.was_fair)
+        if self._prompt != (prompt := next(unseen, HOLD_STILL)):
+            self._prompt = prompt
+            self._guide.prompt(prompt)
+        return seconds < MAX_SECONDS
 
-    def _finish(
-        self,
-        attempt: Attempt,
-        liveness: Verdict,
-        finger: Future[Probe | None] | None,
-        camera: Future[None],
-    ) -> Decision:
-        if finger:
-            self._offer(attempt, "fingerprint", finger.result())
-        camera.result()
-        self._look(attempt)
-        return conclude(attempt, liveness)
+    def _offer(self, trait: str, taken: tuple[Probe, Array | Recording] | None) -> None:
+        if taken and self.attempt:
+            self.attempt.offer(trait, taken[0])
+            self.samples.setdefault(trait, []).append(taken[1])
 
-    def _look(self, attempt: Attempt) -> bool:
-        """Offer the best frame since the last look. False if none was usable."""
-        with self._turn:
-            frame, self._best_frame = self._best_frame, None
-        self._offer(attempt, "sclera", frame)
-        return bool(frame and frame.template)
-
-    @staticmethod
-    def _offer(attempt: Attempt, trait: str, probe: Probe | None) -> None:
-        if probe:
-            attempt.offer(trait, probe)
-
-    def _read_finger(self) -> Probe | None:
+    def _read_finger(self) -> tuple[Probe, Array] | None:
         """A poor image is followed by another, for as long as the attempt lasts."""
-        reader, probe = self._sensors.reader, None
-        while not self._stop.is_set() and not (probe and probe.template):
+        reader, taken = self._sensors.reader, None
+        while not self._stop.is_set() and not (taken and taken[0].template):
             if reader.capture():
-                probe = self._recogniser.probe("fingerprint", reader.upload())
+                image = reader.upload()
+                taken = self._recogniser.probe("fingerprint", image), image
             else:
                 self._stop.wait(POLL_SECONDS)
-        return probe
-
-    def _watch_eye(self) -> None:
-        while True:
-            probe = self._recogniser.probe("sclera", self._sensors.camera.frame())
-            with self._turn:
-                if self._best_frame is None or probe.quality >= self._best_frame.quality:
-                    self._best_frame = probe
-            if self._stop.wait(_FRAME_GAP):
-                return
+        return taken

@@ -4,6 +4,7 @@ The client sends one JSON line. Back come any number of {"prompt"} lines, then o
 or {"error"} line.
 """
 
+import fcntl
 import json
 import os
 import socket
@@ -20,8 +21,11 @@ _SILENCE_SECONDS = 300
 
 
 class Request(BaseModel):
-    action: Literal["attempt", "enrol"]
+    action: Literal["attempt", "enrol", "unlock", "status", "examine"]
     name: str | None = None
+    only: list[str] = []
+    waived: str | None = None
+    fast_reader: bool = False
 
 
 @contextmanager
@@ -55,3 +59,14 @@ def ask_service(
                     raise InputError(reply["error"])
                 prompt(reply["prompt"])
     raise DeviceError("the controller stopped before it answered")
+
+
+@contextmanager
+def sole_controller(folder: Path) -> Iterator[None]:
+    """A second controller must not so much as touch the first one's lock pin."""
+    with (folder / "controller.lock").open("w") as claim:
+        try:
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise DeviceError(f"a controller is already running on {folder}") from error
+        yield

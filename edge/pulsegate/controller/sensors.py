@@ -1,46 +1,93 @@
-"""The three sensors of a door."""
+"""The sensors of a door, and the touch that starts an attempt."""
 
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from pulsegate.devices.camera import PiCamera
+from pulsegate.devices.camera import Camera
 from pulsegate.devices.ecg import EcgFrontEnd
 from pulsegate.devices.reader import FingerprintReader
 from pulsegate.errors import DeviceError
+from pulsegate.settings import Settings
 
-POLL_SECONDS = 0.05
 _LET_GO_SECONDS = 0.3
+_RETRY_SECONDS = 1.0
+_CAMERA_CHECK_SECONDS = 30.0
 
 
-@dataclass
 class Sensors:
-    reader: FingerprintReader
-    ecg: EcgFrontEnd
-    camera: PiCamera
-    _touching: tuple[bool, bool] = (False, False)
+    def __init__(self, settings: Settings, picamera2: Callable[[int], Any]) -> None:
+        self.reader = FingerprintReader(settings.reader)
+        self.ecg = EcgFrontEnd(settings.ecg) if settings.liveness_gate else None
+        self.cameras = {name: Camera(each, picamera2) for name, each in settings.cameras.items()}
+        self._touch_tests = {"fingerprint reader": self.reader.capture}
+        if self.ecg:
+            self._touch_tests["ECG front end"] = self.ecg.touched
+        self._tests: dict[str, Callable[[], object]] = {
+            **self._touch_tests,
+            **{f"{trait} camera": camera.frame for trait, camera in self.cameras.items()},
+        }
+        self.faults = dict.fromkeys(self._tests, "")  # as of each one's last test
+        self._due = dict.fromkeys(self._tests, 0.0)
+        self._touching: set[str] = set()
 
     def check(self) -> None:
         """Raises DeviceError for the first that does not work."""
-        self.reader.capture()
-        self.ecg.mark()
-        self.camera.frame()
+        for test in self._tests.values():
+            test()
 
     def newly_touched(self) -> bool:
         """A finger that stays, or rain on one sensor, starts no further attempts."""
-        before, self._touching = self._touching, (self.reader.capture(), self.ecg.touched())
-        return any(now and not then for then, now in zip(before, self._touching, strict=True))
+        touching = {part for part in self._touch_tests if self._test(part, pause=0)}
+        before, self._touching = self._touching, touching
+        return bool(touching - before)
+
+    def touched(self) -> bool:
+        self.newly_touched()
+        return bool(self._touching)
+
+    def test_cameras(self) -> None:
+        """Now and then, so that a dead one is known before someone needs it."""
+        for part in self._tests.keys() - self._touch_tests.keys():
+            self._test(part, _CAMERA_CHECK_SECONDS)
+
+    def recheck(self) -> bool:
+        """After a fault in an attempt: whether everything works now."""
+        self._due = dict.fromkeys(self._tests, 0.0)
+        self.newly_touched()
+        self.test_cameras()
+        return not any(self.faults.values())
+
+    def forget_touch(self) -> None:
+        """A hand that is still there starts another attempt."""
+        self._touching = set()
 
     def settle(self, mark: int) -> None:
         """After an attempt: a touch that has lasted since the ECG's mark starts no other."""
+        self.newly_touched()
         with suppress(DeviceError):  # the next poll reports it
-            self.newly_touched()
-            heard = self.ecg.since(mark)
-            if np.isnan(heard.samples).sum() > _LET_GO_SECONDS * heard.rate:
-                self._touching = (self._touching[0], False)
+            heard = self.ecg and self.ecg.since(mark)
+            if heard and np.isnan(heard.samples).sum() > _LET_GO_SECONDS * heard.rate:
+                self._touching.discard("ECG front end")
+
+    @property
+    def ecg_position(self) -> int:
+        return self.ecg.received if self.ecg else 0
 
     def close(self) -> None:
-        self.reader.close()
-        self.ecg.close()
-        self.camera.close()
+        for device in (self.reader, self.ecg, *self.cameras.values()):
+            if device:
+                device.close()
+
+    def _test(self, part: str, pause: float) -> bool:
+        if time.monotonic() < self._due[part]:
+            return False
+        try:
+            found, self.faults[part] = self._tests[part]() is True, ""
+        except DeviceError as fault:
+            found, self.faults[part], pause = False, str(fault), _RETRY_SECONDS
+        self._due[part] = time.monotonic() + pause
+        return found

@@ -1,38 +1,50 @@
 """The controller's side of its Unix socket."""
 
-import fcntl
 import json
 import socketserver
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from pulsegate.controller.guided_enrolment import Prompt
+from pulsegate.controller.guide import Guide
 from pulsegate.controller.requests import Request, short_address
 from pulsegate.controller.service import Controller
-from pulsegate.errors import DeviceError, PulsegateError
+from pulsegate.controller.status import live_status
+from pulsegate.doctor.sensors import examine_sensors
+from pulsegate.errors import CancelledError, PulsegateError
+from pulsegate.operations.decision import Decision, Outcome
+from pulsegate.sources import COMMAND_LINE, SENSORS
 
 _MAX_REQUEST = 4096
 
 
-def answer(controller: Controller, request: Request, prompt: Prompt) -> dict[str, object]:
-    if request.action == "enrol":
-        return controller.enrol(request.name or "", prompt)
-    return controller.attempt(request.name, prompt)
-
-
-@contextmanager
-def sole_controller(folder: Path) -> Iterator[None]:
-    """A second controller must not so much as touch the first one's lock pin."""
-    with (folder / "controller.lock").open("w") as claim:
-        try:
-            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise DeviceError(f"a controller is already running on {folder}") from error
-        yield
+def answer(
+    controller: Controller, request: Request, prompt: Callable[[str], None]
+) -> dict[str, object]:
+    store, guide = controller.recogniser.store, Guide(prompt, cancelled=controller.stopping)
+    match request.action:
+        case "enrol":
+            return controller.enrol(request.name or "", guide, request.only, request.waived)
+        case "unlock":
+            controller.unlock(COMMAND_LINE)
+            return {"unlocked_for": controller.settings.lock.open_seconds}
+        case "status":
+            return live_status(controller)
+        case "examine":
+            with controller.borrowed(guide):
+                found = examine_sensors(
+                    controller.sensors, controller.settings, request.fast_reader
+                )
+                return {"findings": [asdict(finding) for finding in found]}
+    claim = None if request.name is None else store.person(request.name)
+    if not (decision := controller.attempt(claim, guide)):
+        decision = Decision(Outcome.TRY_AGAIN, "nobody touched the sensors")
+        store.log(decision.outcome, claim, SENSORS, decision.detail)
+    return decision.report(controller.settings, SENSORS)
 
 
 @contextmanager
@@ -41,17 +53,20 @@ def listening(path: Path, controller: Controller) -> Iterator[None]:
         timeout = 10
 
         def handle(self) -> None:
-            # A client that has gone makes the next prompt fail, which ends its request.
             with suppress(OSError):
                 try:
                     request = Request.model_validate_json(self.rfile.readline(_MAX_REQUEST))
-                    self.send(
-                        result=answer(controller, request, lambda text: self.send(prompt=text))
-                    )
+                    self.send(result=answer(controller, request, self.prompt))
                 except ValidationError:
                     self.send(error="not a request")
                 except PulsegateError as error:
                     self.send(error=str(error))
+
+        def prompt(self, text: str) -> None:
+            try:
+                self.send(prompt=text)
+            except OSError as error:
+                raise CancelledError("the command that asked has gone") from error
 
         def send(self, **reply: object) -> None:
             self.wfile.write(json.dumps(reply).encode() + b"\n")
@@ -63,7 +78,7 @@ def listening(path: Path, controller: Controller) -> Iterator[None]:
     path.chmod(0o600)
     server.daemon_threads = True
     server.server_activate()
-    threading.Thread(target=server.serve_forever, name="socket", daemon=True).start()
+    threading.Thread(target=server.serve_forever, args=[1], name="socket", daemon=True).start()
     try:
         yield
     finally:

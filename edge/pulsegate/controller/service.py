@@ -1,143 +1,177 @@
-"""The door loop: wait for a touch, decide, log, and only then release the lock."""
+"""The sensors' loop: wait for a touch, decide, log, and only then release the lock."""
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
-from pulsegate.access.door import Door
 from pulsegate.controller.capture import Capture
-from pulsegate.controller.guided_enrolment import (
-    PATIENCE_SECONDS,
-    GuidedEnrolment,
-    Prompt,
-    wait_for,
-)
-from pulsegate.controller.lock_timer import LockTimer
-from pulsegate.controller.sensors import POLL_SECONDS, Sensors
-from pulsegate.devices.camera import PiCamera
-from pulsegate.devices.ecg import EcgFrontEnd
-from pulsegate.devices.lock import LockPin
-from pulsegate.devices.reader import FingerprintReader
-from pulsegate.errors import InputError, PulsegateError, StoreError
+from pulsegate.controller.guide import POLL_SECONDS, Guide
+from pulsegate.controller.guided_enrolment import GuidedEnrolment
+from pulsegate.controller.health import Health
+from pulsegate.controller.housekeeping import DATABASE
+from pulsegate.controller.lock_loop import LockLoop
+from pulsegate.controller.panel import Panel, how_to_start
+from pulsegate.controller.sensors import Sensors
+from pulsegate.errors import BusyError, DeviceError, InputError, PulsegateError, StoreError
 from pulsegate.home import Home
-from pulsegate.models import Models
+from pulsegate.operations.admission import admit
 from pulsegate.operations.attempt import Attempt
-from pulsegate.operations.decision import Decision, Outcome, record
+from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.enrolment import Enrolment
 from pulsegate.operations.recogniser import Recogniser
-from pulsegate.store.records import Person
+from pulsegate.operations.switches import LOCKDOWN
+from pulsegate.sources import SENSORS
+from pulsegate.store.records import DURESS, Person
 
 _log = logging.getLogger(__name__)
-_SOURCE = "sensors"
-_RETRY_SECONDS = 0.5
-_BUSY_SECONDS = 15.0
+_CHORE_SECONDS = 0.5
+_BUSY_SECONDS = 15.0  # for an attempt that is under way to end
+_FRESH_SECONDS = 10.0  # after which the person may have left before their grant was logged
+_MOST_RETRIES = 2  # for a hand that stays, after a fault that has passed
+_CHECKS = 2  # tries at the verification that ends an enrolment
 
 
 class Controller:
-    def __init__(self, recogniser: Recogniser, sensors: Sensors, lock: LockTimer) -> None:
-        self.recogniser, self.lock = recogniser, lock
+    def __init__(
+        self, home: Home, recogniser: Recogniser, sensors: Sensors, lock: LockLoop, pace: float = 1
+    ) -> None:
+        self.home, self.settings, self.recogniser = home, home.settings, recogniser
+        self.sensors, self.lock, self.pace = sensors, lock, pace
+        self.health, self.panel = Health(), Panel(lock)
         self.stopping = threading.Event()
-        self.on_decision: Callable[[Decision], None] = lambda decision: None
-        self._sensors = sensors
-        self._sensors_turn = threading.Lock()
-        self._fault = ""
+        self.listeners: list[Callable[[Decision], None]] = []  # of attempts at the door
+        self.borrower: Guide | None = None
+        self._store, self._retries = recogniser.store, 0
+        self._sensors_turn, self._borrowing = threading.Lock(), threading.Lock()
 
     def serve(self) -> None:
         """Until `stopping` is set. A fault is logged once, and the loop keeps trying."""
-        while not self.stopping.wait(_RETRY_SECONDS if self._fault else POLL_SECONDS):
+        chores_due = 0.0
+        while not self.stopping.wait(POLL_SECONDS):
             with self._sensors_turn:
-                try:
-                    self._prepare_roster()
-                    touched = self._sensors.newly_touched()
-                    self._report_health("")
-                    if touched:
-                        self._attempt(None)
-                except PulsegateError as fault:
-                    self._report_health(str(fault))
+                if self.sensors.newly_touched():
+                    self._attempt(None, Guide(cancelled=self.stopping), opens=True)
+                if time.monotonic() >= chores_due:
+                    self.do_chores()
+                    chores_due = time.monotonic() + _CHORE_SECONDS
 
-    def attempt(self, name: str | None, prompt: Prompt) -> dict[str, object]:
-        """The next touch, as the named person or as anyone."""
-        claim = None if name is None else self.recogniser.store.person(name)
-        with self._borrowed_sensors() as sensors:
-            prompt("Rest a finger on the reader, hold the electrodes and look at the target")
-            if not wait_for(sensors.newly_touched, PATIENCE_SECONDS):
-                decision = Decision(Outcome.TRY_AGAIN, "nobody touched the sensors")
-                record(self.recogniser.store, decision, claim, _SOURCE)
-            else:
-                prompt("Hold still")
-                decision = self._attempt(claim)
-        return decision.report(self.recogniser.settings.mode, _SOURCE)
+    def do_chores(self) -> None:
+        self.sensors.test_cameras()
+        for part, fault in self.sensors.faults.items():
+            self.health.report(self._store, part, fault)
+        try:
+            roster = self.recogniser.roster()
+            for trait in self.settings.traits:
+                roster.index(trait)
+            self.health.report(self._store, "roster", "")
+        except PulsegateError as fault:
+            self.health.report(self._store, "roster", str(fault))
+        blocking = {*self.sensors.faults, "roster", "lock", "log", DATABASE}
+        self.lock.out_of_order = not blocking.isdisjoint(self.health.faults)
 
-    def enrol(self, name: str, prompt: Prompt, pace: float = 1.0) -> dict[str, object]:
-        with self._borrowed_sensors() as sensors:
-            enrolment = Enrolment(self.recogniser, name, _SOURCE)
-            GuidedEnrolment(sensors, enrolment, prompt, pace).run()
-            sensors.settle(sensors.ecg.received)
-            return enrolment.commit()
+    def attempt(self, claim: Person | None, guide: Guide, opens: bool = True) -> Decision | None:
+        """The next touch, as that person or as anyone. None if nobody came."""
+        with self.borrowed(guide):
+            guide.prompt(how_to_start(self.settings))
+            if guide.wait_for(self.sensors.newly_touched):
+                return self._attempt(claim, guide, opens)
+            if fault := next(filter(None, self.sensors.faults.values()), ""):
+                raise DeviceError(fault)
+            return None
+
+    def enrol(
+        self, name: str, guide: Guide, only: Sequence[str] = (), waived: str | None = None
+    ) -> dict[str, object]:
+        if unused := set(only) - {*self.settings.traits, DURESS}:
+            raise InputError(f"this door takes no {unused.pop()}")
+        with self.borrowed(guide):
+            enrolment = Enrolment(self.recogniser, name, guide.source, waived)
+            if only and not enrolment.held:
+                raise InputError("a new person needs a sample of each trait")
+            GuidedEnrolment(self.sensors, enrolment, guide, self.pace).run(only or enrolment.needed)
+            report = enrolment.commit()
+            if not only:
+                report["verified"] = self._verify_afresh(enrolment.person, guide)
+            return report
+
+    def unlock(self, source: str) -> None:
+        if self.settings.lock.kind == "none":
+            raise InputError("this device has no lock")
+        with self._store.transaction():
+            if self._store.db.fact(LOCKDOWN):
+                raise InputError("the door is in lockdown; end that first")
+            self._store.log("unlocked", None, source)
+        self.lock.release()
 
     @contextmanager
-    def _borrowed_sensors(self) -> Iterator[Sensors]:
-        if not self._sensors_turn.acquire(timeout=_BUSY_SECONDS):
-            raise InputError("the sensors are busy")
+    def borrowed(self, guide: Guide) -> Iterator[None]:
+        """Keeps the sensors from the door, and from any other borrower."""
+        if not self._borrowing.acquire(blocking=False):
+            raise BusyError("the sensors are busy")
         try:
-            yield self._sensors
-        finally:
-            self._sensors_turn.release()
-
-    def _prepare_roster(self) -> None:
-        roster = self.recogniser.roster()
-        for trait in self.recogniser.traits:
-            roster.index(trait)
-
-    def _attempt(self, claim: Person | None) -> Decision:
-        recogniser = self.recogniser
-        with Capture(recogniser, self._sensors) as capture:
+            if not self._sensors_turn.acquire(timeout=_BUSY_SECONDS):
+                raise BusyError("the sensors are busy")
+            self.borrower = guide
             try:
-                attempt = Attempt(recogniser, recogniser.roster(), claim)
-                decision = capture.decide(attempt, self.stopping.is_set)
-            except PulsegateError as fault:
-                decision = Decision(Outcome.FAULT, str(fault))
-            except Exception as error:
-                _log.exception("unexpected error in an attempt")
-                decision = Decision(Outcome.FAULT, f"unexpected {type(error).__name__}")
-            decision = record(recogniser.store, decision, claim, _SOURCE)
-            if decision.granted:
-                self.lock.release()
+                yield
+            finally:
+                self.sensors.settle(self.sensors.ecg_position)
+                self.borrower = None
+                self._sensors_turn.release()
+        finally:
+            self._borrowing.release()
+
+    def _attempt(self, claim: Person | None, guide: Guide, opens: bool) -> Decision:
+        self.panel.begin()
+        shown = Guide(partial(self.panel.prompt, echo=guide.prompt), cancelled=guide.cancelled)
+        with Capture(self.recogniser, self.sensors, shown, self.pace) as capture:
+            decision = self._decide(claim, capture, opens)
             _log.info("%s", decision.reason)
-            decided_at = self._sensors.ecg.received
-            self.on_decision(decision)
-        self._sensors.settle(decided_at)
+            decided_at = self.sensors.ecg_position
+            self.panel.end(decision)
+            for listener in self.listeners if opens else ():
+                listener(decision)
+        self.sensors.settle(decided_at)
+        self._retries = self._retries + 1 if decision.outcome is Outcome.FAULT else 0
+        if self._retries and self.sensors.recheck() and self._retries <= _MOST_RETRIES:
+            self.sensors.forget_touch()
         return decision
 
-    def _report_health(self, fault: str) -> None:
-        if fault != self._fault:
-            self._fault = fault
-            _log.warning("%s", fault or "working again")
-            try:
-                self.recogniser.store.log("fault" if fault else "recovered", None, _SOURCE, fault)
-            except StoreError as error:
-                _log.error("%s", error)
+    def _decide(self, claim: Person | None, capture: Capture, opens: bool) -> Decision:
+        try:
+            if damage := self.health.faults.get(DATABASE):
+                raise StoreError(damage)
+            decision = admit(self.recogniser, claim, SENSORS, capture.decide)
+            if decision.granted and opens:
+                if time.monotonic() - capture.decided_at > _FRESH_SECONDS * max(self.pace, 1):
+                    raise StoreError("the grant could not be logged in time; check the disk")
+                self.lock.release()
+            self.health.report(self._store, "door", "")
+            return decision
+        except Exception as error:
+            cause = str(error)
+            if not isinstance(error, PulsegateError):
+                _log.exception("unexpected error in an attempt")
+                cause = f"unexpected {type(error).__name__}"
+            self.health.report(self._store, "door", cause)
+            return Decision(Outcome.FAULT, cause)
 
-
-@contextmanager
-def open_controller(home: Home, gpio: Any, picamera2: Callable[[], Any]) -> Iterator[Controller]:
-    """Locks first, and raises unless every model and device works. Leaving it locks."""
-    settings = home.settings
-    with ExitStack() as stack:
-        pin = LockPin(settings.lock.pin, gpio)
-        lock = stack.enter_context(closing(LockTimer(pin, Door(settings.lock.open_seconds))))
-        store = stack.enter_context(closing(home.open_store()))
-        models = Models()
-        models.load_all()
-        sensors = Sensors(
-            FingerprintReader(settings.reader),
-            EcgFrontEnd(settings.ecg),
-            PiCamera(settings.camera, picamera2),
-        )
-        stack.enter_context(closing(sensors)).check()
-        controller = Controller(Recogniser(models, settings, store), sensors, lock)
-        stack.callback(controller.stopping.set)
-        stack.callback(lock.close)  # before the sensors, which can be slow to close
-        yield controller
+    def _verify_afresh(self, person: Person, guide: Guide) -> bool:
+        """It opens nothing and counts against nobody."""
+        guide.step, verified = "check", False
+        for _ in range(_CHECKS):
+            guide.prompt("Let go of everything")
+            guide.wait_for(lambda: not self.sensors.touched())
+            guide.prompt(f"To check: {how_to_start(self.settings).lower()}")
+            if not guide.wait_for(self.sensors.newly_touched):
+                break
+            with Capture(self.recogniser, self.sensors, guide, self.pace) as capture:
+                attempt = Attempt(self.recogniser, self.recogniser.roster(), person)
+                if verified := capture.decide(attempt).granted:
+                    break
+        outcome = "passed" if verified else "failed"
+        self._store.log("enrolment checked", person, guide.source, outcome)
+        return verified

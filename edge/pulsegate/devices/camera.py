@@ -1,58 +1,67 @@
-"""Driver for a Raspberry Pi camera. After a fault it reopens on the next call."""
+"""A camera that cannot hang its caller. After a fault it reopens on the next call."""
 
+import queue
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import Future
+from contextlib import closing
 from typing import Any
 
 from pulsegate.arrays import Array
+from pulsegate.devices.cameras import FRAME_SECONDS, PiCamera, UsbCamera
 from pulsegate.errors import DeviceError
 from pulsegate.settings import CameraSettings
 
-_FRAME_SECONDS = 2.0
-_MANUAL_FOCUS = 0  # libcamera's AfModeManual
+_OPEN_SECONDS = 8.0
+_MOST_STUCK = 8  # threads left waiting inside a driver
 
 
-def open_picamera2() -> Any:
-    try:
-        from picamera2 import Picamera2
-    except Exception as error:  # a numpy that it was not built for raises ValueError
-        raise DeviceError(f"cannot load picamera2, which the camera needs: {error}") from error
-    return Picamera2()
-
-
-class PiCamera:
-    def __init__(self, settings: CameraSettings, picamera2: Callable[[], Any]) -> None:
+class Camera:
+    def __init__(self, settings: CameraSettings, picamera2: Callable[[int], Any]) -> None:
         self._settings, self._picamera2 = settings, picamera2
-        self._camera: Any = None
+        self._orders: queue.SimpleQueue[Future[Array] | None] | None = None
+        self._threads: list[threading.Thread] = []
 
     def frame(self) -> Array:
-        """A frame taken after this call, in B, G, R order."""
+        """A frame taken after this call."""
+        seconds = FRAME_SECONDS + (0.5 if self._orders else _OPEN_SECONDS)
+        order = Future[Array]()
+        (self._orders or self._start()).put(order)
         try:
-            if self._camera is None:
-                self._start()
-            frame: Array = self._camera.capture_array("main", wait=_FRAME_SECONDS)
-        except DeviceError:
-            raise
-        except Exception as error:  # picamera2 has no error class of its own
+            return order.result(seconds)
+        except Exception as error:  # neither library has an error class of its own
             self.close()
-            cause = str(error) or "no frame came"
-            raise DeviceError(f"the camera failed: {cause}; check its cable") from error
-        return frame
+            if isinstance(error, DeviceError):
+                raise
+            cause = f"{self._settings.device} failed: {str(error) or 'no frame came'}"
+            raise DeviceError(f"the camera {cause}; check its cable") from error
 
     def close(self) -> None:
-        camera, self._camera = self._camera, None
-        if camera:
-            with suppress(Exception):
-                camera.cancel_all_and_flush()
-            with suppress(Exception):
-                camera.close()
+        orders, self._orders = self._orders, None
+        if orders:
+            orders.put(None)
+            self._threads[-1].join(0.5)
 
-    def _start(self) -> None:
-        self._camera = camera = self._picamera2()
-        # "RGB888" gives B, G, R. With no queue, the last visitor's frame cannot be handed out.
-        main = {"size": (self._settings.width, self._settings.height), "format": "RGB888"}
-        camera.configure(camera.create_video_configuration(main=main, queue=False))
-        if "LensPosition" in camera.camera_controls:
-            dioptres = 100 / self._settings.focus_cm
-            camera.set_controls({"AfMode": _MANUAL_FOCUS, "LensPosition": dioptres})
-        camera.start()
+    def _start(self) -> "queue.SimpleQueue[Future[Array] | None]":
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        if len(self._threads) >= _MOST_STUCK:
+            raise DeviceError(f"the camera {self._settings.device} hangs; replug it, or restart")
+        self._orders = queue.SimpleQueue()
+        thread = threading.Thread(None, self._serve, "camera", [self._orders], daemon=True)
+        self._threads.append(thread)
+        thread.start()
+        return self._orders
+
+    def _serve(self, orders: "queue.SimpleQueue[Future[Array] | None]") -> None:
+        settings, order = self._settings, orders.get()
+        try:
+            is_pi = settings.device.startswith("picamera")
+            camera = PiCamera(settings, self._picamera2) if is_pi else UsbCamera(settings)
+            with closing(camera):
+                while order:
+                    order.set_result(camera.frame())
+                    del order  # so that no picture outlives its attempt
+                    order = orders.get()
+        except Exception as error:
+            if order:
+                order.set_exception(error)

@@ -1,14 +1,16 @@
 """Driver for the serial ECG front end. A thread keeps the last minute of samples."""
 
+import math
 import threading
 import time
 from collections import deque
 from itertools import islice
 
 import numpy as np
+import serial
 
 from pulsegate.arrays import Array
-from pulsegate.devices.ecg_protocol import BAUD, SampleParser
+from pulsegate.devices.ecg_protocol import BAUD, UNTIMED_BAUD, SampleParser, is_untimed
 from pulsegate.devices.port import open_port, port_errors, read_some
 from pulsegate.errors import DeviceError
 from pulsegate.settings import EcgSettings
@@ -18,7 +20,9 @@ _KEPT_SECONDS = 60
 _BOOT_SECONDS = 3.0  # opening an Arduino's port restarts it
 _SILENT_SECONDS = 1.0
 _RETRY_SECONDS = 0.5
-_BATCH_SECONDS = 0.02
+_BATCH_SECONDS, _IDLE_BATCH_SECONDS = 0.01, 0.08
+_SNIFF_SECONDS = 0.3
+_HEAD_START_SECONDS = 0.5  # of contact from before the controller noticed it
 _CONTACT_SECONDS = 0.1  # long enough to see through a lead-off flag that chatters with the mains
 
 
@@ -42,6 +46,15 @@ class EcgFrontEnd:
                 raise DeviceError(str(self._fault))
             return self.received
 
+    def contact_mark(self) -> int:
+        """Like `mark`, but from the start of a contact that has only just been made."""
+        self.mark()
+        with self._turn:
+            unbroken = self.received - self._broken_at - 1
+            count = max(min(round(_HEAD_START_SECONDS * self._settings.rate_hz), unbroken), 0)
+            contact = np.isfinite(self._newest(count))
+            return self.received - int(np.logical_and.accumulate(contact[::-1]).sum())
+
     def since(self, mark: int) -> Recording:
         """Raises unless the stream has been unbroken since the mark."""
         with self._turn:
@@ -53,7 +66,7 @@ class EcgFrontEnd:
         self.mark()
         with self._turn:
             recent = self._newest(round(_CONTACT_SECONDS * self._settings.rate_hz))
-        return bool(np.isfinite(recent).mean() > 0.8)
+        return bool(np.count_nonzero(np.isfinite(recent)) > 0.8 * len(recent))
 
     def close(self) -> None:
         self._closing.set()
@@ -76,8 +89,10 @@ class EcgFrontEnd:
     def _stream(self) -> None:
         with open_port(self._settings.port, BAUD) as port:
             parser, deadline = SampleParser(), time.monotonic() + _BOOT_SECONDS
-            while not self._closing.wait(_BATCH_SECONDS):
+            pause = _BATCH_SECONDS
+            while not self._closing.wait(pause):
                 if samples := parser.feed(read_some(port)):
+                    pause = _IDLE_BATCH_SECONDS if math.isnan(samples[-1]) else _BATCH_SECONDS
                     deadline = time.monotonic() + _SILENT_SECONDS
                     with self._turn:
                         self._samples.extend(samples)
@@ -85,7 +100,14 @@ class EcgFrontEnd:
                         self._fault = None
                     self._heard.set()
                 elif time.monotonic() > deadline:
-                    raise DeviceError(
-                        f"no samples from the ECG front end on {self._settings.port};"
-                        " check its cable and firmware"
-                    )
+                    raise DeviceError(self._no_samples(port, sniff=self._fault is not None))
+
+    def _no_samples(self, port: serial.Serial, sniff: bool) -> str:
+        where = f"the ECG front end on {self._settings.port}"
+        if sniff or not self.received:
+            port.baudrate = UNTIMED_BAUD
+            port.reset_input_buffer()
+            self._closing.wait(_SNIFF_SECONDS)
+            if is_untimed(read_some(port)):
+                return f"{where} runs SparkFun's untimed sketch; flash firmware/pulsegate_ecg"
+        return f"no samples from {where}; check its cable and firmware"

@@ -6,10 +6,16 @@ import re
 from pulsegate.errors import DeviceError
 
 BAUD = 115_200
+UNTIMED_BAUD = 9600
 COUNTER_WRAP = 65_536
 _LINE = re.compile(rb"(\d{1,5}),(\d{1,5}),([01])\r?")
 _MAX_LINE = 32
 _MAX_LOST = 25  # samples in a row
+
+
+def is_untimed(data: bytes) -> bool:
+    """Whether these are lines of SparkFun's sketch, whose rate depends on their length."""
+    return bool(re.search(rb"\n((\d{1,4}|!)\r\n){8}", data))
 
 
 class SampleParser:

@@ -1,5 +1,7 @@
-"""The lock's output pin: high releases, low locks."""
+"""The lock's output pin."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pulsegate.errors import DeviceError
@@ -13,20 +15,29 @@ def gpio_module() -> Any:
     return GPIO
 
 
-class LockPin:
-    """Never calls `cleanup`, which would leave the pin floating."""
+@contextmanager
+def gpio_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # RPi.GPIO and rpi-lgpio raise different classes
+        raise DeviceError(f"cannot {doing}: {error}") from error
 
-    def __init__(self, pin: int, gpio: Any) -> None:
+
+def use_bcm_numbers(gpio: Any) -> None:
+    gpio.setwarnings(False)
+    gpio.setmode(gpio.BCM)
+
+
+class LockPin:
+    """Claiming it locks. It never calls `cleanup`, which would leave the pin floating."""
+
+    def __init__(self, pin: int, gpio: Any, released_when: str = "high") -> None:
         self._pin, self._gpio = pin, gpio
-        try:
-            gpio.setwarnings(False)
-            gpio.setmode(gpio.BCM)
-            gpio.setup(pin, gpio.OUT, initial=gpio.LOW)
-        except Exception as error:  # RPi.GPIO and rpi-lgpio raise different classes
-            raise DeviceError(f"cannot claim GPIO {pin} for the lock: {error}") from error
+        self._levels = (gpio.LOW, gpio.HIGH) if released_when == "high" else (gpio.HIGH, gpio.LOW)
+        with gpio_errors(f"claim GPIO {pin} for the lock"):
+            use_bcm_numbers(gpio)
+            gpio.setup(pin, gpio.OUT, initial=self._levels[False])
 
     def drive(self, released: bool) -> None:
-        try:
-            self._gpio.output(self._pin, self._gpio.HIGH if released else self._gpio.LOW)
-        except Exception as error:
-            raise DeviceError(f"cannot drive GPIO {self._pin} for the lock: {error}") from error
+        with gpio_errors(f"drive GPIO {self._pin} for the lock"):
+            self._gpio.output(self._pin, self._levels[released])

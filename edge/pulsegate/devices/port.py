@@ -1,5 +1,6 @@
 """Opens a serial port, and words its failures for an operator."""
 
+import errno
 import termios
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,12 @@ import serial
 from pulsegate.errors import DeviceError
 
 _READ_SECONDS = 0.05
+_CAUSES = {
+    errno.ENOENT: "there is no such port; plug it in, or correct the port in the settings",
+    errno.EACCES: "permission denied; add this user to the group dialout",
+    errno.EAGAIN: "the port is busy; stop the other program that uses it",
+    errno.EBUSY: "the port is busy; stop the other program that uses it",
+}
 
 
 def open_port(path: str, baud: int) -> serial.Serial:
@@ -25,4 +32,5 @@ def port_errors(device: str, path: str) -> Iterator[None]:
     try:
         yield
     except (OSError, termios.error) as error:
-        raise DeviceError(f"cannot use the {device} on {path}: {error.args[-1]}") from error
+        cause = _CAUSES.get(error.args[0], error.args[-1])
+        raise DeviceError(f"cannot use the {device} on {path}: {cause}") from error

@@ -9,6 +9,7 @@ import serial
 from pulsegate.arrays import Array
 from pulsegate.devices.port import open_port, port_errors, read_some
 from pulsegate.devices.reader_protocol import (
+    BAUD_REGISTER,
     IMAGE_SHAPES,
     Code,
     Command,
@@ -22,6 +23,7 @@ from pulsegate.settings import ReaderSettings
 
 _BAUDS = (57_600, 115_200)  # the module keeps whichever it was last set to
 _PACKET_SECONDS = 1.0
+_FLASH_SECONDS = 0.25  # a module ignores commands while it saves a setting
 _LONGEST_UPLOAD_SECONDS = 9.0
 
 
@@ -37,7 +39,9 @@ class FingerprintReader:
         with self._connected() as port:
             code = self._command(port, Command.CAPTURE)
             if code not in (Code.OK, Code.NO_FINGER, Code.CAPTURE_FAILED):
-                raise DeviceError(f"the fingerprint reader failed to capture (code {code:#04x})")
+                raise DeviceError(
+                    f"the fingerprint reader failed to capture (code {code:#04x}); check its supply"
+                )
             return code == Code.OK
 
     def upload(self) -> Array:
@@ -52,6 +56,20 @@ class FingerprintReader:
                 if packet.kind == Kind.LAST_DATA:
                     break
             return unpack_image(bytes(data))
+
+    @property
+    def baud(self) -> int:
+        """The rate that last worked."""
+        return self._bauds[0]
+
+    def set_baud(self, baud: int) -> None:
+        """The module keeps it, but may take it up only after its power has been off."""
+        with self._connected() as port:
+            code = self._command(port, Command.SET_PARAMETER, bytes([BAUD_REGISTER, baud // 9600]))
+            if code != Code.OK:
+                raise DeviceError(f"the fingerprint reader refused {baud} baud (code {code:#04x})")
+        time.sleep(_FLASH_SECONDS)
+        self.close()
 
     def close(self) -> None:
         if self._port:

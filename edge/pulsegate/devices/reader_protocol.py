@@ -11,6 +11,7 @@ from pulsegate.errors import DeviceError
 
 START = b"\xef\x01\xff\xff\xff\xff"  # the marker and the default address
 IMAGE_SHAPES = {36_864: (288, 256), 18_432: (192, 192)}  # by the bytes of an upload
+BAUD_REGISTER = 4
 _HEADER = struct.Struct(">6sBH")
 _MAX_PAYLOAD = 256
 

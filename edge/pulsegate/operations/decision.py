@@ -1,9 +1,10 @@
-"""How an attempt ended, and its entry in the log."""
+"""How an attempt ended."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
-from pulsegate.store.database import Store
+from pulsegate.settings import Settings
 from pulsegate.store.records import Person
 
 
@@ -11,6 +12,8 @@ class Outcome(StrEnum):
     GRANTED = "granted"
     TRY_AGAIN = "try again"
     NO_MATCH = "no match"
+    DENIED = "denied"  # known, but not allowed in now
+    WAIT = "wait"
     FAULT = "fault"
 
 
@@ -29,22 +32,14 @@ class Decision:
     def reason(self) -> str:
         return f"{self.outcome}: {self.detail}" if self.detail else str(self.outcome)
 
-    def report(self, mode: str, source: str) -> dict[str, object]:
-        return {
+    def report(self, settings: Settings, source: str) -> dict[str, Any]:
+        report: dict[str, object] = {
             "granted": self.granted,
             "person": self.person.name if self.person else None,
             "outcome": str(self.outcome),
             "reason": self.reason,
-            "mode": mode,
+            "mode": settings.mode,
             "live": self.live,
             "source": source,
         }
-
-
-def record(store: Store, decision: Decision, claim: Person | None, source: str) -> Decision:
-    """Log the attempt. A grant stands only if its person was not erased in the meantime."""
-    with store.transaction():
-        if decision.person and store.find(decision.person.name) != decision.person:
-            decision = replace(decision, outcome=Outcome.NO_MATCH, person=None)
-        store.log(decision.outcome, decision.person or claim, source, decision.detail)
-    return decision
+        return report if settings.liveness_gate else report | {"liveness_gate": "off"}

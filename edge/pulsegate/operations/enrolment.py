@@ -1,16 +1,18 @@
 """Enrols a person, or adds to one, all or nothing."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from pulsegate.calibration import best_of
 from pulsegate.errors import InputError, PoorSampleError
-from pulsegate.fusion.rules import TRAITS
 from pulsegate.liveness.gate import MAX_SECONDS, Gate
+from pulsegate.operations.attempt import CLEAR_MATCH
 from pulsegate.operations.recogniser import Recogniser
 from pulsegate.operations.roster import Roster
-from pulsegate.store.records import Person
+from pulsegate.operations.waiver import check_waiver, waiver_outlook
+from pulsegate.store.records import DURESS, Person
 from pulsegate.traits.ecg.signal import Recording
 from pulsegate.traits.template import Template
 
@@ -24,16 +26,28 @@ _GATE_STARTS = (0, 4, 8, 12)
 class Enrolment:
     """Starting one records the consent. Nothing else is stored before `commit`."""
 
-    def __init__(self, recogniser: Recogniser, name: str, source: str) -> None:
-        self._recogniser, self._source = recogniser, source
-        known = recogniser.store.find(name)
-        self.person, self.is_new = known or Person.new(name), known is None
+    def __init__(
+        self, recogniser: Recogniser, name: str, source: str, waived: str | None = None
+    ) -> None:
+        """`waived` is a trait that the person cannot give."""
+        self._recogniser, self._source, store = recogniser, source, recogniser.store
+        self._known = store.find(name)
+        self.person = self._known or Person.new(name)
+        entry = store.directory.entry(self.person.id) if self._known else None
+        self.held = entry.samples if entry else {}
+        self.waived = waived or (entry.waived if entry else None)
+        if waived:
+            check_waiver(waived, recogniser.settings, self.held)
         self.templates: dict[str, list[Template]] = {}
-        recogniser.store.log("consent", self.person, source, "")
+        store.log("consent", self.person, source, "")
+
+    @property
+    def needed(self) -> list[str]:
+        return [trait for trait in self._recogniser.settings.traits if trait != self.waived]
 
     def add(self, trait: str, sample: object) -> None:
         """Raises PoorSampleError, with a hint, for a sample that is not good enough."""
-        matcher = self._recogniser.traits[trait]
+        matcher = self._recogniser.traits[matched_as(trait)]
         template = matcher.extract(sample)
         if isinstance(sample, Recording) and not self._is_live(sample):
             raise PoorSampleError(f"no live heartbeat; {template.hint}")
@@ -41,20 +55,24 @@ class Enrolment:
             raise PoorSampleError(template.hint)
         self.templates.setdefault(trait, []).append(template)
 
-    def commit(self) -> dict[str, object]:
+    def commit(self) -> dict[str, Any]:
         """Reports who was enrolled, and how many templates of each trait were added."""
         store, traits = self._recogniser.store, self._recogniser.traits
-        versions = {trait: traits[trait].version for trait in self.templates}
+        versions = {trait: traits[matched_as(trait)].version for trait in self.templates}
+        waived = None if self.waived in self.templates else self.waived
         # The checks can be slow, so they run outside the transaction, and again if overtaken.
         while True:
             roster = self._recogniser.roster()
             self._check(roster)
             with store.transaction():
                 if store.roster_revision() == roster.revision:
-                    store.add(self.person, self.templates, versions, self._source)
+                    store.add(self.person, self.templates, versions, self._source, waived)
                     break
         added = {trait: len(several) for trait, several in self.templates.items()}
-        return {"person": self.person.name, "added": added}
+        report: dict[str, object] = {"person": self.person.name, "added": added}
+        if waived:
+            report["waiver"] = waiver_outlook(store, self.person)
+        return report
 
     def _is_live(self, recording: Recording) -> bool:
         windows = (recording.between(start, start + MAX_SECONDS) for start in _GATE_STARTS)
@@ -62,18 +80,21 @@ class Enrolment:
 
     def _check(self, roster: Roster) -> None:
         name = self.person.name
-        if self._recogniser.store.find(name) != (None if self.is_new else self.person):
+        if self._recogniser.store.find(name) != self._known:
             raise InputError(f"{name!r} was enrolled or erased meanwhile; enrol again")
-        missing = [trait for trait in TRAITS if trait not in self.templates]
-        if self.is_new and missing:
+        missing = [trait for trait in self.needed if trait not in self.templates]
+        if missing and not self.held:
             raise InputError(f"a new person needs a sample of each trait; no {missing[0]} given")
         for trait, several in self.templates.items():
             if len(several) + len(roster.templates(self.person, trait)) > MAX_TEMPLATES:
                 raise InputError(f"a person may have at most {MAX_TEMPLATES} {trait} samples")
-            if self._recogniser.traits[trait].unique:
+            if self._recogniser.traits[matched_as(trait)].unique:
                 for template in several:
-                    self._refuse_duplicate(roster, trait, template)
-        if not self.is_new and not missing and not _resembles(roster, self.person, self.templates):
+                    self._refuse_duplicate(roster, matched_as(trait), template)
+        self._keep_duress_apart(roster)
+        # With one trait, another finger is all that could be added, and it is like no earlier one.
+        is_whole_set = self.held and not missing and len(self.needed) > 1
+        if is_whole_set and not _resembles(roster, self.person, self.templates):
             raise InputError(f"no sample is like those of {name!r}; a namesake needs another name")
 
     def _refuse_duplicate(self, roster: Roster, trait: str, template: Template) -> None:
@@ -86,6 +107,20 @@ class Enrolment:
             if evidence.max() >= _SAME_PERSON:
                 owner = block[int(np.argmax(evidence))].name
                 raise InputError(f"this {trait} belongs to {owner!r}, who is already enrolled")
+
+    def _keep_duress_apart(self, roster: Roster) -> None:
+        matcher, store = self._recogniser.traits["fingerprint"], self._recogniser.store
+        for kind, other in ((DURESS, "fingerprint"), ("fingerprint", DURESS)):
+            others = store.templates(self.person, other, matcher.version)
+            others += self.templates.get(other, [])
+            for template in self.templates.get(kind, []) if others else ():
+                evidence = matcher.calibration(matcher.compare(template, others))
+                if best_of(evidence, len(others)).max() >= CLEAR_MATCH:
+                    raise InputError("the duress finger must not be one that they use every day")
+
+
+def matched_as(trait: str) -> str:
+    return "fingerprint" if trait == DURESS else trait
 
 
 def _resembles(roster: Roster, person: Person, templates: Mapping[str, Sequence[Template]]) -> bool:

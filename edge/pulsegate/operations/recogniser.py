@@ -6,7 +6,8 @@ from functools import cached_property
 
 from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
-from pulsegate.fusion.sequential import SequentialFusion
+from pulsegate.fusion.catalogue import MODES
+from pulsegate.fusion.mode import Mode
 from pulsegate.models import Models
 from pulsegate.operations.roster import Roster
 from pulsegate.settings import Settings
@@ -37,13 +38,13 @@ class Recogniser:
         self._roster: Roster | None = None
 
     @cached_property
-    def fusion(self) -> SequentialFusion:
-        return SequentialFusion(self.models)
+    def fusion(self) -> Mode:
+        return MODES[self.settings.mode](self.models)
 
     def roster(self) -> Roster:
         """As of now, whichever process last changed it."""
         if self._roster is None or self._roster.revision != self.store.roster_revision():
-            self._roster = Roster(self.store, self.traits)
+            self._roster = Roster(self.store, self.traits, self._roster)
         return self._roster
 
     def probe(self, trait: str, sample: object) -> Probe:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from pulsegate.errors import InputError
 from pulsegate.files.samples import SampleReader
+from pulsegate.fusion.modes import SAMPLE_NAMES
 from pulsegate.liveness.gate import Verdict
 from pulsegate.operations.attempt import NO_ECG, Attempt, conclude, listen
 from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.recogniser import Probe, Recogniser
 from pulsegate.traits.ecg.signal import Recording
 
-TRAIT_OF_COLUMN = {"finger": "fingerprint", "eye": "sclera", "ecg": "ecg"}
-COLUMNS = ("claim", *TRAIT_OF_COLUMN)
 _REMEMBERED_FILES = 8192
 
 
@@ -21,7 +20,10 @@ class Replay:
     def __init__(self, recogniser: Recogniser, reader: SampleReader, folder: Path) -> None:
         """A relative path is looked for under `folder`, then under the working directory."""
         self._recogniser, self._reader, self._folder = recogniser, reader, folder
-        self._roster = recogniser.roster()
+        self._roster, settings = recogniser.roster(), recogniser.settings
+        traits = dict.fromkeys([*settings.traits, *["ecg"] * settings.liveness_gate])
+        self._trait_of = {SAMPLE_NAMES[trait]: trait for trait in traits}
+        self.columns = ("claim", *self._trait_of)
         self._load = lru_cache(_REMEMBERED_FILES)(self._read)
 
     def decide(self, trial: Mapping[str, str]) -> Decision:
@@ -29,7 +31,7 @@ class Replay:
         try:
             claim = self._recogniser.store.person(trial["claim"]) if trial["claim"] else None
             attempt, liveness = Attempt(self._recogniser, self._roster, claim), NO_ECG
-            for column, trait in TRAIT_OF_COLUMN.items():
+            for column, trait in self._trait_of.items():
                 if trial[column]:
                     verdict, probe = self._load(trait, trial[column])
                     attempt.offer(trait, probe)

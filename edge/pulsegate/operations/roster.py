@@ -1,15 +1,17 @@
 """The enrolled people as matching needs them. Only the first-pass indexes stay in memory."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.calibration import best_of
+from pulsegate.operations.first_pass import FirstPass
 from pulsegate.store.database import Store
-from pulsegate.store.records import Person
-from pulsegate.traits.base import Index, Trait
+from pulsegate.store.records import DURESS, Person
+from pulsegate.traits.base import Trait
 from pulsegate.traits.template import Template
 
 NOMINEES = 10  # people that one trait puts forward for a full comparison
@@ -19,33 +21,32 @@ _JOINT_NOMINEES = 6  # and those that do fairly well on several
 class Roster:
     """Who was enrolled at one moment."""
 
-    def __init__(self, store: Store, traits: Mapping[str, Trait[Any]]) -> None:
-        self._store, self._traits = store, traits
-        self.revision = store.roster_revision()
-        self.people = store.people()
-        self._indexes: dict[str, tuple[Index | None, Array]] = {}
+    def __init__(
+        self, store: Store, traits: Mapping[str, Trait[Any]], earlier: "Roster | None" = None
+    ) -> None:
+        self._store, self._traits = store, {**traits, DURESS: traits["fingerprint"]}
+        with store.transaction("DEFERRED"):
+            self.revision, self._revisions = store.roster_revision(), store.revisions()
+        self.people = list(self._revisions)
+        self._passes: dict[str, FirstPass] = {}
+        self._earlier: dict[str, FirstPass] = earlier._earlier | earlier._passes if earlier else {}
 
     def templates(self, person: Person, trait: str) -> list[Template]:
-        return self._store.templates(person, trait, self._traits[trait].version)
+        """A duress finger is one of the person's fingers."""
+        return _templates(self._store, self._traits[trait], trait, person)
 
     def evidence(self, trait: str, probe: Template, people: Sequence[Person]) -> Array:
         """For each person, the best of their templates, less what several tries are worth."""
-        matcher = self._traits[trait]
-        references = [self.templates(person, trait) for person in people]
-        counts = np.array([len(several) for several in references], int)
-        scores = matcher.compare(probe, [each for several in references for each in several])
-        best = np.zeros(len(people))
-        np.maximum.at(best, np.repeat(np.arange(len(people)), counts), matcher.calibration(scores))
-        return best_of(best, counts * matcher.looks)
+        return self._best(trait, probe, [self.templates(person, trait) for person in people])
+
+    def ordinary(self, probe: Template, person: Person) -> float:
+        """The evidence for the person's fingers other than their duress finger."""
+        fingers = self._store.templates(person, "fingerprint", self._traits[DURESS].version)
+        return float(self._best("fingerprint", probe, [fingers])[0])
 
     def ranks(self, trait: str, probe: Template) -> Array | None:
         """Each person's place, from 1, in the trait's first pass; None if it has none."""
-        index, owners = self.index(trait)
-        if index is None:
-            return None
-        best = np.full(len(self.people), -np.inf)
-        np.maximum.at(best, owners, index(probe))
-        return np.asarray(len(best) - np.searchsorted(np.sort(best), best))  # ties rank last
+        return self.index(trait).ranks(probe)
 
     def nominees(self, rankings: Sequence[Array]) -> list[Person]:
         if len(self.people) <= NOMINEES:
@@ -55,16 +56,24 @@ class Roster:
             chosen.append(np.argsort(np.log(rankings).sum(axis=0))[:_JOINT_NOMINEES])
         return [self.people[row] for row in sorted({row for rows in chosen for row in rows})]
 
-    def index(self, trait: str) -> tuple[Index | None, Array]:
-        """The first pass, and the person's row for each template in it. Built on first use."""
-        if trait not in self._indexes:
-            owners: list[int] = []
+    def index(self, trait: str) -> FirstPass:
+        """Built on first use."""
+        if trait not in self._passes:
+            matcher = self._traits[trait]
+            templates = partial(_templates, self._store, matcher, trait)
+            earlier = self._earlier.pop(trait, None)
+            self._passes[trait] = FirstPass(matcher, templates, self._revisions, earlier)
+        return self._passes[trait]
 
-            def references() -> Iterator[Template]:
-                for row, person in enumerate(self.people):
-                    for template in self.templates(person, trait):
-                        owners.append(row)
-                        yield template
+    def _best(self, trait: str, probe: Template, references: Sequence[list[Template]]) -> Array:
+        matcher = self._traits[trait]
+        counts = np.array([len(several) for several in references], int)
+        scores = matcher.compare(probe, [each for several in references for each in several])
+        best = np.zeros(len(references))
+        np.maximum.at(best, np.repeat(np.arange(len(best)), counts), matcher.calibration(scores))
+        return best_of(best, counts * matcher.looks)
 
-            self._indexes[trait] = self._traits[trait].index(references()), np.array(owners, int)
-        return self._indexes[trait]
+
+def _templates(store: Store, matcher: Trait[Any], trait: str, person: Person) -> list[Template]:
+    kept_as = (trait, DURESS) if trait == "fingerprint" else (trait,)
+    return [each for name in kept_as for each in store.templates(person, name, matcher.version)]

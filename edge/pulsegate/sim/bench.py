@@ -8,37 +8,67 @@ from pulsegate.sim.people import Visit
 from pulsegate.sim.pi import Scene, SimulatedGpio, SimulatedPicamera2
 from pulsegate.sim.reader import SimulatedReader
 
+INPUTS = {"contact": 5, "exit": 6, "release": 13, "fire": 19, "tamper": 26}
+CUES = {"green": 22, "red": 23, "buzzer": 24, "alarm": 25}
+
 
 class Bench:
-    def __init__(self, folder: Path, speed: float = 1, window: tuple[int, int] = R307) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        speed: float = 1,
+        window: tuple[int, int] = R307,
+        mode: str = "sequential",
+    ) -> None:
         """At a `speed` above 1 the serial devices run that many times faster than life."""
+        self.mode = mode
         self.reader = SimulatedReader(window, speed=speed)
         self.front_end = SimulatedFrontEnd(speed=speed)
-        self.scene, self.gpio = Scene(folder), SimulatedGpio(folder)
-        self.scene.show(None)
+        self.scene, self.iris_scene, self.gpio = (
+            Scene(folder),
+            Scene(folder, 1),
+            SimulatedGpio(folder),
+        )
+        self.leave()
+        for name in ("contact", "fire", "tamper"):
+            self.switch(name, closed=True)
 
-    def picamera2(self) -> SimulatedPicamera2:
-        return SimulatedPicamera2(self.scene)
+    def picamera2(self, number: int = 0) -> SimulatedPicamera2:
+        return SimulatedPicamera2((self.scene, self.iris_scene)[number])
 
-    def settings(self, open_seconds: float) -> str:
-        """The text of a settings file for this bench."""
-        return (
-            f'[reader]\nport = "{self.reader.port}"\n'
-            f'[ecg]\nport = "{self.front_end.port}"\n'
-            f"[lock]\nopen_seconds = {open_seconds}\n"
+    def settings(self, open_seconds: float, web_port: int = 0) -> str:
+        """The text of a settings file for this bench, which ends in its [lock] section."""
+        sections: dict[str, dict[str, object]] = {
+            "reader": {"port": self.reader.port},
+            "ecg": {"port": self.front_end.port},
+            "inputs": {**INPUTS},
+            "cues": {**CUES},
+            "web": {"port": web_port},
+            "lock": {"open_seconds": open_seconds},
+        }
+        return f"mode = {self.mode!r}\n" + "".join(
+            f"[{name}]\n" + "".join(f"{key} = {value!r}\n" for key, value in section.items())
+            for name, section in sections.items()
         )
 
+    def switch(self, name: str, closed: bool) -> None:
+        self.gpio.switch(INPUTS[name], closed)
+
     def arrive(self, visit: Visit) -> None:
-        self.scene.show(visit.eye)
+        self.show(visit)
         if visit.ecg:
             self.front_end.touch(visit.ecg)
         if visit.finger is not None:
             self.reader.press(visit.finger)
 
+    def show(self, visit: Visit) -> None:
+        self.scene.show(visit.face if self.mode == "border" else visit.eye)
+        self.iris_scene.show(visit.iris)
+
     def leave(self) -> None:
         self.reader.lift()
         self.front_end.let_go()
-        self.scene.show(None)
+        self.show(Visit(None, None, None))
 
     def close(self) -> None:
         self.reader.close()

@@ -24,6 +24,8 @@ class Visit:
     finger: Array | None
     eye: Array | None
     ecg: Recording | None
+    face: Array | None = None
+    iris: Array | None = None
 
 
 def eye_frame(rng: Generator, eye: Eye, harshness: float = 0.2) -> Array:

@@ -6,13 +6,20 @@ import time
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.devices.reader_protocol import Code, Command, Kind, Packet, PacketParser
+from pulsegate.devices.reader_protocol import (
+    BAUD_REGISTER,
+    Code,
+    Command,
+    Kind,
+    Packet,
+    PacketParser,
+)
 from pulsegate.errors import DeviceError
 from pulsegate.sim.fingers import R307
 from pulsegate.sim.impressions import sensor_view
 from pulsegate.sim.serial_line import SerialDevice
 
-_BAUD_REGISTER, _PACKET_SIZE_REGISTER = 4, 6
+_PACKET_SIZE_REGISTER = 6
 _BITS_PER_BYTE = 10
 
 
@@ -29,7 +36,7 @@ class SimulatedReader(SerialDevice):
         self._password, self._unlocked = password, password == 0
         self._glass: Array | None = None
         self._captured: Array | None = None
-        self._registers = {_BAUD_REGISTER: baud // 9600, 5: 3}
+        self._registers = {BAUD_REGISTER: baud // 9600, 5: 3}
         super().__init__(speed)
 
     def press(self, image: Array) -> None:
@@ -37,6 +44,9 @@ class SimulatedReader(SerialDevice):
 
     def lift(self) -> None:
         self._glass = None
+
+    def cycle_power(self) -> None:
+        self.baud = 9600 * self._registers[BAUD_REGISTER]
 
     def _run(self) -> None:
         parser = PacketParser()
@@ -89,7 +99,7 @@ class SimulatedReader(SerialDevice):
         return [_reply(Code.OK), *packets, Packet(Kind.LAST_DATA, last)]
 
     def _parameters(self) -> bytes:
-        size_code, baud_code = self.packet_bytes.bit_length() - 6, self._registers[_BAUD_REGISTER]
+        size_code, baud_code = self.packet_bytes.bit_length() - 6, self._registers[BAUD_REGISTER]
         return struct.pack(
             ">4HI2H", 4, 0, 200, self._registers[5], 0xFFFFFFFF, size_code, baud_code
         )

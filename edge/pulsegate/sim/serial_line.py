@@ -6,6 +6,7 @@ import termios
 import threading
 import tty
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 
 
@@ -14,6 +15,7 @@ class SerialDevice(ABC):
         """`speed` is simulated seconds to a real one."""
         self.speed = speed
         self.powered = True
+        self.spoil: Callable[[bytes], bytes] = lambda data: data  # what the wire does to each write
         self._near, self._far = os.openpty()
         tty.setraw(self._far)
         os.set_blocking(self._near, False)
@@ -43,6 +45,7 @@ class SerialDevice(ABC):
 
     def _send(self, data: bytes, patience: float = 0) -> None:
         """As on a wire, what the host does not take in time is lost."""
+        data = self.spoil(data)
         while self.powered and data and select.select([], [self._near], [], patience)[1]:
             with suppress(BlockingIOError):
                 data = data[os.write(self._near, data) :]

@@ -1,82 +1,77 @@
-"""The database. Each change is one transaction that is on the disk when its method returns."""
+"""The store: the roster with its sealed templates, and the way to every other table."""
 
-import sqlite3
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from pulsegate.errors import InputError, StoreError
+from pulsegate.access.terms import Terms
+from pulsegate.clock import Clock, SystemClock
+from pulsegate.errors import InputError, NotFoundError, StoreError
 from pulsegate.store import codec
-from pulsegate.store.records import Event, Listing, Person, tidy_name
-from pulsegate.store.sealing import Sealer, create_key
+from pulsegate.store.alarms import Alarms
+from pulsegate.store.audit import AuditLog, Search
+from pulsegate.store.calendar import Calendar
+from pulsegate.store.chain import Chain
+from pulsegate.store.connection import Connection
+from pulsegate.store.directory import Directory
+from pulsegate.store.failures import FailureCounts
+from pulsegate.store.opening import prepare, refuse_emptied
+from pulsegate.store.records import Event, Person, fold, tidy_name
+from pulsegate.store.timekeeper import Timekeeper
 from pulsegate.traits.template import Template
 
-FORMAT = 1
-_SCHEMA = Path(__file__).with_name("schema.sql")
+SNAPSHOTS = "snapshot-*"  # working copies of a backup or a restore, beside the database
 
 
 class Store:
-    def __init__(
-        self, path: Path, key: Path, now: Callable[[], datetime] = lambda: datetime.now(UTC)
-    ) -> None:
-        self._path, self._now = path, now
-        self._turn = threading.RLock()
-        with self._guarded():
-            if not path.exists():
-                path.touch(mode=0o600)
-            self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+    """Each change is one transaction, with its entry in the log."""
+
+    def __init__(self, path: Path, key: Path, clock: Clock | None = None) -> None:
+        refuse_emptied(path, key)
+        self.db = db = Connection(path)
         try:
-            self._open(key)
+            self.sealer = prepare(db, key)
         except BaseException:
-            self.close()
+            db.close()
             raise
-
-    def close(self) -> None:
-        self._db.close()
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Holds off other writers. Inside another transaction it joins that one."""
-        with self._guarded():
-            if self._db.in_transaction:
-                yield
-                return
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                yield
+        self.transaction, self.close = db.transaction, db.close
+        self.time = Timekeeper(db, clock or SystemClock())
+        self.audit = AuditLog(db, Chain(db, self.sealer), self.time)
+        self.log = self.audit.write
+        self.alarms = Alarms(db, self.audit, self.time)
+        self.calendar = Calendar(db, self.audit)
+        self.directory = Directory(db)
+        self.failures = FailureCounts(db)
 
     def roster_revision(self) -> int:
-        """Changes whenever people or templates do."""
-        return int(self._query("SELECT roster_revision FROM state")[0][0])
+        """Rises whenever people, their templates or their terms change."""
+        return int(self.db.value("SELECT roster_revision FROM state"))
 
     def people(self) -> list[Person]:
-        return [Person(*row) for row in self._query("SELECT id, name FROM people ORDER BY rowid")]
+        """Those who have templates."""
+        return list(self.revisions())
+
+    def revisions(self) -> dict[Person, int]:
+        """For each person who has templates, the revision of their last change."""
+        rows = self.db.query(
+            "SELECT id, name, revision FROM people JOIN changes ON person = id"
+            " WHERE consented_at IS NOT NULL ORDER BY people.rowid"
+        )
+        return {Person(person_id, name): revision for person_id, name, revision in rows}
 
     def find(self, name: str) -> Person | None:
-        folded = tidy_name(name).casefold()
-        rows = self._query("SELECT id, name FROM people WHERE folded_name = ?", folded)
-        return Person(*rows[0]) if rows else None
+        return self.directory.by_name(tidy_name(name))
 
     def person(self, name: str) -> Person:
-        person = self.find(name)
-        if person is None:
-            raise InputError(f"nobody named {name!r} is enrolled")
+        if not (person := self.find(name)):
+            raise NotFoundError(f"nobody named {name!r} is enrolled")
         return person
 
-    def listing(self) -> list[Listing]:
-        listed: dict[str, Listing] = {}
-        for name, consented_at, trait, count in self._query(
-            "SELECT name, consented_at, trait, count(*) FROM people"
-            " JOIN templates ON person = people.id GROUP BY folded_name, trait"
-        ):
-            listed.setdefault(name, Listing(name, consented_at, {})).samples[trait] = count
-        return list(listed.values())
+    def events(self, last: int) -> list[Event]:
+        return self.audit.find(Search(), last)[::-1]
 
     def templates(self, person: Person, trait: str, version: str) -> list[Template]:
-        rows = self._query(
+        rows = self.db.query(
             "SELECT model_version, sealed FROM templates"
             " WHERE person = ? AND trait = ? ORDER BY id",
             person.id,
@@ -85,8 +80,8 @@ class Store:
         for made_by, _ in rows:
             if made_by != version:
                 raise StoreError(f"a {trait} template is from model {made_by}, not {version}")
-        context = _context(person, trait, version)
-        return [codec.decode(self._sealer.open(sealed, *context)) for _, sealed in rows]
+        context = template_context(person, trait, version)
+        return [codec.decode(self.sealer.open(sealed, *context)) for _, sealed in rows]
 
     def add(
         self,
@@ -94,86 +89,83 @@ class Store:
         templates: Mapping[str, Sequence[Template]],
         versions: Mapping[str, str],
         source: str,
+        waived: str | None = None,
     ) -> None:
         """Add a consenting person, or more templates for one."""
         with self.transaction():
-            self._db.execute(
-                "INSERT INTO people VALUES (?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
-                (person.id, person.name, person.name.casefold(), self._time()),
+            now = self.time.now().stamp
+            self._insert(person)
+            self.db.query(
+                "UPDATE people SET consented_at = coalesce(consented_at, ?), waived = ?"
+                " WHERE id = ?",
+                *(now, waived, person.id),
             )
             for trait, several in templates.items():
-                context = _context(person, trait, versions[trait])
                 for template in several:
-                    sealed = self._sealer.seal(codec.encode(template), *context)
-                    row = (person.id, trait, versions[trait], self._time(), sealed)
-                    self._db.execute("INSERT INTO templates VALUES (NULL, ?, ?, ?, ?, ?)", row)
+                    self.keep_template(person, trait, versions[trait], now, codec.encode(template))
+            self.note_use(person.id)
             counts = ", ".join(f"{len(several)} {trait}" for trait, several in templates.items())
-            self._roster_changed("enrolled", person, source, counts)
+            self.changed("enrolled", person, source, counts + (f"; no {waived}" if waived else ""))
 
-    def erase(self, person: Person) -> None:
+    def keep_template(self, person: Person, trait: str, version: str, at: str, data: bytes) -> None:
+        sealed = self.sealer.seal(data, *template_context(person, trait, version))
+        insert = "INSERT INTO templates VALUES (NULL, ?, ?, ?, ?, ?)"
+        self.db.query(insert, person.id, trait, version, at, sealed)
+
+    def set_terms(self, person: Person, terms: Terms, source: str) -> None:
+        """Puts the person on the roster, with no samples, if they are not on it yet."""
         with self.transaction():
-            self._db.execute("DELETE FROM people WHERE id = ?", (person.id,))
-            self._roster_changed("erased", person, "", "")
-        # The write-ahead log still holds the old pages until it is emptied.
-        self._query("PRAGMA wal_checkpoint(TRUNCATE)")
+            for what, holder in (
+                ("badge", terms.badge and self.directory.by_badge(terms.badge)),
+                ("card", terms.card is not None and self.directory.by_card(terms.card)),
+            ):
+                if holder and holder != person:
+                    raise InputError(f"that {what} already belongs to {holder.name!r}")
+            if terms.schedule:
+                terms = terms.model_copy(
+                    update={"schedule": self.calendar.spelling(terms.schedule)}
+                )
+            is_new = self._insert(person)
+            before = self.directory.entry(person.id).terms
+            if terms != before or is_new:
+                text = terms.model_dump_json(exclude_defaults=True)
+                self.db.query("UPDATE people SET terms = ? WHERE id = ?", text, person.id)
+                kind = "person added" if is_new else "terms changed"
+                self.changed(kind, person, source, terms.differences(before))
 
-    def log(self, kind: str, person: Person | None, source: str, detail: str) -> None:
-        row = (self._time(), kind, person.id if person else None, source, detail)
-        self._query("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+    def note_use(self, person_id: str) -> None:
+        now = self.time.now()
+        stamp = now.stamp if now.steady else None
+        self.db.query("UPDATE people SET used_at = ? WHERE id = ?", stamp, person_id)
 
-    def events(self, last: int) -> list[Event]:
-        rows = self._query(
-            "SELECT at, kind, name, source, detail FROM events"
-            " LEFT JOIN people ON people.id = person ORDER BY events.id DESC LIMIT ?",
-            last,
-        )
-        return [Event(*row) for row in reversed(rows)]
-
-    def _open(self, key: Path) -> None:
-        for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-            self._query(f"PRAGMA {pragma}")
-        if self._format() == 0:
-            self._create(key)
-        if self._format() != FORMAT:
-            raise StoreError(f"{self._path} has format {self._format()}; update Pulsegate")
-        self._sealer = Sealer.from_file(key)
-        self._sealer.open(self._query("SELECT key_check FROM state")[0][0], "database")
-        self._query("PRAGMA journal_mode = WAL")
-
-    def _create(self, key: Path) -> None:
+    def erase(self, person: Person, source: str = "") -> None:
         with self.transaction():
-            if self._format() != 0:  # another process came first
-                return
-            if not key.exists():
-                create_key(key)
-            for statement in _SCHEMA.read_text().split(";"):
-                self._db.execute(statement)
-            check = Sealer.from_file(key).seal(b"", "database")
-            self._db.execute("INSERT INTO state VALUES (?, 0)", (check,))
-            self._db.execute(f"PRAGMA user_version = {FORMAT}")
+            self.remove(person, source)
+        self.flush_deleted()
 
-    def _format(self) -> int:
-        return int(self._query("PRAGMA user_version")[0][0])
+    def remove(self, person: Person, source: str) -> None:
+        """Inside a transaction; `flush_deleted` must follow it."""
+        self.db.query("DELETE FROM people WHERE id = ?", person.id)
+        self.failures.reset(person.id)
+        self.changed("erased", person, source, "")
 
-    def _roster_changed(self, kind: str, person: Person, source: str, detail: str) -> None:
-        self._db.execute("UPDATE state SET roster_revision = roster_revision + 1")
+    def flush_deleted(self) -> None:
+        for leftover in self.db.path.parent.glob(SNAPSHOTS):
+            if leftover.is_dir():
+                shutil.rmtree(leftover)
+            leftover.unlink(missing_ok=True)
+        self.db.flush_deleted()
+
+    def changed(self, kind: str, person: Person, source: str, detail: str) -> None:
+        self.db.query("UPDATE state SET roster_revision = roster_revision + 1")
+        self.db.query("REPLACE INTO changes SELECT ?, roster_revision FROM state", person.id)
         self.log(kind, person, source, detail)
 
-    def _time(self) -> str:
-        return self._now().isoformat(timespec="seconds")
-
-    def _query(self, statement: str, *values: object) -> list[Any]:
-        with self._guarded():
-            return self._db.execute(statement, values).fetchall()
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            with self._turn:
-                yield
-        except (sqlite3.Error, OSError) as error:
-            raise StoreError(f"cannot use the database {self._path}: {error}") from error
+    def _insert(self, person: Person) -> bool:
+        insert = "INSERT INTO people (id, name, folded_name) VALUES (?, ?, ?)"
+        row = (person.id, person.name, fold(person.name))
+        return bool(self.db.query(f"{insert} ON CONFLICT (id) DO NOTHING RETURNING id", *row))
 
 
-def _context(person: Person, trait: str, version: str) -> tuple[str, ...]:
+def template_context(person: Person, trait: str, version: str) -> tuple[str, ...]:
     return trait, "template", person.id, person.name, version

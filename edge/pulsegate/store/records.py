@@ -5,9 +5,11 @@ import uuid
 from dataclasses import dataclass
 from typing import Self
 
+from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError
 
 MAX_NAME = 100
+DURESS = "duress"  # the name under which a duress finger's templates are kept
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,19 @@ class Person:
 
 @dataclass(frozen=True)
 class Listing:
-    name: str
-    consented_at: str
+    person: Person
+    consented_at: str | None
     samples: dict[str, int]
+    terms: Terms
+    waived: str | None  # the trait that they cannot give
+    used_at: str | None
+
+    def report(self) -> dict[str, object]:
+        held = {
+            name: value for name, value in vars(self).items() if name not in ("person", "terms")
+        }
+        terms = self.terms.model_dump(mode="json")
+        return {"name": self.person.name, **held, **terms, "id": self.person.id}
 
 
 @dataclass(frozen=True)
@@ -34,11 +46,28 @@ class Event:
     person: str | None  # None also once the person has been erased
     source: str
     detail: str
+    id: int
+    door: str  # empty for this one
+    person_id: str | None
 
 
-def tidy_name(name: str) -> str:
+@dataclass(frozen=True)
+class Alarm:
+    id: int
+    at: str
+    kind: str
+    person: str | None
+    door: str
+
+
+def tidy_name(name: str, longest: int = MAX_NAME) -> str:
     tidy = unicodedata.normalize("NFC", name).strip()
     unprintable = any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in tidy)
-    if not 0 < len(tidy) <= MAX_NAME or unprintable:
-        raise InputError(f"a name needs 1 to {MAX_NAME} characters, on one line")
+    if not 0 < len(tidy) <= longest or unprintable:
+        raise InputError(f"a name needs 1 to {longest} characters, on one line")
     return " ".join(tidy.split())
+
+
+def fold(text: str) -> str:
+    """One spelling for all the ways to type a name."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()

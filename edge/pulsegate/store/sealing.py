@@ -1,5 +1,6 @@
 """Authenticated encryption under a key that lives outside the database."""
 
+import hmac
 import json
 import os
 from pathlib import Path
@@ -17,7 +18,7 @@ class Sealer:
     """ChaCha20-Poly1305, as a Pi 4 has no AES instructions."""
 
     def __init__(self, key: bytes) -> None:
-        self._cipher = ChaCha20Poly1305(key)
+        self._cipher, self._key = ChaCha20Poly1305(key), key
 
     @classmethod
     def from_file(cls, path: Path) -> Self:
@@ -41,17 +42,10 @@ class Sealer:
             what = " ".join(context[:2])
             raise StoreError(f"cannot unseal the {what}: wrong key or altered data") from error
 
+    def derive(self, purpose: str) -> bytes:
+        """A key for one other use."""
+        return hmac.digest(self._key, purpose.encode(), "sha256")
 
-def create_key(path: Path) -> None:
-    """Written whole and synced, before any data depends on it."""
-    draft = path.with_suffix(".new")
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(os.urandom(_KEY_BYTES))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+
+def new_key() -> bytes:
+    return os.urandom(_KEY_BYTES)

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulsegate.calibration import MAX_EVIDENCE, best_of
+from pulsegate.fusion.mode import Step
 from pulsegate.fusion.rules import THEFT_RATE, TRAITS, overall_bar, survives_any_theft
-from pulsegate.fusion.sequential import SequentialFusion, Step
+from pulsegate.fusion.sequential import SequentialFusion
 
 one = st.floats(0, MAX_EVIDENCE)
 evidence = st.lists(one, min_size=3, max_size=3).map(lambda row: np.array([row]))

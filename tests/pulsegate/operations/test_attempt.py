@@ -3,8 +3,9 @@ import pytest
 
 from pulsegate.errors import ModelError
 from pulsegate.liveness.gate import Verdict
-from pulsegate.operations.attempt import Attempt, attempt_on_samples
-from pulsegate.operations.decision import Decision, Outcome, record
+from pulsegate.operations.admission import admit_samples
+from pulsegate.operations.attempt import Attempt
+from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.enrolment import Enrolment
 from pulsegate.operations.roster import NOMINEES
 from pulsegate.sim.demo import enrol_generated
@@ -23,7 +24,9 @@ def ada(recogniser):
 
 def attempt(recogniser, visit, traits=("fingerprint", "sclera")):
     images = {"fingerprint": [visit.finger], "sclera": [visit.eye]}
-    return attempt_on_samples(recogniser, None, {name: images[name] for name in traits}, visit.ecg)
+    return admit_samples(
+        recogniser, None, {name: images[name] for name in traits} | {"ecg": [visit.ecg]}
+    )
 
 
 def test_finger_and_eye_grant_as_soon_as_the_gate_passes(recogniser, ada):
@@ -51,12 +54,6 @@ def test_any_failing_model_denies_and_is_logged(recogniser, ada, monkeypatch, br
     monkeypatch.setitem(recogniser.models._networks, broken, fail)
     assert attempt(recogniser, ada) == Decision(Outcome.FAULT, "gone")
     assert recogniser.store.events(1)[0].kind == "fault"
-
-
-def test_someone_erased_during_their_attempt_is_not_let_in(recogniser, ada):
-    decision = attempt(recogniser, ada)
-    recogniser.store.erase(decision.person)
-    assert not record(recogniser.store, decision, None, "sensors").granted
 
 
 @pytest.mark.parametrize("traits", [("fingerprint",), ("sclera",), ("fingerprint", "sclera")])

@@ -1,22 +1,20 @@
 import sqlite3
 from contextlib import closing
-from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
 from pulsegate.errors import InputError, StoreError
 from pulsegate.store.database import Store
-from pulsegate.store.records import Event, Person
+from pulsegate.store.records import Person
 from pulsegate.traits.template import Template
 
 SECRET = b"ridge-and-valley" * 4
 TEMPLATE = Template({"code": np.frombuffer(SECRET, np.int8).reshape(8, 8), "x": np.ones(3)}, 0.5)
-NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
 
 
 def opened(folder):
-    return closing(Store(folder / "db", folder / "key", lambda: NOON))
+    return closing(Store(folder / "db", folder / "key"))
 
 
 def add(store, name):
@@ -84,9 +82,7 @@ def test_erasing_leaves_neither_name_nor_template_in_the_files(store, tmp_path):
     person = add(store, "Wilhelmina")
     ((sealed,),) = tamper(tmp_path, "SELECT sealed FROM templates")
     store.log("granted", person, "sensors", "")
-    assert store.events(1) == [
-        Event("2027-01-02T12:00:00+00:00", "granted", "Wilhelmina", "sensors", "")
-    ]
+    assert store.events(1)[0].person == "Wilhelmina"
     store.erase(person)
     assert b"ilhelmina" not in everything(tmp_path)
     assert sealed[20:40] not in everything(tmp_path)
@@ -101,10 +97,11 @@ def test_erasing_leaves_neither_name_nor_template_in_the_files(store, tmp_path):
     [
         (lambda folder: (folder / "key").write_bytes(bytes(32)), "wrong key"),
         (lambda folder: (folder / "key").unlink(), "cannot read the key"),
-        (lambda folder: tamper(folder, "PRAGMA user_version = 2"), "format 2"),
+        (lambda folder: tamper(folder, "PRAGMA user_version = 99"), "format 99"),
         (lambda folder: (folder / "db").write_bytes(b"not a database" * 99), "not a database"),
+        (lambda folder: (folder / "db").write_bytes(b""), "is empty"),
     ],
-    ids=["wrong key", "no key", "newer format", "damaged"],
+    ids=["wrong key", "no key", "newer format", "damaged", "emptied"],
 )
 def test_a_store_that_cannot_be_used_is_left_untouched(tmp_path, harm, cause):
     with opened(tmp_path) as store:

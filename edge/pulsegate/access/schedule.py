@@ -1,0 +1,70 @@
+"""Weekly hours, written as `mon-fri 08:00-18:00; sat 09:00-13:00; holiday 10:00-12:00`."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Self
+
+from pulsegate.errors import InputError
+
+DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun", "holiday")
+MAX_TEXT = 1000
+_HOLIDAY = DAYS.index("holiday")
+_MINUTES_A_DAY = 24 * 60
+_LINE = re.compile(r"([a-z ,-]+?) +(\d.*)", re.ASCII)
+_HOURS = re.compile(r" *(\d\d?):([0-5]\d) *- *(\d\d?):([0-5]\d) *", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Period:
+    day: int
+    start: int  # minutes after that day's midnight
+    end: int  # beyond a day for a night shift
+
+
+@dataclass(frozen=True)
+class Schedule:
+    periods: tuple[Period, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        lines = [line.strip() for line in re.split(r"[;\n]", text.lower()) if line.strip()]
+        if not lines or len(text) > MAX_TEXT:
+            raise InputError(f"hours need 1 to {MAX_TEXT} characters, like mon-fri 08:00-18:00")
+        return cls(tuple(period for line in lines for period in _periods(line)))
+
+    def allows(self, local: datetime, holidays: Container[date]) -> bool:
+        """By the clock on the wall. A night shift belongs to the day on which it starts."""
+        for days_ago in (0, 1):
+            started = local.date() - timedelta(days_ago)
+            day = _HOLIDAY if started in holidays else started.weekday()
+            minute = days_ago * _MINUTES_A_DAY + local.hour * 60 + local.minute
+            if any(each.day == day and each.start <= minute < each.end for each in self.periods):
+                return True
+        return False
+
+
+def _periods(line: str) -> list[Period]:
+    if not (parts := _LINE.fullmatch(line)):
+        raise InputError(f"{line!r} is not days and hours, like mon-fri 08:00-18:00")
+    days = [day for run in parts[1].split(",") for day in _days(run)]
+    return [Period(day, *_minutes(hours)) for hours in parts[2].split(",") for day in days]
+
+
+def _days(run: str) -> list[int]:
+    names = [name.strip() for name in run.split("-")]
+    if len(names) > 2 or not set(names) <= set(DAYS) or (len(names) == 2 and "holiday" in names):
+        raise InputError(f"{run.strip()!r} is not a day or a run of days; use {', '.join(DAYS)}")
+    first, last = DAYS.index(names[0]), DAYS.index(names[-1])
+    if first == last:
+        return [first]
+    return [(first + step) % 7 for step in range((last - first) % 7 + 1)]
+
+
+def _minutes(hours: str) -> tuple[int, int]:
+    if fields := _HOURS.fullmatch(hours):
+        start, end = (int(fields[n]) * 60 + int(fields[n + 1]) for n in (1, 3))
+        if start < _MINUTES_A_DAY and end <= _MINUTES_A_DAY and start != end:
+            return start, end if end > start else end + _MINUTES_A_DAY
+    raise InputError(f"{hours.strip()!r} is not two times like 08:00-18:00; all day is 00:00-24:00")

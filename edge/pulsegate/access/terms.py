@@ -1,0 +1,59 @@
+"""The terms on which one person may pass."""
+
+import json
+from collections.abc import Container
+from datetime import date, datetime
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from pulsegate.access.schedule import Schedule
+
+Label = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=64, pattern=r"^\P{Cc}*$"),
+]
+
+
+class Terms(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    badge: Label | None = Field(default=None, description="The ID that they type at a kiosk")
+    card: int | None = Field(default=None, ge=0, lt=2**32, description="Sent to an OSDP panel")
+    groups: tuple[Label, ...] = Field(default=(), max_length=100, description="Of doors")
+    schedule: Label | None = None
+    valid_from: date | None = None
+    valid_until: date | None = Field(default=None, description="The last day on which they pass")
+    suspended: bool = False
+
+    @model_validator(mode="after")
+    def _dates_are_in_order(self) -> Self:
+        if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
+            raise ValueError("valid_until is before valid_from")
+        return self
+
+    def differences(self, before: "Terms") -> str:
+        """For the log, which outlives a person: badge and card are named but not shown."""
+        return ", ".join(
+            name if name in ("badge", "card") else f"{name} {json.dumps(value, ensure_ascii=False)}"
+            for name, value in self.model_dump(mode="json").items()
+            if getattr(self, name) != getattr(before, name)
+        )
+
+    def refusal(
+        self, local: datetime | None, schedule: Schedule | None, holidays: Container[date]
+    ) -> str | None:
+        """Why they may not pass now. `local` is None when the clock is not to be trusted."""
+        if self.suspended:
+            return "access is suspended"
+        if not (self.schedule or self.valid_from or self.valid_until):
+            return None
+        if local is None:
+            return "the door's clock is not set"
+        if self.valid_from and local.date() < self.valid_from:
+            return "access has not started yet"
+        if self.valid_until and local.date() > self.valid_until:
+            return "access has expired"
+        if self.schedule and not (schedule and schedule.allows(local, holidays)):
+            return "outside the permitted hours"
+        return None

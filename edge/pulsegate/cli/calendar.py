@@ -1,0 +1,67 @@
+"""Commands for schedules, holidays and the clock."""
+
+from datetime import datetime
+
+import click
+
+from pulsegate.cli.common import home, json_option, say, store
+from pulsegate.errors import InputError
+from pulsegate.sources import COMMAND_LINE
+
+_remove_option = click.option("--remove", is_flag=True)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.argument("hours", required=False)
+@_remove_option
+@json_option
+def schedule(name: str | None, hours: str | None, remove: bool) -> None:
+    """List the schedules, or set one: schedule Office "mon-fri 08:00-18:00; sat 09:00-13:00"."""
+    calendar = store().calendar
+    if remove:
+        calendar.remove_schedule(name or "", COMMAND_LINE)
+    elif name is not None:
+        calendar.set_schedule(name, hours or "", COMMAND_LINE)
+    schedules = calendar.schedules()
+    say(schedules, "\n".join(map("\t".join, schedules.items())) or "there are no schedules")
+
+
+@click.command()
+@click.argument("dates", nargs=-1)
+@_remove_option
+@json_option
+def holiday(dates: tuple[str, ...], remove: bool) -> None:
+    """List the holidays, after adding or removing any DATES."""
+    from pulsegate.operations.people import parse_date
+
+    held = store()
+    change = held.calendar.remove_holiday if remove else held.calendar.add_holiday
+    with held.transaction():
+        for day in map(parse_date, dates):
+            change(day, COMMAND_LINE)
+    days = list(map(str, held.calendar.holidays()))
+    say(days, "\n".join(days) or "there are no holidays")
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["set", "confirm"]), required=False)
+@click.argument("time", required=False)
+@json_option
+def clock(action: str | None, time: str | None) -> None:
+    """Show the door's time, set it (clock set "2027-03-01 14:30"), or confirm that it is right."""
+    from pulsegate.operations.switches import parse_time, set_clock
+
+    held, zone = store(), home().settings.clock.tzinfo
+    if (action == "set") != (time is not None):
+        raise InputError("`clock set` takes the local time, and `clock confirm` takes none")
+    if action:
+        set_clock(held, parse_time(time, zone) if time is not None else None, COMMAND_LINE)
+    now = held.time.now()
+    local: datetime = now.utc.astimezone(zone)
+    text = f"{local:%Y-%m-%d %H:%M:%S %Z}, " + (
+        f"from {now.witness}" if now.witness else "not trusted"
+    )
+    if now.jumped:
+        text += "; it has jumped, so nothing expires until `pulsegate clock confirm`"
+    say({"time": local.isoformat(), "time_from": now.witness, "time_jumped": now.jumped}, text)

@@ -1,0 +1,73 @@
+"""Commands that run the controller."""
+
+import logging
+from contextlib import suppress
+
+import click
+
+from pulsegate.cli.common import DENIED, home, json_option, mode_option, say, tell
+from pulsegate.cli.devices import real_controller
+
+
+@click.command()
+@mode_option
+@click.option(
+    "--speed", type=click.FloatRange(0.01, 4), default=2, help="Of the simulated devices (2)."
+)
+@json_option
+def demo(mode: str | None, speed: float) -> None:
+    """Play a few visitors to the real controller, on simulated devices."""
+    from pulsegate.settings import Settings
+    from pulsegate.sim.demo import play_demo
+
+    settings = Settings.model_validate({"mode": mode} if mode else {})
+    tell("Simulated devices and generated people. Enrolling Ada and Ben.")
+    visitors = []
+    for played in play_demo(settings.mode, speed):
+        lock = (
+            "the door opened and locked again" if played.lock_levels else "the door stayed locked"
+        )
+        verdict = "ok" if played.as_expected else "WRONG"
+        if not click.get_current_context().meta.get("json"):
+            click.echo(f"{verdict:5} {played.visitor}\n      {played.decision.reason} ({lock})")
+        facts = {"visitor": played.visitor, "lock": played.lock_levels, "ok": played.as_expected}
+        visitors.append(facts | played.decision.report(settings, "sensors"))
+    right = sum(bool(visitor["ok"]) for visitor in visitors)
+    summary = {"ok": right == len(visitors), "visitors": visitors}
+    say(summary, f"{right} of {len(visitors)} visitors got the right outcome.")
+    if not summary["ok"]:
+        click.get_current_context().exit(DENIED)
+
+
+@click.command()
+@click.option("--keep-going", is_flag=True, help="Start even if a sensor does not work yet.")
+def run(keep_going: bool) -> None:
+    """Serve the door until stopped."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    door = home()
+    with suppress(KeyboardInterrupt), real_controller(door) as controller:
+        from pulsegate.controller.assembly import in_service
+        from pulsegate.controller.server import listening
+        from pulsegate.controller.systemd import notify
+        from pulsegate.errors import PulsegateError
+
+        if not keep_going:
+            controller.sensors.check()
+        with (
+            in_service(controller),
+            listening(door.socket, controller),
+            suppress(KeyboardInterrupt),
+        ):
+            logging.info("ready")
+            notify("READY=1")
+            controller.serve()
+            raise PulsegateError("a part of the controller failed")
+
+
+@click.command()
+def relock() -> None:
+    """Drive the lock's pin to locked, as the service does after it ends."""
+    from pulsegate.devices.lock import LockPin, gpio_module
+
+    if (lock := home().settings.lock).kind != "none":
+        LockPin(lock.pin, gpio_module(), lock.released_when)

@@ -1,0 +1,1 @@
+"""Checks of an installation. Each fault names its next step."""

@@ -1,0 +1,38 @@
+"""Deletes what has grown too old, and only ever by a steady clock."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from pulsegate.settings import Settings
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person
+
+_SOURCE = "expiry"
+_BATCH = 100
+
+
+def expire(store: Store, settings: Settings, stopping: Callable[[], bool] = lambda: False) -> None:
+    now = store.time.keep()
+    if not now.steady:
+        return
+
+    def stamp(days_ago: int) -> str:
+        return (now.utc - timedelta(days_ago)).isoformat(timespec="seconds")
+
+    store.db.query("UPDATE people SET used_at = ? WHERE used_at IS NULL", now.stamp)
+    if days := settings.retention.unused_days:
+        while not stopping() and _erase_unused(store, stamp(days)):
+            store.flush_deleted()
+    if days := settings.retention.log_days:
+        while not stopping() and store.audit.chain.expire(stamp(days)):
+            pass
+
+
+def _erase_unused(store: Store, before: str) -> bool:
+    with store.transaction():
+        rows = store.db.query(
+            "SELECT id, name FROM people WHERE used_at < ? LIMIT ?", before, _BATCH
+        )
+        for row in rows:
+            store.remove(Person(*row), _SOURCE)
+    return bool(rows)
