@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+SCRIPTS := systemd/pulsegate $(wildcard systemd/*.sh emulation/*.sh tests/*/*.sh)
+TREE ?= build/aarch64
 
-.PHONY: demo test lint train-setup check-install
+.PHONY: demo test lint train-setup check-install firmware bundle check-aarch64
 
 demo: $(VENV)/.base
 	$(BIN)/pulsegate demo
@@ -15,6 +17,7 @@ lint: $(VENV)/.dev $(VENV)/.train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	shellcheck $(SCRIPTS)
 
 train-setup: $(VENV)/.train
 
@@ -28,6 +31,28 @@ check-install: $(BIN)/python
 	git/bin/pip install --quiet --no-compile "git+file://$(CURDIR)" \
 		"numpy==1.24.2; python_version == '3.11'"; \
 	git/bin/pulsegate demo
+
+# build/firmware/pulsegate_ecg.hex
+firmware:
+	$(MAKE) -C firmware
+
+# The installer with every wheel for a Pi, to carry to a door that has no network.
+bundle: $(BIN)/python
+	rm -rf build/pulsegate-bundle
+	mkdir -p build dist
+	PYTHON=$(BIN)/python systemd/bundle.sh build/pulsegate-bundle
+	tar -cf dist/pulsegate-bundle.tar -C build pulsegate-bundle
+
+# The demo and the pin drivers on an emulated Pi 4. Needs mmdebstrap and qemu-user-static.
+check-aarch64: $(VENV)/.base $(TREE)/.built
+	$(BIN)/python emulation/check.py $(TREE)/root
+
+$(TREE)/.built: pyproject.toml emulation/tree.sh | $(BIN)/python
+	rm -rf $(TREE)/bundle $(TREE)/root
+	mkdir -p $(TREE)
+	PYTHON=$(BIN)/python systemd/bundle.sh $(TREE)/bundle bookworm
+	emulation/tree.sh $(TREE)/root $(TREE)/bundle/wheels
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
