@@ -110,7 +110,7 @@ build_release() {
     nice "$folder/bin/python" -m pip install --quiet --no-cache-dir --only-binary=:all: \
         "${sources[@]}" "$wheel" "numpy==$numpy" ||
         refuse "pip failed; the door is as it was"
-    (cd / && "$folder/bin/python" -I -c 'import cv2, onnxruntime, picamera2, pulsegate.cli') ||
+    (cd / && "$folder/bin/python" -I -c 'import pulsegate.cli, cv2, onnxruntime, picamera2') ||
         refuse "the new release does not load; the door is as it was"
     install -m 755 "${parts[@]/#/$here/}" "$folder"
     sync --file-system "$folder"
