@@ -16,6 +16,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _TIME_NAME = _words("t|[mµun]?s|time[a-z]*|m?sec[a-z]*|millis[a-z]*|micros[a-z]*|elapsed")
+_ROW_NUMBERS = ("", "index", "counter")  # headings; pandas leaves its own empty
 _PER_SECOND = {
     _words("(time)?(ms|msec|millis[a-z]*)"): 1e3,
     _words("(time)?([µu]s|[µu]sec|micros[a-z]*)"): 1e6,
@@ -31,12 +32,14 @@ def parse_ecg_text(text: str, rate: float | None, column: str | None = None) -> 
     chosen = None if column is None else find_column(column, log.names)
     headed = [each for each, label in enumerate(labels) if _TIME_NAME.search(label)]
     named = [each for each in headed if each in log.numeric]
-    if chosen in named:
+    if chosen in named[:1]:
         raise InputError(f"column {column} holds the times; give --column the signal")
     if headed and not named and rate is None:
         raise InputError(f"the column {log.names[headed[0]]!r} does not hold plain numbers")
     clock = named[0] if named else log.numeric[0]
     signals = [each for each in log.numeric if each != clock and each not in named]
+    if named and len(signals) > 1:
+        signals = [each for each in signals if log.names[each].lower() not in _ROW_NUMBERS]
     if chosen is None and len(signals) > 1:
         raise InputError(f"{log.width} columns; give --column the ECG's: {choices(log.names)}")
     if chosen is None and named and not signals:

@@ -38,6 +38,7 @@ FORMS = {
     .replace(".", ",")
     .replace("|", ","),
     "a column of notes": "time_s,mv,note\n" + lines(lambda i, v: f"{i / 250},{v},{'ok' * (i % 2)}"),
+    "row numbers": ",time_s,mv\n" + lines(lambda i, v: f"{i},{i / 250},{v}"),
     "old Mac line breaks": PLAIN.replace("\n", "\r"),
     "cut off at both ends": "5\n" + PLAIN.split("\n", 1)[1] + "0.0",
 }
