@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ import hypothesis
 import pytest
 
 from pulsegate import cli
+from pulsegate.access.timekeeping import Moment, Witness
 from pulsegate.home import Home
 from pulsegate.models import SHIPPED, Models
 from pulsegate.operations.recogniser import Recogniser
@@ -28,6 +30,13 @@ PROGRAMS = {"avr": "avr-g++", "browser": "chromium", "systemd": "systemd-analyze
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--long", action="store_true", help="run the endurance tests in full")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    if config.getoption("--long"):
+        config.option.timeout = 0
 
 
 def pytest_runtest_setup(item):
@@ -145,9 +154,39 @@ def enrolled(_enrolled_home, home):
     shutil.copytree(_enrolled_home, home, dirs_exist_ok=True)
 
 
+@dataclass
+class FakeClock:
+    """Starts on Monday 2027-01-04 at noon UTC, synchronised."""
+
+    wall: float = datetime(2027, 1, 4, 12, tzinfo=UTC).timestamp()
+    uptime: float = 1000.0
+    boot: str = "first"
+    witness: Witness | None = Witness.NTP
+
+    def read(self):
+        return Moment(self.boot, self.uptime, self.wall), self.witness
+
+    def advance(self, seconds=0, days=0):
+        self.wall += seconds + days * 86_400
+        self.uptime += seconds + days * 86_400
+
+    def reboot(self):
+        self.boot, self.uptime = self.boot + "+", 1.0
+
+
 @pytest.fixture
-def recogniser(home, models):
-    door = Home(home)
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def store(recogniser):
+    return recogniser.store
+
+
+@pytest.fixture
+def recogniser(home, models, clock):
+    door = Home(home, clock)
     with closing(door.open_store()) as store:
         yield Recogniser(models, door.settings, store)
 

@@ -36,6 +36,10 @@ class NotFoundError(InputError):
     """Nothing has that name."""
 
 
+class ThrottledError(InputError):
+    """Too many wrong tries have been made."""
+
+
 class BusyError(PulsegateError):
     """The sensors are serving someone else."""
 

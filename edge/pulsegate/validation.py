@@ -10,8 +10,13 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validated(model: type[Model], values: object, unknown: str = "no such field") -> Model:
+    """Bytes are read as JSON."""
     try:
-        return model.model_validate(values)
+        return (
+            model.model_validate_json(values)
+            if isinstance(values, bytes)
+            else model.model_validate(values)
+        )
     except ValidationError as error:
         first = error.errors()[0]
         cause = unknown if first["type"] == "extra_forbidden" else first["msg"]

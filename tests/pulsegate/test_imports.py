@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -26,3 +27,10 @@ def test_help_and_listing_load_no_model_runtime():
         "cv2",
         "scipy",
     }
+
+
+def test_running_a_model_leaves_no_telemetry_behind(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
+    script = "from pulsegate.models import Models; Models()['fusion_ann']"
+    subprocess.run([sys.executable, "-c", script], env=environment | {"HOME": tmp_path}, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from pulsegate.cli import (
+    api,
     attempts,
     batches,
     calendar,
@@ -14,19 +15,33 @@ from pulsegate.cli import (
     people,
     reports,
     service,
+    trials,
     upkeep,
 )
 from pulsegate.cli.common import json_option, run_commands
 
-_MODULES = (attempts, batches, calendar, door, enrol, log, people, reports, service, upkeep)
+_MODULES = (
+    api,
+    attempts,
+    batches,
+    calendar,
+    door,
+    enrol,
+    log,
+    people,
+    reports,
+    service,
+    trials,
+    upkeep,
+)
 
 
 @click.group(
     commands=[
         each
         for module in _MODULES
-        for each in vars(module).values()
-        if isinstance(each, click.Command)
+        for name, each in vars(module).items()
+        if isinstance(each, click.Command) and not name.startswith("_")
     ]
 )
 @click.option(

@@ -122,7 +122,9 @@ def ecg(files: tuple[str, ...], rate: float | None, column: str | None) -> None:
             failed = True
             continue
         verdict = Gate(models).judge(recording)
-        beats = (find_beats(models, clean(recording)) / RATE).round(3).tolist()
+        times, contact = find_beats(models, clean(recording)) / RATE, recording.in_contact()
+        places = (times * recording.rate).astype(int).clip(0, len(contact) - 1)
+        beats = times[contact[places]].round(3).tolist()
         report = {"file": file, "live": verdict.live, "reason": verdict.reason, "beats": beats}
         text = f"{file}: {verdict.reason}, {len(beats)} beats in {recording.seconds:.1f} s"
         say(report | {"seconds_needed": verdict.seconds if verdict.live else None}, text)

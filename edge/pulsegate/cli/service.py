@@ -1,26 +1,37 @@
 """Commands that run the controller."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 import click
 
 from pulsegate.cli.common import DENIED, home, json_option, mode_option, say, tell
-from pulsegate.cli.devices import real_controller
+from pulsegate.cli.devices import real_controller, stop_on_signals
+from pulsegate.errors import InputError, PulsegateError
+
+if TYPE_CHECKING:
+    from pulsegate.controller.service import Controller
 
 
 @click.command()
 @mode_option
 @click.option(
-    "--speed", type=click.FloatRange(0.01, 4), default=2, help="Of the simulated devices (2)."
+    "--speed", type=click.FloatRange(0.5, 4), default=2, help="Of the simulated devices (2)."
 )
+@click.option("--serve", is_flag=True, help="Leave it running, with its pages.")
+@click.option("--port", type=click.IntRange(0, 65_535), default=8080, help="For --serve (8080).")
 @json_option
-def demo(mode: str | None, speed: float) -> None:
+def demo(mode: str | None, speed: float, serve: bool, port: int) -> None:
     """Play a few visitors to the real controller, on simulated devices."""
     from pulsegate.settings import Settings
     from pulsegate.sim.demo import play_demo
 
     settings = Settings.model_validate({"mode": mode} if mode else {})
+    if serve:
+        _serve_demo(port, speed, settings.mode)
+        return
     tell("Simulated devices and generated people. Enrolling Ada and Ben.")
     visitors = []
     for played in play_demo(settings.mode, speed):
@@ -39,6 +50,20 @@ def demo(mode: str | None, speed: float) -> None:
         click.get_current_context().exit(DENIED)
 
 
+def _serve_demo(port: int, speed: float, mode: str) -> None:
+    from pulsegate.sim.showroom import open_showroom
+
+    stop_on_signals()
+    with suppress(KeyboardInterrupt), open_showroom(port, speed, mode) as showroom:
+        say(
+            {"url": showroom.url, "setup_code": showroom.setup_code},
+            "Simulated devices and generated people; nothing is kept. Ctrl-C stops it.\n"
+            f"Choose a password at {showroom.url}/set-up?code={showroom.setup_code}\n"
+            f"The visitor's screen is {showroom.url}/kiosk",
+        )
+        showroom.stage.controller.stopping.wait()
+
+
 @click.command()
 @click.option("--keep-going", is_flag=True, help="Start even if a sensor does not work yet.")
 def run(keep_going: bool) -> None:
@@ -49,19 +74,34 @@ def run(keep_going: bool) -> None:
         from pulsegate.controller.assembly import in_service
         from pulsegate.controller.server import listening
         from pulsegate.controller.systemd import notify
-        from pulsegate.errors import PulsegateError
 
         if not keep_going:
             controller.sensors.check()
         with (
             in_service(controller),
             listening(door.socket, controller),
+            _pages(controller),
             suppress(KeyboardInterrupt),
         ):
             logging.info("ready")
             notify("READY=1")
             controller.serve()
             raise PulsegateError("a part of the controller failed")
+
+
+@contextmanager
+def _pages(controller: "Controller") -> Iterator[None]:
+    """The door works without them."""
+    with ExitStack() as stack:
+        if port := controller.settings.web.port:
+            from pulsegate.web.server import serving
+            from pulsegate.web.site import Site
+
+            try:
+                stack.enter_context(serving(Site(controller), port))
+            except InputError as fault:
+                controller.health.report(controller.recogniser.store, "pages", str(fault))
+        yield
 
 
 @click.command()

@@ -13,13 +13,15 @@ from pulsegate.sources import COMMAND_LINE
 
 @click.command()
 @click.option("--new-recovery-key", is_flag=True, help="For later backups; the old one is lost.")
+@click.option("--reset-password", is_flag=True, help="Forget the password of the pages.")
 @json_option
-def setup(new_recovery_key: bool) -> None:
-    """Create the home, and issue the recovery key for its backups. Safe to run again."""
+def setup(new_recovery_key: bool, reset_password: bool) -> None:
+    """Issue the recovery key for backups, and the code for the pages. Safe to run again."""
     from pulsegate.operations.backup import RECOVERY, issue_recovery_key
+    from pulsegate.operations.password import issue_setup_code, password_hash
 
     door, held = home(), store()
-    result: dict[str, object] = {"home": str(door.folder), "recovery_key": None}
+    result: dict[str, object] = {"home": str(door.folder), "recovery_key": None, "setup_code": None}
     lines = [f"The settings are in {door.folder / 'settings.toml'}"]
     if new_recovery_key or not held.db.fact(RECOVERY):
         result["recovery_key"] = key = issue_recovery_key(door, held, COMMAND_LINE)
@@ -27,6 +29,9 @@ def setup(new_recovery_key: bool) -> None:
         lines.append(
             "It is shown only now, and no backup opens without it. Keep it off this device."
         )
+    if reset_password or not password_hash(held):
+        result["setup_code"] = code = issue_setup_code(held, COMMAND_LINE)
+        lines.append(f"Set-up code, to choose a password for the pages: {code}")
     say(result, "\n".join(lines))
 
 

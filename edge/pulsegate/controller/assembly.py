@@ -29,7 +29,7 @@ _JOIN_SECONDS = 5
 
 @contextmanager
 def open_controller(
-    home: Home, gpio: Any, picamera2: Callable[[int], Any], pace: float = 1
+    home: Home, gpio: Any, picamera2: Callable[[int], Any], pace: float | None = None
 ) -> Iterator[Controller]:
     """Locks first, and raises unless the store and every model work. Leaving it locks."""
     settings = home.settings

@@ -43,9 +43,10 @@ class Capture:
         self._gate = Gate(recogniser.models)
         self._heard: Recording | None = None
         self._mark, self._prompt, self._finished = 0, "", False
-        self.started_at = self.decided_at = time.monotonic()
+        self._started_at = self.decided_at = time.monotonic()
         self.liveness = NO_ECG
         self.attempt: Attempt | None = None
+        self.decision: Decision | None = None
         self.samples: dict[str, list[Array | Recording]] = {}  # those that were offered
 
     def __enter__(self) -> Self:
@@ -57,9 +58,16 @@ class Capture:
 
     def decide(self, attempt: Attempt) -> Decision:
         """As early as the rules allow. Any sensor's fault is raised."""
-        decision = self._decide(attempt)
-        self.decided_at = time.monotonic()
-        return decision
+        try:
+            self.decision = self._decide(attempt)
+        finally:
+            self.decided_at = time.monotonic()
+        return self.decision
+
+    @property
+    def seconds(self) -> float:
+        """That the decision took."""
+        return (self.decided_at - self._started_at) / self._pace
 
     def _decide(self, attempt: Attempt) -> Decision:
         self.attempt, ecg = attempt, self._sensors.ecg
@@ -80,9 +88,12 @@ class Capture:
         self.finish()
         return conclude(attempt, self.liveness)
 
-    def finish(self) -> None:
+    def finish(self, until_let_go: bool = False) -> None:
         """Offer all that the whole time brings, even after an early decision."""
+        ecg = self._sensors.ecg
         while not self._finished and self._gather():
+            if until_let_go and not (ecg and ecg.touched()):
+                break
             self._guide.pause(_TICK)
         if self._finished:
             return
@@ -101,7 +112,7 @@ class Capture:
 
     def _gather(self) -> bool:
         """Take in what has come. False once the time is up, which the ECG's samples measure."""
-        elapsed = time.monotonic() - self.started_at
+        elapsed = time.monotonic() - self._started_at
         seconds = elapsed / self._pace
         if ecg := self._sensors.ecg:
             recording = ecg.since(self._mark)
@@ -121,7 +132,7 @@ class Capture:
             if seconds < MAX_SECONDS and watch.is_due(seconds, others_are_in):
                 self._offer(trait, watch.look())
         unseen = (LOOK_PROMPTS[t] for t, watch in self._watches.items() if not watch.was_fair)
-        if self._prompt != (prompt := next(unseen, HOLD_STILL)):
+        if not self.decision and self._prompt != (prompt := next(unseen, HOLD_STILL)):
             self._prompt = prompt
             self._guide.prompt(prompt)
         return seconds < MAX_SECONDS

@@ -39,9 +39,13 @@ class Panel:
     def begin(self) -> None:
         self._lock.cue(Cue.HOLD_STILL, math.inf)
 
-    def prompt(self, text: str, echo: Callable[[str], None]) -> None:
+    def prompt(self, text: str, echo: Callable[[str], None] = lambda text: None) -> None:
         self._shown = text, math.inf
         echo(text)
+
+    def drop_prompt(self) -> None:
+        if isinstance(self._shown[0], str):
+            self._shown = None, 0
 
     def end(self, decision: Decision) -> None:
         self._shown = decision, self._lock.clock() + RESULT_SECONDS

@@ -13,6 +13,7 @@ from pulsegate.controller.guided_enrolment import GuidedEnrolment
 from pulsegate.controller.health import Health
 from pulsegate.controller.housekeeping import DATABASE
 from pulsegate.controller.lock_loop import LockLoop
+from pulsegate.controller.observer import Observer
 from pulsegate.controller.panel import Panel, how_to_start
 from pulsegate.controller.sensors import Sensors
 from pulsegate.errors import BusyError, DeviceError, InputError, PulsegateError, StoreError
@@ -36,15 +37,23 @@ _CHECKS = 2  # tries at the verification that ends an enrolment
 
 class Controller:
     def __init__(
-        self, home: Home, recogniser: Recogniser, sensors: Sensors, lock: LockLoop, pace: float = 1
+        self,
+        home: Home,
+        recogniser: Recogniser,
+        sensors: Sensors,
+        lock: LockLoop,
+        pace: float | None,
     ) -> None:
+        """On a bench, `pace` is the real seconds in one of the devices'."""
         self.home, self.settings, self.recogniser = home, home.settings, recogniser
-        self.sensors, self.lock, self.pace = sensors, lock, pace
+        self.sensors, self.lock, self.pace = sensors, lock, pace or 1
+        self.simulated = pace is not None
         self.health, self.panel = Health(), Panel(lock)
         self.stopping = threading.Event()
-        self.listeners: list[Callable[[Decision], None]] = []  # of attempts at the door
+        self.listeners: list[Callable[[Decision], None]] = []
         self.borrower: Guide | None = None
         self._store, self._retries = recogniser.store, 0
+        self._observer = Observer(recogniser, self.health, self.simulated)
         self._sensors_turn, self._borrowing = threading.Lock(), threading.Lock()
 
     def serve(self) -> None:
@@ -53,7 +62,9 @@ class Controller:
         while not self.stopping.wait(POLL_SECONDS):
             with self._sensors_turn:
                 if self.sensors.newly_touched():
-                    self._attempt(None, Guide(cancelled=self.stopping), opens=True)
+                    self._attempt(
+                        None, Guide(self.panel.prompt, cancelled=self.stopping), opens=True
+                    )
                 if time.monotonic() >= chores_due:
                     self.do_chores()
                     chores_due = time.monotonic() + _CHORE_SECONDS
@@ -114,11 +125,12 @@ class Controller:
         try:
             if not self._sensors_turn.acquire(timeout=_BUSY_SECONDS):
                 raise BusyError("the sensors are busy")
-            self.borrower = guide
+            self.borrower, guide.prompt = guide, partial(self.panel.prompt, echo=guide.prompt)
             try:
                 yield
             finally:
                 self.sensors.settle(self.sensors.ecg_position)
+                self.panel.drop_prompt()
                 self.borrower = None
                 self._sensors_turn.release()
         finally:
@@ -126,14 +138,14 @@ class Controller:
 
     def _attempt(self, claim: Person | None, guide: Guide, opens: bool) -> Decision:
         self.panel.begin()
-        shown = Guide(partial(self.panel.prompt, echo=guide.prompt), cancelled=guide.cancelled)
-        with Capture(self.recogniser, self.sensors, shown, self.pace) as capture:
+        with Capture(self.recogniser, self.sensors, guide, self.pace) as capture:
             decision = self._decide(claim, capture, opens)
             _log.info("%s", decision.reason)
             decided_at = self.sensors.ecg_position
             self.panel.end(decision)
-            for listener in self.listeners if opens else ():
+            for listener in self.listeners:
                 listener(decision)
+            self._observer.after_the_door(claim, capture, decision)
         self.sensors.settle(decided_at)
         self._retries = self._retries + 1 if decision.outcome is Outcome.FAULT else 0
         if self._retries and self.sensors.recheck() and self._retries <= _MOST_RETRIES:
@@ -144,7 +156,9 @@ class Controller:
         try:
             if damage := self.health.faults.get(DATABASE):
                 raise StoreError(damage)
-            decision = admit(self.recogniser, claim, SENSORS, capture.decide)
+            decision = self._observer.in_place_of_the_door(claim, capture) or admit(
+                self.recogniser, claim, SENSORS, capture.decide
+            )
             if decision.granted and opens:
                 if time.monotonic() - capture.decided_at > _FRESH_SECONDS * max(self.pace, 1):
                     raise StoreError("the grant could not be logged in time; check the disk")

@@ -1,6 +1,12 @@
 """The state of a running door. What was commanded and what is sensed are told apart."""
 
 from pulsegate.controller.service import Controller
+from pulsegate.operations.status import stored_status
+from pulsegate.store.database import Store
+
+
+def whole_status(controller: Controller, store: Store) -> dict[str, object]:
+    return stored_status(store, controller.settings) | live_status(controller)
 
 
 def live_status(controller: Controller) -> dict[str, object]:

@@ -62,10 +62,13 @@ class EcgFrontEnd:
                 raise DeviceError(str(self._fault or "the ECG stream broke off"))
             return Recording(self._newest(self.received - mark), self._settings.rate_hz)
 
+    def latest(self, seconds: float) -> Array:
+        with self._turn:
+            return self._newest(round(seconds * self._settings.rate_hz))
+
     def touched(self) -> bool:
         self.mark()
-        with self._turn:
-            recent = self._newest(round(_CONTACT_SECONDS * self._settings.rate_hz))
+        recent = self.latest(_CONTACT_SECONDS)
         return bool(np.count_nonzero(np.isfinite(recent)) > 0.8 * len(recent))
 
     def close(self) -> None:

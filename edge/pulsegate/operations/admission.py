@@ -80,8 +80,6 @@ def _settle(
     suspects = {each for each in {*suspects, known} if each and store.directory.by_id(each.id)}
     if known and known not in suspects:  # erased meanwhile
         decision, known = replace(decision, outcome=Outcome.NO_MATCH, person=None), None
-    if decision.outcome is Outcome.NO_MATCH:
-        store.failures.add(source, now)
     held = [each for each in ([known] if known else suspects) if each.id in waiting]
     if held and decision.outcome is not Outcome.FAULT:
         # The same answer whether or not the other traits matched too.
@@ -89,6 +87,8 @@ def _settle(
         decision = replace(_wait(waiting[known.id]), live=decision.live)
     elif known and (refusal := _refusal(recogniser, known)):
         decision = Decision(Outcome.DENIED, refusal, decision.live)
+    if decision.outcome is Outcome.NO_MATCH:
+        store.failures.add(source, now)
     if decision.person:
         store.failures.reset(source)
         store.failures.reset(decision.person.id)

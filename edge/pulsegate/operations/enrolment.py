@@ -11,6 +11,7 @@ from pulsegate.liveness.gate import MAX_SECONDS, Gate
 from pulsegate.operations.attempt import CLEAR_MATCH
 from pulsegate.operations.recogniser import Recogniser
 from pulsegate.operations.roster import Roster
+from pulsegate.operations.trial_records import count_enrolment, keep_enrolment
 from pulsegate.operations.waiver import check_waiver, waiver_outlook
 from pulsegate.store.records import DURESS, Person
 from pulsegate.traits.ecg.signal import Recording
@@ -19,7 +20,7 @@ from pulsegate.traits.template import Template
 MAX_TEMPLATES = 20  # for one trait of one person
 _SAME_PERSON = 3.5  # evidence, after allowing for the size of the roster
 _PLAUSIBLE = 1.5
-_SCAN_BLOCK = 200  # people whose templates are in memory together
+_MOST_SCANNED = 200  # the latest people, for a trait that has no first pass
 _GATE_STARTS = (0, 4, 8, 12)
 
 
@@ -39,7 +40,11 @@ class Enrolment:
         if waived:
             check_waiver(waived, recogniser.settings, self.held)
         self.templates: dict[str, list[Template]] = {}
-        store.log("consent", self.person, source, "")
+        self._samples: dict[str, list[object]] = {}  # stored only for a trial, with consent
+        with store.transaction():
+            store.log("consent", self.person, source, "")
+            if not self.held:
+                count_enrolment(store, made=False)
 
     @property
     def needed(self) -> list[str]:
@@ -54,6 +59,7 @@ class Enrolment:
         if template.quality < matcher.fair_quality:
             raise PoorSampleError(template.hint)
         self.templates.setdefault(trait, []).append(template)
+        self._samples.setdefault(trait, []).append(sample)
 
     def commit(self) -> dict[str, Any]:
         """Reports who was enrolled, and how many templates of each trait were added."""
@@ -67,6 +73,9 @@ class Enrolment:
             with store.transaction():
                 if store.roster_revision() == roster.revision:
                     store.add(self.person, self.templates, versions, self._source, waived)
+                    keep_enrolment(store, self.person, self._samples)
+                    if not self.held:
+                        count_enrolment(store, made=True)
                     break
         added = {trait: len(several) for trait, several in self.templates.items()}
         report: dict[str, object] = {"person": self.person.name, "added": added}
@@ -99,14 +108,12 @@ class Enrolment:
 
     def _refuse_duplicate(self, roster: Roster, trait: str, template: Template) -> None:
         ranks = roster.ranks(trait, template)
-        suspects = roster.people if ranks is None else roster.nominees([ranks])
+        suspects = roster.people[-_MOST_SCANNED:] if ranks is None else roster.nominees([ranks])
         others = [person for person in suspects if person != self.person]
-        for start in range(0, len(others), _SCAN_BLOCK):
-            block = others[start : start + _SCAN_BLOCK]
-            evidence = best_of(roster.evidence(trait, template, block), len(roster.people))
-            if evidence.max() >= _SAME_PERSON:
-                owner = block[int(np.argmax(evidence))].name
-                raise InputError(f"this {trait} belongs to {owner!r}, who is already enrolled")
+        evidence = best_of(roster.evidence(trait, template, others), len(roster.people))
+        if evidence.max(initial=0) >= _SAME_PERSON:
+            owner = others[int(np.argmax(evidence))].name
+            raise InputError(f"this {trait} belongs to {owner!r}, who is already enrolled")
 
     def _keep_duress_apart(self, roster: Roster) -> None:
         matcher, store = self._recogniser.traits["fingerprint"], self._recogniser.store

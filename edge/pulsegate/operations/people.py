@@ -113,6 +113,15 @@ def export_person(store: Store, person: Person, source: str) -> dict[str, object
     )
     return store.directory.entry(person.id).report() | {
         "templates": [dict(zip(columns, row, strict=True)) for row in templates],
+        "trials": [
+            {
+                "trial": trial.name,
+                "pseudonym": joined.pseudonym,
+                "samples_kept": joined.keeps_samples,
+            }
+            for trial in store.trials.all()
+            if (joined := store.trials.participants(trial).get(person))
+        ],
         "failed_attempts": store.failures.count(person.id),
         "events": [asdict(event) for event in store.audit.find_all(Search(person=person.id))],
     }

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+from pulsegate.operations import trials
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
@@ -26,6 +27,9 @@ def expire(store: Store, settings: Settings, stopping: Callable[[], bool] = lamb
     if days := settings.retention.log_days:
         while not stopping() and store.audit.chain.expire(stamp(days)):
             pass
+        for trial in store.trials.all():
+            if (now.utc.date() - trial.ends).days > days:
+                trials.delete(store, trial, _SOURCE)
 
 
 def _erase_unused(store: Store, before: str) -> bool:

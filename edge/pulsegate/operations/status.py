@@ -4,12 +4,13 @@ from dataclasses import asdict
 
 from pulsegate.operations.backup import LAST_BACKUP
 from pulsegate.operations.switches import LOCKDOWN, RESTORED
+from pulsegate.operations.trials import running
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 
 
 def stored_status(store: Store, settings: Settings) -> dict[str, object]:
-    now = store.time.now()
+    now, trial = store.time.now(), running(store, settings)
     return {
         "mode": settings.mode,
         "liveness_gate": "on" if settings.liveness_gate else "off",
@@ -19,6 +20,7 @@ def stored_status(store: Store, settings: Settings) -> dict[str, object]:
         "time": now.utc.astimezone(settings.clock.tzinfo).isoformat(timespec="seconds"),
         "time_from": now.witness,
         "time_jumped": now.jumped,
+        "trial": trial.kind if trial else None,
         "people": store.directory.count(),
         "last_backup": store.db.fact(LAST_BACKUP),
         "alarms": [asdict(alarm) for alarm in store.alarms.standing()],

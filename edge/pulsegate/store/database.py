@@ -18,6 +18,7 @@ from pulsegate.store.failures import FailureCounts
 from pulsegate.store.opening import prepare, refuse_emptied
 from pulsegate.store.records import Event, Person, fold, tidy_name
 from pulsegate.store.timekeeper import Timekeeper
+from pulsegate.store.trials import Trials
 from pulsegate.traits.template import Template
 
 SNAPSHOTS = "snapshot-*"  # working copies of a backup or a restore, beside the database
@@ -42,6 +43,7 @@ class Store:
         self.calendar = Calendar(db, self.audit)
         self.directory = Directory(db)
         self.failures = FailureCounts(db)
+        self.trials = Trials(db)
 
     def roster_revision(self) -> int:
         """Rises whenever people, their templates or their terms change."""

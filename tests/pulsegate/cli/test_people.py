@@ -46,3 +46,70 @@ def test_each_refusal_names_its_cause_and_stores_nothing(run, people, tmp_path):
     ]:
         run("enroll", *arguments).assert_refused(cause)
     assert roster(run) == {"Ada": SAMPLES, "Ben": SAMPLES}
+
+
+def test_terms_and_suspension_hold_for_files_but_not_for_a_replay(run, people, tmp_path):
+    (tmp_path / "in.csv").write_text(
+        "claim,finger,eye,ecg\n," + ",".join(map(str, people[0].probe()[1::2]))
+    )
+    run("suspend", "Ada")
+    ran = run("verify", "Ada", *people[0].probe(), "--json")
+    assert (ran.code, ran.json["person"], ran.json["outcome"]) == (1, None, "denied")
+    assert run("replay", tmp_path / "in.csv", "--out", tmp_path / "out.csv").out == "1 granted\n"
+    run("resume", "Ada"), run("terms", "Ada", "--until", "2030-01-31")
+    run("clock", "set", "2030-02-01 09:00")
+    if run("clock", "--json").json["time_from"] != "NTP":  # which an administrator cannot overrule
+        assert "expired" in run("identify", *people[0].probe()).out
+    run("terms", "Ada", "--until", "")
+    assert run("identify", *people[0].probe()).code == 0
+    run("terms", "Ada", "--schedule", "Nope").assert_refused("no schedule named")
+    run("terms", "Ada", "--from", "1/2/2027").assert_refused("cannot tell day")
+
+
+def test_a_waiver_asks_for_more_days_and_gives_the_denial_rate(run, people):
+    samples = [*people[2].enrolment()[6:]]
+    ran = run("enroll", "Cy", "--consent", "--waive", "finger", *samples)
+    assert "58%" in ran.out and "2 more days" in ran.out
+    assert "58%" in run("enroll", "Cy", "--consent", "--ecg", people[2].ecg[0]).out
+    assert run("identify", *people[2].probe(finger=None)).out == "granted: Cy\n"
+    assert run("identify", *people[3].probe(finger=None, eye=people[2].eye[-1])).code == 1
+    run("enroll", "Ada", "--consent", "--waive", "eye", *samples[-2:]).assert_refused("already")
+
+
+def test_a_roster_from_a_spreadsheet(run, people, tmp_path):
+    def imported(text):
+        (tmp_path / "roster.csv").write_text(text, "utf-8-sig", newline="\r\n")
+        return run("import", tmp_path / "roster.csv", "--json")
+
+    run("suspend", "Ada")
+    ran = imported(
+        "Staff\n\nName;ID;Valid until;Suspended;Desk\nada;007;31.12.2027;;3\n=1+1;;;no;\n;;;;\n"
+    )
+    assert ran.json == {"rows": 2, "added": 1, "ignored_columns": ["desk"]}
+    listed = run("people", "--json").json
+    assert [(p["name"], p["badge"], p["valid_until"], p["suspended"]) for p in listed] == [
+        ("=1+1", None, None, False),
+        ("Ada", "007", "2027-12-31", True),
+        ("Ben", None, None, False),
+    ]
+    for rows, cause in [
+        ("Cy,,\nDi,,03/04/2027", "line 3: cannot tell day"),
+        ("Cy,007,", "belongs to 'Ada'"),
+        ("Cy,,\nCY,,", "also on line 2"),
+    ]:
+        imported(f"name,badge,expires\n{rows}").assert_refused(cause)
+    assert run("people", "--json").json == listed
+    run("enroll", "=1+1", "--consent", *people[2].probe(eye=None)).assert_refused("no sclera")
+    assert run("enroll", "=1+1", "--consent", *people[2].enrolment()).code == 0
+    run("log", "--person", "=1+1", "--out", tmp_path / "log.csv")
+    assert ",enrolled,'=1+1," in (tmp_path / "log.csv").read_text()
+
+
+def test_an_export_has_one_persons_records_and_no_template(run):
+    record = run("export", "Ada", "--json").json
+    assert [event["kind"] for event in record["events"]] == ["exported", "enrolled", "consent"]
+    assert (len(record["templates"]), "Ben" in str(record), len(str(record)) < 3000) == (
+        7,
+        False,
+        True,
+    )

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -38,8 +39,8 @@ class Door:
         watchdog.start()
         return self.processes[-1]
 
-    def start(self, open_seconds=0.3):
-        (self.home / "settings.toml").write_text(self.bench.settings(open_seconds))
+    def start(self, open_seconds=0.3, lock=""):
+        (self.home / "settings.toml").write_text(self.bench.settings(open_seconds) + lock)
         self.service = self.command("run")
         assert "ready" in self.service.stderr.readline()
 
@@ -53,8 +54,8 @@ class Door:
         time.sleep(0.6)
         return logged, self.levels()[earlier:]
 
-    def levels(self):
-        return [level for _, level in self.bench.gpio.history(17)]
+    def levels(self, pin=17):
+        return [level for _, level in self.bench.gpio.history(pin)]
 
 
 @pytest.fixture
@@ -105,12 +106,42 @@ def test_commands_reach_the_running_service(door, enrolled, people, run):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGQUIT])
-def test_stopping_while_open_locks(door, enrolled, people, until, number):
+def test_stopping_while_open_locks(door, run, number):
     door.start(open_seconds=60)
-    door.bench.arrive(last_samples(**vars(people[0])))
-    until(lambda: door.levels() == [0, 1])
+    assert run("unlock").code == 0
     door.service.send_signal(number)
     assert (door.service.wait(), door.levels()) == (0, [0, 1, 0])
+
+
+def test_a_crash_while_open_relocks_and_the_next_start_says_so(door, run, until):
+    maglock = "kind = 'maglock'\npin = 4\nreleased_when = 'low'\n"
+    door.start(60, maglock)
+    run("unlock")
+    assert run("status", "--json").json.items() >= {"lock": "released", "door_open": False}.items()
+    door.service.kill()
+    until(lambda: door.levels(4) == [1, 0, 1])
+    assert door.command("relock").wait() == 0
+    door.start(60, maglock)
+    assert door.levels(4) == [1, 0, 1, 1, 1]
+    assert "crash" in run("log", "--kind", "started", "--json").json[-1]["detail"]
+
+
+def test_under_systemd_it_serves_on_with_a_dead_sensor(door, run, tmp_path, until):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(f"\0{tmp_path}"[:100])
+        manager.settimeout(60)
+        door.environment["NOTIFY_SOCKET"] = f"@{tmp_path}"[:100]
+        (door.home / "settings.toml").write_text(door.bench.settings(0.1))
+        door.bench.scene.unplug_camera()
+        door.command("run", "--keep-going")
+        while manager.recv(99) != b"READY=1":
+            pass
+        assert manager.recv(99) == b"WATCHDOG=1"
+    assert "cable" in run("status", "--json").json["sensors"]["sclera camera"]
+    door.bench.switch("release", True)
+    until(lambda: door.levels() == [0, 1, 0])
+    door.bench.leave()
+    until(lambda: run("status", "--json").json["sensors"]["sclera camera"] == "ok")
 
 
 def test_with_no_service_a_command_takes_the_devices_itself(door, enrolled, people):

@@ -46,7 +46,7 @@ def test_each_fault_has_its_own_message_and_heals():
                 reader.capture()
             simulated.powered = True
             assert reader.capture() is False
-            with pytest.raises(DeviceError, match="lock"):
+            with pytest.raises(DeviceError, match="busy"):
                 rival.capture()
     with pytest.raises(DeviceError, match="No such file"):
         FingerprintReader(ReaderSettings(port="/dev/no-such-reader")).capture()

@@ -46,3 +46,64 @@ CREATE TRIGGER event_removed AFTER DELETE ON events BEGIN
     INSERT INTO event_words (event_words, rowid, kind, person, source, detail, door)
     VALUES ('delete', old.id, old.kind, old.person, old.source, old.detail, old.door);
 END;
+
+CREATE TABLE tokens (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    scopes TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    digest BLOB NOT NULL UNIQUE
+);
+
+CREATE TABLE trials (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    kind TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    started TEXT NOT NULL,
+    ends TEXT NOT NULL,
+    stopped INTEGER NOT NULL DEFAULT 0,
+    simulated INTEGER NOT NULL DEFAULT 0,
+    enrolments_tried INTEGER NOT NULL DEFAULT 0,
+    enrolments_made INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE participants (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
+    person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+    pseudonym TEXT NOT NULL,
+    keeps_samples INTEGER NOT NULL,
+    joined_at TEXT NOT NULL,
+    UNIQUE (trial, person)
+);
+CREATE TABLE trial_attempts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
+    at TEXT NOT NULL,
+    presenter INTEGER REFERENCES participants ON DELETE CASCADE,
+    outsider TEXT,
+    attack TEXT,
+    victim INTEGER REFERENCES participants ON DELETE CASCADE,
+    claim INTEGER REFERENCES participants ON DELETE CASCADE,
+    granted INTEGER REFERENCES participants ON DELETE CASCADE,
+    outcome TEXT NOT NULL,
+    live INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    acquired TEXT NOT NULL
+);
+CREATE TABLE trial_scores (
+    attempt INTEGER NOT NULL REFERENCES trial_attempts ON DELETE CASCADE,
+    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+    trait TEXT NOT NULL,
+    evidence REAL NOT NULL,
+    PRIMARY KEY (attempt, participant, trait)
+) WITHOUT ROWID;
+CREATE TABLE trial_samples (
+    id INTEGER PRIMARY KEY,
+    attempt INTEGER REFERENCES trial_attempts ON DELETE CASCADE,  -- NULL for an enrolment
+    owner INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+    victim INTEGER REFERENCES participants ON DELETE CASCADE,
+    trait TEXT NOT NULL,
+    sealed BLOB NOT NULL
+);
+CREATE INDEX trial_samples_by_attempt ON trial_samples (attempt);

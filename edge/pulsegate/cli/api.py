@@ -1,0 +1,38 @@
+"""Commands for the programs that use the API."""
+
+import json
+from dataclasses import asdict
+
+import click
+
+from pulsegate.cli.common import json_option, say, store
+from pulsegate.sources import COMMAND_LINE
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--scope", multiple=True, help="Such as verify, door:read or people:write.")
+@click.option("--revoke", is_flag=True)
+@json_option
+def token(name: str | None, scope: tuple[str, ...], revoke: bool) -> None:
+    """List the API's tokens, or create or revoke the one called NAME."""
+    from pulsegate.operations import tokens
+
+    if revoke:
+        tokens.revoke_token(store(), name or "", COMMAND_LINE)
+        say({"revoked": name}, f"revoked {name}")
+    elif name is not None:
+        secret = tokens.create_token(store(), name, scope, COMMAND_LINE)
+        say({"name": name, "token": secret}, secret)
+    else:
+        held = tokens.all_tokens(store())
+        lines = [f"{each.name}\t{' '.join(each.scopes)}" for each in held]
+        say([asdict(each) for each in held], "\n".join(lines) or "there are no tokens")
+
+
+@click.command()
+def openapi() -> None:
+    """Print the API's OpenAPI description."""
+    from pulsegate.web.api import routes
+
+    click.echo(json.dumps(routes.openapi(), indent=1))

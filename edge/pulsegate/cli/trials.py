@@ -1,0 +1,136 @@
+"""Commands for field trials."""
+
+from pathlib import Path
+
+import click
+
+from pulsegate.cli.common import FILE, home, json_option, mode_option, recogniser, say, store
+from pulsegate.errors import InputError
+from pulsegate.sources import COMMAND_LINE
+
+
+@click.group(invoke_without_command=True)
+@json_option
+def trial() -> None:
+    """List the field trials, or run one."""
+    from pulsegate.operations import trials
+
+    if not click.get_current_context().invoked_subcommand:
+        trials.running(held := store(), home().settings)
+        rows = [
+            {"name": t.name, "kind": t.kind, "ends": str(t.ends), "running": not t.stopped}
+            for t in held.trials.all()
+        ]
+        lines = [
+            f"{t['name']}\t{t['kind']}\t{t['ends']}" + "\trunning" * bool(t["running"])
+            for t in rows
+        ]
+        say(rows, "\n".join(lines) or "there are no trials")
+
+
+@trial.command("start")
+@click.argument("name")
+@click.option("--kind", type=click.Choice(["staged", "observing"]), required=True)
+@click.option("--until", required=True, metavar="DATE", help="Its last day.")
+@json_option
+def _start(name: str, kind: str, until: str) -> None:
+    """Start a trial. In a staged one the sensors do not move the lock."""
+    from pulsegate.operations import trials
+    from pulsegate.operations.people import parse_date
+
+    made = trials.start(store(), home().settings, name, kind, parse_date(until), COMMAND_LINE)
+    say({"started": made.name}, f"started {made.name}")
+
+
+@trial.command("join")
+@click.argument("name")
+@click.argument("person")
+@click.option("--consent", is_flag=True, help="They have agreed to take part.")
+@click.option("--keep-samples", is_flag=True, help="They have also agreed that samples are kept.")
+@json_option
+def _join(name: str, person: str, consent: bool, keep_samples: bool) -> None:
+    """Take PERSON into the trial NAME."""
+    from pulsegate.operations import trials
+
+    if not consent:
+        raise InputError("taking part needs the person's consent; ask, then pass --consent")
+    held = store()
+    trials.join(held, held.trials.named(name), held.person(person), keep_samples, COMMAND_LINE)
+    say({"joined": person}, f"{person} is taking part")
+
+
+@trial.command("withdraw")
+@click.argument("name")
+@click.argument("person")
+@json_option
+def _withdraw(name: str, person: str) -> None:
+    """Delete PERSON's attempts, scores and samples from the trial NAME."""
+    from pulsegate.operations import trials
+
+    held = store()
+    trials.withdraw(held, held.trials.named(name), held.person(person), COMMAND_LINE)
+    say({"withdrawn": person}, f"{person} has withdrawn")
+
+
+@trial.command("label")
+@click.argument("name")
+@click.option("--presenter", default="", help="The participant who is really there.")
+@click.option("--outsider", default="", help="Or any name for someone who is not enrolled.")
+@click.option("--attack", default="", help="The kind of fake that they use.")
+@click.option("--victim", default="", help="The participant whom it imitates.")
+@click.option("--attempt", type=click.IntRange(1, 2**62), help="An earlier one, not the next.")
+@json_option
+def _label(name: str, attempt: int | None, **said: str) -> None:
+    """Say who presents in the next attempt of the trial NAME."""
+    from pulsegate.operations import trials
+
+    held = store()
+    row = held.trials.named(name)
+    trials.label(held, row, attempt, trials.make_label(held, row, **said), COMMAND_LINE)
+    say({"labelled": attempt or "next"}, f"labelled attempt {attempt or 'to come'}")
+
+
+@trial.command("stop")
+@click.argument("name")
+@json_option
+def _stop(name: str) -> None:
+    """End the trial NAME before its last day."""
+    from pulsegate.operations import trials
+
+    trials.stop(held := store(), held.trials.named(name), COMMAND_LINE)
+    say({"stopped": name}, f"{name} has ended")
+
+
+@trial.command("delete")
+@click.argument("name")
+@json_option
+def _delete(name: str) -> None:
+    """Delete the trial NAME, with its scores and samples."""
+    from pulsegate.operations import trials
+
+    trials.delete(held := store(), held.trials.named(name), COMMAND_LINE)
+    say({"deleted": name}, f"deleted {name}")
+
+
+@trial.command("replay")
+@click.argument("name")
+@click.option("--out", type=FILE, required=True, metavar="REPORT.html")
+@click.option("--models", type=FILE, help="A folder of other models.")
+@mode_option
+@json_option
+def _replay(name: str, out: Path, models: Path | None, mode: str | None) -> None:
+    """Decide the kept samples of the trial NAME again, and report on that."""
+    from pulsegate.evaluation.report import trial_report
+    from pulsegate.files.output import replacing
+    from pulsegate.models import Models
+    from pulsegate.operations.trial_replay import replay_trial
+
+    door = recogniser(mode)
+    found = replay_trial(door.store, door.settings, Models(models) if models else door.models, name)
+    door.store.log("trial replayed", None, COMMAND_LINE, found.name)
+    with replacing(out) as file:
+        file.write(trial_report(found).encode())
+    say(
+        {"attempts": len(found.attempts), "out": str(out)},
+        f"{len(found.attempts)} attempts; wrote {out}",
+    )

@@ -1,0 +1,82 @@
+"""A simulated door with its pages, and one more page that sends visitors to it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from flask import Blueprint, redirect, render_template, url_for
+from werkzeug.wrappers import Response
+
+from pulsegate.controller.status import live_status
+from pulsegate.operations.password import issue_setup_code
+from pulsegate.sim.bench import INPUTS
+from pulsegate.sim.demo import enrol_generated
+from pulsegate.sim.puppets import WAYS, Puppets, person_named
+from pulsegate.sim.stage import Stage, open_stage
+from pulsegate.store.audit import Search
+from pulsegate.web.failures import back
+from pulsegate.web.pages.common import field
+from pulsegate.web.server import serving
+from pulsegate.web.site import Site, store
+
+_SWITCHES = {
+    "contact": "Open or shut the door",
+    "exit": "Exit button",
+    "release": "Card reader",
+    "fire": "Fire loop",
+    "tamper": "Tamper loop",
+}
+_PRESS_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class Showroom:
+    stage: Stage
+    site: Site
+    puppets: Puppets
+    url: str
+    setup_code: str
+
+
+@contextmanager
+def open_showroom(port: int, speed: float, mode: str = "sequential") -> Iterator[Showroom]:
+    with open_stage(speed, open_seconds=3, mode=mode) as stage:
+        recogniser = stage.controller.recogniser
+        recogniser.store.time.confirm()
+        enrol_generated(recogniser, "Ada", person_named("Ada"))
+        site, puppets = Site(stage.controller), Puppets(stage)
+        site.errands.listeners.append(puppets.obey)
+        with serving(site, port, [_bench_page(stage, puppets)]) as url:
+            yield Showroom(stage, site, puppets, url, issue_setup_code(recogniser.store, "demo"))
+
+
+def _bench_page(stage: Stage, puppets: Puppets) -> Blueprint:
+    pages, gpio = Blueprint("bench", __name__, url_prefix="/bench"), stage.bench.gpio
+
+    @pages.get("")
+    def bench() -> str:
+        return render_template(
+            "bench.html",
+            names=[each.person.name for each in store().directory.page(limit=100)] or ["Ada"],
+            ways=WAYS,
+            switches=_SWITCHES,
+            state=live_status(stage.controller),
+            is_visited=puppets.at_the_door.locked(),
+            events=store().audit.find(Search(), 6),
+        )
+
+    @pages.post("/visit")
+    def visit() -> Response:
+        puppets.send(field("name"), field("how"))
+        return redirect(url_for(".bench", name=field("name"), how=field("how")), 303)
+
+    @pages.post("/switch")
+    def switch() -> Response:
+        if (name := field("name")) in INPUTS:
+            stage.bench.switch(name, closed=gpio.input(INPUTS[name]) == gpio.HIGH)
+        if name in ("exit", "release"):
+            threading.Timer(_PRESS_SECONDS, stage.bench.switch, [name, False]).start()
+        return back()
+
+    return pages

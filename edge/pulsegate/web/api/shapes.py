@@ -1,0 +1,125 @@
+"""What the API takes and gives."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulsegate.access.terms import Terms
+from pulsegate.controller.errands import State
+from pulsegate.store.records import MAX_NAME, Alarm, Event
+
+_Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+_Limit = Annotated[int, Field(ge=1, le=1000)]
+_EventId = Annotated[int, Field(ge=0, lt=2**62)]
+
+
+class _Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class PeopleQuery(_Asked):
+    q: str = Field(default="", description="Part of a name, or a whole badge")
+    after: str = Field(default="", description="The `next` of the page before")
+    limit: _Limit = 100
+
+
+class NewPerson(Terms):
+    name: _Name
+
+
+class PersonRecord(Terms):
+    id: str
+    name: str
+    consented_at: str | None
+    samples: dict[str, int]
+    waived: str | None
+    used_at: str | None
+
+
+class People(BaseModel):
+    people: list[PersonRecord]
+    next: str | None
+
+
+class PersonExport(PersonRecord):
+    model_config = ConfigDict(extra="allow")
+
+
+class EventQuery(_Asked):
+    text: str = Field(default="", description="Whole words of an event, or part of a name")
+    kind: str = ""
+    person: str = Field(default="", description="A person's id")
+    since: str = Field(default="", description="The first local day, as 2027-12-31")
+    until: str = Field(default="", description="The last local day")
+    before: _EventId | None = Field(default=None, description="The `next` of the page before")
+    after: _EventId | None = Field(
+        default=None, description="Follow the log: later events, oldest first. Takes no filter"
+    )
+    limit: _Limit = 100
+
+
+class Events(BaseModel):
+    events: list[Event]
+    next: int | None
+
+
+class Door(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    lock: Literal["locked", "released"] | None = Field(description="As commanded")
+    door_open: bool | None = Field(description="As sensed; null with no door contact")
+    lockdown: bool
+    mode: str
+    liveness_gate: Literal["on", "off"]
+    sensors: dict[str, str] = Field(description="`ok`, or the fault")
+    sensors_busy: bool
+    faults: dict[str, str]
+    alarms: list[Alarm]
+
+
+class Lockdown(_Asked):
+    on: bool = Field(strict=True)
+
+
+class Schedule(_Asked):
+    name: str
+    hours: str = Field(examples=["mon-fri 08:00-18:00; holiday 10:00-12:00"])
+
+
+class Schedules(BaseModel):
+    schedules: dict[str, str]
+    holidays: list[str]
+
+
+class NewVerification(_Asked):
+    nonce: str = Field(min_length=8, max_length=256, description="Fresh and unguessable")
+    claim: _Name | None = Field(default=None, description="A badge or a name; none identifies")
+    timeout_seconds: float = Field(default=20, ge=0.1, le=120, description="To wait for a touch")
+    open_door: bool = Field(default=False, strict=True, description="Whether a grant also unlocks")
+
+
+class NewEnrolment(_Asked):
+    name: _Name
+    consent: Literal[True] = Field(description="The person has agreed")
+    only: list[str] = Field(default=[], max_length=6, description="Traits to add, or `duress`")
+    waived: Literal["fingerprint", "sclera"] | None = None
+
+
+class Progress(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    state: State
+    prompt: str = Field(description="What to tell the person now")
+    result: dict[str, Any] | None = Field(
+        description="Once done. A verification's `signed` is a JWS (EdDSA) of its other fields"
+    )
+    error: str | None
+
+
+class DeviceKey(BaseModel):
+    pem: str
+
+
+class Problem(BaseModel):
+    error: str

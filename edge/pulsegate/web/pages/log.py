@@ -1,0 +1,53 @@
+"""The searchable log."""
+
+from itertools import chain, islice
+from urllib.parse import urlencode
+
+from flask import Blueprint, render_template, request, url_for
+from werkzeug.wrappers import Response
+
+from pulsegate.files.tables import csv_lines
+from pulsegate.operations import events
+from pulsegate.sources import PAGES
+from pulsegate.store.audit import Search
+from pulsegate.web.pages.common import PAGE_ROWS, as_download, done
+from pulsegate.web.site import site, store
+
+pages = Blueprint("log", __name__, url_prefix="/log")
+_FILTERS = ("text", "kind", "person", "since", "until")
+
+
+@pages.get("")
+def search() -> str:
+    before = request.args.get("before", type=int)
+    found = store().audit.find(_search(before and min(max(before, 0), 2**62)), PAGE_ROWS + 1)
+    query = urlencode(_filters())
+    return render_template(
+        "log.html",
+        events=found[:PAGE_ROWS],
+        kinds=store().audit.kinds(),
+        more=found[PAGE_ROWS:] and f"{url_for('.search')}?{query}&before={found[-2].id}",
+        export=f"{url_for('.export')}?{query}",
+    )
+
+
+@pages.post("/export")
+def export() -> Response:
+    """The byte-order mark tells a spreadsheet that the file is UTF-8."""
+    lines = csv_lines(events.COLUMNS, events.rows(store().audit.find_all(_search(None))))
+    store().log("log exported", None, PAGES)
+    blocks = iter(lambda: "".join(islice(lines, 1000)), "")
+    return as_download(Response(chain("\ufeff", blocks), mimetype="text/csv"), "log.csv")
+
+
+@pages.post("/verify")
+def verify() -> Response:
+    return done(f"The log is intact: {store().audit.chain.verify():,} events.")
+
+
+def _filters() -> dict[str, str]:
+    return {name: request.args.get(name, "") for name in _FILTERS}
+
+
+def _search(before: int | None) -> Search:
+    return events.search_for(site().settings.clock.tzinfo, before=before, **_filters())

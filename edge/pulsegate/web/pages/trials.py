@@ -1,0 +1,94 @@
+"""Field trials."""
+
+from flask import Blueprint, redirect, render_template, url_for
+from werkzeug.wrappers import Response
+
+from pulsegate.errors import InputError
+from pulsegate.operations import trials
+from pulsegate.operations.people import parse_date
+from pulsegate.operations.trial_records import attempts, findings
+from pulsegate.sources import PAGES
+from pulsegate.store.trials import TrialRow
+from pulsegate.web.pages.common import as_download, done, field
+from pulsegate.web.site import site, store
+
+pages = Blueprint("trials", __name__, url_prefix="/trials")
+_ONE = "/<int(max=999999999999):number>"
+
+
+@pages.get("")
+def listing() -> str:
+    running = trials.running(store(), site().settings)
+    return render_template("trials.html", trials=store().trials.all(), running=running)
+
+
+@pages.post("")
+def start() -> Response:
+    ends = parse_date(field("ends"))
+    trial = trials.start(store(), site().settings, field("name"), field("kind"), ends, PAGES)
+    return redirect(url_for(".one", number=trial.id), 303)
+
+
+@pages.get(_ONE)
+def one(number: int) -> str:
+    trials.running(store(), site().settings)  # stops it if its day has passed
+    return render_template(
+        "trial.html",
+        trial=(trial := _trial(number)),
+        participants=list(store().trials.participants(trial).values()),
+        attempts=attempts(store(), trial, last=20),
+        is_labelled=trials.next_label(store()) is not None,
+    )
+
+
+@pages.post(f"{_ONE}/join")
+def join(number: int) -> Response:
+    if not field("consent"):
+        raise InputError("taking part needs the person's consent")
+    trials.join(store(), _trial(number), store().person(field("name")), bool(field("keep")), PAGES)
+    return done("They are taking part.")
+
+
+@pages.post(f"{_ONE}/withdraw")
+def withdraw(number: int) -> Response:
+    trials.withdraw(store(), _trial(number), store().person(field("name")), PAGES)
+    return done("Their attempts, scores and samples are deleted.")
+
+
+@pages.post(f"{_ONE}/label")
+def label(number: int) -> Response:
+    trial, attempt = _trial(number), field("attempt")
+    if attempt and not (attempt.isdecimal() and len(attempt) < 12):
+        raise InputError("an attempt goes by its number")
+    said = trials.make_label(
+        store(), trial, *map(field, ("presenter", "outsider", "attack", "victim"))
+    )
+    trials.label(store(), trial, int(attempt) if attempt else None, said, PAGES)
+    return done(f"Attempt {attempt} is labelled." if attempt else "Now let them present.")
+
+
+@pages.post(f"{_ONE}/report")
+def report(number: int) -> Response:
+    from pulsegate.evaluation.report import trial_report  # matplotlib is large, and seldom needed
+
+    html = trial_report(findings(store(), _trial(number).name))
+    store().log("trial report", None, PAGES, _trial(number).name)
+    return as_download(Response(html, mimetype="text/html"), "report.html")
+
+
+@pages.post(f"{_ONE}/stop")
+def stop(number: int) -> Response:
+    trials.stop(store(), _trial(number), PAGES)
+    return done("The trial has ended.")
+
+
+@pages.post(f"{_ONE}/delete")
+def delete(number: int) -> Response:
+    if not field("sure"):
+        raise InputError("tick the box to delete the trial")
+    trials.delete(store(), _trial(number), PAGES)
+    return redirect(url_for(".listing"), 303)
+
+
+def _trial(number: int) -> TrialRow:
+    return store().trials.numbered(number)

@@ -1,0 +1,39 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pulsegate.operations.first_pass import FirstPass
+from pulsegate.store.records import Person
+from pulsegate.traits.ecg import Ecg
+from pulsegate.traits.template import Template
+
+
+def template(seed):
+    vector = np.random.default_rng(seed).normal(size=8)
+    return Template({"embedding": vector / np.linalg.norm(vector)}, 1)
+
+
+@given(st.lists(st.tuples(st.integers(0, 25), st.booleans()), max_size=60))
+def test_one_that_follows_each_change_ranks_like_one_built_afresh(changes):
+    revisions, followed = {}, None
+
+    def build(earlier):
+        return FirstPass(
+            Ecg(None), lambda person: [template(revisions[person])], revisions, earlier
+        )
+
+    for revision, (number, stays) in enumerate(changes):
+        revisions[Person(str(number), "")] = revision
+        if not stays:
+            del revisions[Person(str(number), "")]
+        followed = build(followed)
+        np.testing.assert_equal(followed.ranks(template(999)), build(None).ranks(template(999)))
+
+
+def test_one_more_person_does_not_have_everyone_read_again():
+    revisions, read = {Person(str(number), ""): number for number in range(200)}, []
+    first_pass = None
+    for number in range(200, 240):
+        revisions[Person(str(number), "")] = number
+        first_pass = FirstPass(Ecg(None), lambda p: read.append(p) or [], revisions, first_pass)
+    assert len(read) < 200 + 40 * 8

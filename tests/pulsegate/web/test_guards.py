@@ -1,0 +1,140 @@
+import io
+import re
+import ssl
+from datetime import UTC, datetime, timedelta
+from urllib.request import urlopen
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from pulsegate.operations.password import issue_setup_code
+from pulsegate.operations.tokens import SCOPES, create_token, revoke_token
+from pulsegate.settings import WebSettings
+from pulsegate.web.api.operation import OPERATIONS
+from pulsegate.web.server import serving
+
+PASSWORD = "correct horse battery"
+ELSEWHERE = {"REMOTE_ADDR": "192.0.2.7"}  # only a label on a request that never leaves the process
+
+
+def routes(site):
+    return [
+        (method, re.sub(r"<[^>]*>", "1", rule.rule))
+        for rule in site.app.url_map.iter_rules()
+        for method in sorted(rule.methods - {"HEAD"})
+    ]
+
+
+def signed_in(browser):
+    return browser.get("/people").request.path == "/people"
+
+
+@pytest.mark.parametrize("where", [{}, ELSEWHERE])
+def test_every_route_without_credentials(site, admin, where):
+    client, before, answered = site.app.test_client(), site.store.events(1), set()
+    for method, path in [*routes(site), ("GET", "/api/v1/nothing"), ("PUT", "/api/v1/people")]:
+        response = client.open(path, method=method, environ_base=where)
+        if path.startswith("/api/"):
+            assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
+        elif response.status_code != 401 and response.location != "/sign-in":
+            answered.add(path.split("/")[1])
+    assert answered == {"sign-in", "set-up", "static"} | (set() if where else {"kiosk"})
+    assert (site.store.events(1), len(site.stage.bench.gpio.history(17))) == (before, 1)
+
+
+def test_a_signed_in_browser_can_be_made_to_do_nothing_by_another_site(site, admin):
+    for method, path in routes(site):
+        if method != "OPTIONS" and (method != "GET" or path.startswith("/api/")):
+            expected = 401 if path.startswith("/api/") else 400
+            assert admin.client.open(path, method=method).status_code == expected, path
+    assert admin.client.get("/", headers={"Host": "rebound.example"}).status_code == 400
+    assert "frame-ancestors 'none'" in admin.get("/").headers["Content-Security-Policy"]
+
+
+def test_each_operation_needs_its_own_scope_and_a_revoked_token_has_none(site, api):
+    tokens = {
+        scope: create_token(site.store, scope, SCOPES.keys() - {scope}, "") for scope in SCOPES
+    }
+    for each in OPERATIONS:
+        path = re.sub(r"<[^>]*>", "1", each.rule)
+        assert api(each.method, path, token=tokens[each.scope]).status_code == 403
+    revoke_token(site.store, "all", "")
+    assert api("GET", "/door").status_code == 401
+    assert not any(token.encode() in site.store.db.path.read_bytes() for token in tokens.values())
+
+
+def test_there_is_no_password_until_the_devices_code_is_given(site, browser):
+    first = browser()
+    assert first.get("/").request.path == "/set-up"
+    for code in ("", "AAAA"):
+        assert first.post("/set-up", code=code, new=PASSWORD, again=PASSWORD).status_code == 400
+    code = issue_setup_code(site.store, "")
+    assert "12 to 200" in first.post("/set-up", code=code, new="short", again="short").text
+    first.post("/set-up", code=code.lower(), new=PASSWORD, again=PASSWORD)
+    assert signed_in(first)
+    assert site.store.db.fact("password").startswith("$argon2id$")
+    (second := browser()).get("/sign-in")
+    second.post("/set-up", code=code, new="x" * 12, again="x" * 12)
+    assert not signed_in(second)
+    issue_setup_code(site.store, "")
+    assert not signed_in(first)
+
+
+def test_guesses_are_throttled(admin, browser, clock):
+    guesser = browser()
+    assert [guesser.sign_in("wrong").status_code for _ in range(6)] == [400] * 5 + [429]
+    assert guesser.sign_in().status_code == 429
+    clock.advance(30)
+    guesser.sign_in()
+    assert signed_in(guesser)
+
+
+def test_a_session_ends_by_idleness_signing_out_or_a_new_password(admin, browser, clock):
+    for _ in range(2):
+        clock.advance(20 * 60)
+        status = admin.client.get("/", headers={"X-Refresh": "1"}).status_code
+    assert status == 401
+    admin.sign_in(), (other := browser()).sign_in()
+    admin.post("/password", password=PASSWORD, new="y" * 12, again="y" * 12)
+    assert (signed_in(admin), signed_in(other)) == (True, False)
+    name = admin.client.application.config["SESSION_COOKIE_NAME"]
+    other.client.set_cookie(name, admin.client.get_cookie(name).value)
+    admin.post("/sign-out")
+    assert not signed_in(other)
+
+
+def test_size_limits(admin, api):
+    assert api("POST", "/people", {"name": "x" * 70_000}).status_code == 413
+    assert admin.post("/people", name="x" * 70_000).status_code == 413
+    roster = "name,note\n" + "".join(f"P{n},{'x' * 999}\n" for n in range(100))
+    assert (
+        "100 people"
+        in admin.post("/people/import", file=(io.BytesIO(roster.encode()), "a.csv")).text
+    )
+    assert (
+        admin.post("/people/import", file=(io.BytesIO(bytes(9_000_000)), "a.csv")).status_code
+        == 413
+    )
+
+
+def test_with_a_certificate_it_speaks_tls(site):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=localhost")
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
+    )
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    certificate = builder.sign(key, hashes.SHA256()).public_bytes(pem)
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+    (site.home.folder / "both.pem").write_bytes(certificate + private)
+    web = WebSettings(certificate="both.pem", private_key="both.pem")
+    site.settings = site.settings.model_copy(update={"web": web})
+    context = ssl.create_default_context(cadata=certificate.decode())
+    with (
+        serving(site, 0) as url,
+        urlopen(url.replace("127.0.0.1", "localhost"), context=context) as page,
+    ):
+        assert "Secure; HttpOnly" in page.headers["Set-Cookie"]
