@@ -28,14 +28,14 @@ class Tracing:
 
 
 def normalise_contrast(image: Array) -> Array:
-    detail, power = _detail(image)
-    return np.asarray(detail / np.sqrt(power + 49))
+    return _normalised(*_detail(image))
 
 
 def trace(network: Network, image: Array) -> Tracing:
     padding = [(0, -side % _SIZE_MULTIPLE) for side in image.shape]
-    maps = network(np.pad(normalise_contrast(image), padding)[None, None])[0]
-    maps *= _pressed(np.pad(_detail(image)[1], padding), maps[CLARITY])
+    detail, power = _detail(image)
+    maps = network(np.pad(_normalised(detail, power), padding)[None, None])[0]
+    maps *= _pressed(np.pad(power, padding), maps[CLARITY])
     rows, columns = maps.shape[1:]
     ridges = maps[RIDGES].reshape(2, 2, rows, columns).transpose(2, 0, 3, 1)
     return Tracing(_minutiae(maps), ridges.reshape(2 * rows, -1), maps[CLARITY])
@@ -46,6 +46,10 @@ def _detail(image: Array) -> tuple[Array, Array]:
     grey = image.astype(np.float32)
     detail = cv2.blur(grey, (21, 21)) - grey
     return detail, np.abs(cv2.blur(detail * detail, (21, 21)))
+
+
+def _normalised(detail: Array, power: Array) -> Array:
+    return np.asarray(detail / np.sqrt(power + 49))
 
 
 def _pressed(power: Array, clarity: Array) -> Array:

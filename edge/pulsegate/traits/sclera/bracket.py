@@ -4,6 +4,7 @@ So a template also holds the landmarks of a brighter copy, to meet a picture tha
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -25,7 +26,8 @@ def bracket(network: Network, eye: CutOut, places: Array, descriptors: Array) ->
     """A template's parts. The brighter copy is left empty where it would show the same."""
     brighter = replace(eye, image=cv2.convertScaleAbs(eye.image, alpha=_GAIN))
     bright_places, bright_descriptors = places[:0], descriptors[:0]
-    if _glare(brighter) - _glare(eye) > _MORE_GLARE:
+    glare = _glare(eye)
+    if _glare(brighter) - glare > _MORE_GLARE:
         vessels = vessel_map(network, brighter.image)
         bright_places, bright_descriptors = find_landmarks(brighter, vessels)
     return {
@@ -33,7 +35,7 @@ def bracket(network: Network, eye: CutOut, places: Array, descriptors: Array) ->
         "descriptors": descriptors,
         "bright_places": bright_places,
         "bright_descriptors": bright_descriptors,
-        "glare": np.array([_glare(eye)], np.float32),
+        "glare": np.array([glare], np.float32),
     }
 
 
@@ -46,10 +48,13 @@ class Bracket:
     """A template made ready for matching."""
 
     def __init__(self, template: Template) -> None:
-        parts = template.parts
+        parts = self._parts = template.parts
         self._plain = Landmarks(parts["places"], parts["descriptors"])
-        self._bright = Landmarks(parts["bright_places"], parts["bright_descriptors"])
         self._glare = float(parts["glare"].mean())
+
+    @cached_property
+    def _bright(self) -> Landmarks:
+        return Landmarks(self._parts["bright_places"], self._parts["bright_descriptors"])
 
     def score(self, other: "Bracket") -> float:
         dim, glaring = sorted((self, other), key=lambda each: each._glare)
