@@ -16,3 +16,10 @@ def sample_at(image: Array, positions: Array) -> Array:
     """Interpolate `image` at a 2-D array of positions; zero outside it."""
     x, y = positions.real.astype(np.float32), positions.imag.astype(np.float32)
     return cv2.remap(image, x, y, cv2.INTER_LINEAR)
+
+
+def similarity(source: Array, target: Array) -> tuple[complex, complex]:
+    """The turn (with its scale) and the shift that best carry one set of points onto another."""
+    centred = source - source.mean()
+    turn = complex(np.vdot(centred, target) / np.vdot(centred, centred))
+    return turn, complex(target.mean() - turn * source.mean())

@@ -20,6 +20,8 @@ def fit_curve(
     `stretch` multiplies the score that each further tenfold costs.
     """
     scores = impostor[np.isfinite(impostor)]
+    if not len(scores):  # a matcher that refused every sample has earned no evidence
+        return {"scores": [0.0, 1.0], "evidence": [0.0, 0.0], "impostor_scores": 0}
     measured_to = max(np.log10(min(distinct_pairs, len(scores) / 30)), 1.0)
     evidence = np.arange(0, measured_to + 1e-9, _KNOT_STEP)
     knots = np.quantile(scores, 1 - 10**-evidence)

@@ -1,8 +1,10 @@
 """The `pulsegate-train` command."""
 
 from collections.abc import Callable
+from functools import reduce
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import click
@@ -13,32 +15,67 @@ from pulsegate.models import SHIPPED
 from pulsegate_train.workshop import Workshop
 
 F = TypeVar("F", bound=Callable[..., Any])
-_PARTS = ("fingerprint", "ecg", "sclera", "fusion")
-_BENCHMARKS = ("fingerprints", "search", "qrs", "liveness", "heart_identity", "eyes", "decisions")
-_NEED_UTIRIS = ("eyes", "decisions")
+_PARTS = (
+    "fingerprint",
+    "ecg",
+    "sclera",
+    "fusion",
+    "parallel",
+    "face",
+    "iris",
+    "border",
+    "densenet",
+)
+# Each benchmark, with the option that it cannot do without.
+_BENCHMARKS = {
+    "fingerprints": "data",
+    "search": "data",
+    "qrs": "data",
+    "liveness": "data",
+    "heart_identity": "data",
+    "eyes": "utiris",
+    "decisions": "utiris",
+    "parallel": "utiris",
+    "faces": "data",
+    "irises": "mmu",
+    "border": "mmu",
+    "finger_mode": "data",
+}
 _EXISTING = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
-def _shared_options(command: F) -> F:
-    for option in (
-        click.option(
-            "--data", type=_EXISTING, envvar="PULSEGATE_DATA", required=True, help="The data sets."
-        ),
-        click.option("--minex", type=_EXISTING, help="NIST's whole MINEX III validation folder."),
-        click.option(
-            "--work",
-            type=_FOLDER,
-            default=Path.home() / ".cache/pulsegate",
-            help="Checkpoints and caches.",
-        ),
-        click.option("--seed", type=click.IntRange(0), default=0),
-        click.option(
-            "--effort", type=click.FloatRange(0.001), default=1.0, help="Scales steps and samples."
-        ),
-    ):
-        command = option(command)
-    return command
+def _options(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def _data_option(required: bool) -> Callable[[Any], Any]:
+    return click.option(
+        "--data", type=_EXISTING, envvar="PULSEGATE_DATA", required=required, help="The data sets."
+    )
+
+
+_run_options = _options(
+    click.option(
+        "--work",
+        type=_FOLDER,
+        default=Path.home() / ".cache/pulsegate",
+        help="Checkpoints and caches.",
+    ),
+    click.option("--seed", type=click.IntRange(0), default=0),
+    click.option(
+        "--effort", type=click.FloatRange(0.001), default=1.0, help="Scales steps and samples."
+    ),
+)
+_training_options = _options(
+    _data_option(required=True),
+    click.option("--minex", type=_EXISTING, help="NIST's whole MINEX III validation folder."),
+    _run_options,
+)
+_eye_options = _options(
+    click.option("--utiris", type=_EXISTING, help="UTIRIS colour images."),
+    click.option("--mmu", type=_EXISTING, help="MMU1 infrared images, as <person>/<side>/."),
+)
 
 
 def _module(name: str, extra: str) -> Any:
@@ -54,7 +91,7 @@ def commands() -> None:
 
 
 @commands.command("all")
-@_shared_options
+@_training_options
 @click.option(
     "--out", type=_FOLDER, default="build/models", help="Where the models go (build/models)."
 )
@@ -66,19 +103,38 @@ def train_all(only: tuple[str, ...], **places: Any) -> None:
 
 
 @commands.command()
-@_shared_options
-@click.option(
-    "--utiris", type=_EXISTING, help="UTIRIS colour images, for the eye and the decision."
-)
-@click.option("--only", type=click.Choice(_BENCHMARKS), multiple=True, help="Run just these.")
+@_training_options
+@_eye_options
+@click.option("--only", type=click.Choice(list(_BENCHMARKS)), multiple=True, help="Run just these.")
 def bench(only: tuple[str, ...], **places: Any) -> None:
     """Measure the installed models on the test sets, and print the tables."""
     _module("bench.report", "bench").use_one_thread()
     for name in only or _BENCHMARKS:
-        if name in _NEED_UTIRIS and not places["utiris"] and not only:
-            tell(f"skipping {name}, which needs --utiris")
+        if not places[_BENCHMARKS[name]] and not only:
+            tell(f"skipping {name}, which needs --{_BENCHMARKS[name]}")
         else:
             _module(f"bench.{name}", "bench").run(Workshop(out=SHIPPED, **places))
+
+
+@commands.command()
+@_data_option(required=False)
+@click.option("--fvc", type=_EXISTING, help="FVC2004, with files such as DB1_B/101_1.tif.")
+@click.option("--mitbih", type=_EXISTING, help="MIT-BIH, with records such as 100.hea.")
+@click.option("--sbvpi", type=_EXISTING, help="SBVPI, with files such as 1/1L_s_1.jpg.")
+@_eye_options
+@_run_options
+@click.option(
+    "--out", type=_FOLDER, default="build/reproduce", help="For the report (build/reproduce)."
+)
+def reproduce(
+    out: Path, fvc: Path | None, mitbih: Path | None, sbvpi: Path | None, **places: Any
+) -> None:
+    """Run the papers' comparisons, and write one report. Any set not given is generated."""
+    _module("bench.report", "train").use_one_thread()
+    own = _module("reproduce.sources", "train").OwnFolders(fvc, mitbih, sbvpi)
+    with TemporaryDirectory() as empty:
+        shop = Workshop(places.pop("data") or Path(empty), SHIPPED, **places)
+        tell(f"the report is {_module('reproduce.report', 'train').write_report(shop, own, out)}")
 
 
 def main() -> None:

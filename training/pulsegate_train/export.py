@@ -72,8 +72,13 @@ def save_calibration(shop: Workshop, name: str, calibration: Mapping[str, Any]) 
     _record(shop, "calibration", name, calibration)
 
 
+def save_search(shop: Workshop, name: str, outcome: Mapping[str, Any]) -> None:
+    """What an optimiser chose for a model."""
+    _record(shop, "searches", name, outcome)
+
+
 def _record(shop: Workshop, section: str, name: str, entry: Mapping[str, Any]) -> None:
     path = shop.out / MANIFEST
     manifest = json.loads(path.read_text()) if path.exists() else {"models": {}, "calibration": {}}
-    manifest[section][name] = entry
+    manifest.setdefault(section, {})[name] = entry
     path.write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -10,6 +11,7 @@ from pulsegate.arrays import Array
 from pulsegate_train.workshop import Workshop
 
 _CHECKPOINT_EVERY = 200
+_LEAST_STEPS = 20
 
 
 def tensor(array: Array) -> Tensor:
@@ -25,6 +27,38 @@ def forward(network: nn.Module, *inputs: Tensor) -> Tensor:
     return output.float()
 
 
+def as_function(network: nn.Module) -> Callable[[Array], Array]:
+    """The network, from arrays to arrays."""
+    return torch.no_grad()(lambda inputs: np.asarray(network(tensor(inputs)).numpy()))
+
+
+class _Descent:
+    def __init__(self, network: nn.Module, steps: int, rate: float, decay: float) -> None:
+        self._weights = list(network.parameters())
+        self.optimiser = torch.optim.AdamW(self._weights, rate, weight_decay=decay, fused=True)
+        self.schedule = torch.optim.lr_scheduler.OneCycleLR(
+            self.optimiser, rate, max(steps, _LEAST_STEPS), pct_start=0.1
+        )
+
+    def step(self, loss: Tensor) -> float:
+        self.optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(self._weights, 2.0)
+        self.optimiser.step()
+        self.schedule.step()
+        return loss.item()
+
+
+def descend(
+    network: nn.Module, batch_loss: Callable[[], Tensor], steps: int, rate: float, decay: float
+) -> None:
+    """A training that is too short to need a checkpoint or a progress bar."""
+    descent = _Descent(network.train(), steps, rate, decay)
+    for _ in range(steps):
+        descent.step(batch_loss())
+    network.eval()
+
+
 def fit(
     shop: Workshop,
     name: str,
@@ -34,9 +68,9 @@ def fit(
     rate: float = 3e-3,
     decay: float = 0.02,
 ) -> None:
-    steps = max(shop.scaled(steps), 20)
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    steps = max(shop.scaled(steps), _LEAST_STEPS)
+    descent = _Descent(network, steps, rate, decay)
+    optimiser, schedule = descent.optimiser, descent.schedule
     checkpoint = shop.work_file(f"{name}.pt")
     if checkpoint.exists():
         saved = torch.load(checkpoint)
@@ -47,13 +81,7 @@ def fit(
     done, losses = schedule.last_epoch, []
     progress = tqdm(range(done + 1, steps + 1), name, steps, initial=done, mininterval=5)
     for step in progress:
-        loss = batch_loss()
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.item())
+        losses.append(descent.step(batch_loss()))
         if step % _CHECKPOINT_EVERY == 0 or step == steps:
             progress.set_postfix(loss=f"{sum(losses) / len(losses):.4f}", refresh=False)
             losses.clear()

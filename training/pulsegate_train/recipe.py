@@ -6,9 +6,14 @@ import torch
 
 from pulsegate_train.ecg import calibration as ecg_calibration
 from pulsegate_train.ecg import identity_net, liveness_net, qrs_net
+from pulsegate_train.face import calibration as face_calibration
+from pulsegate_train.face import identity_net as face_net
+from pulsegate_train.face import locator_net, whitening
 from pulsegate_train.fingerprint import calibration as finger_calibration
-from pulsegate_train.fingerprint import descriptor_net, judge_net, minutiae_net
-from pulsegate_train.fusion import woa_ann
+from pulsegate_train.fingerprint import dense_net, descriptor_net, dnn, judge_net, minutiae_net
+from pulsegate_train.fusion import egwo_svm, ssa_dbn, woa_ann
+from pulsegate_train.iris import calibration as iris_calibration
+from pulsegate_train.iris import mask_net as iris_mask_net
 from pulsegate_train.sclera import calibration as sclera_calibration
 from pulsegate_train.sclera import mask_net, vessel_net
 from pulsegate_train.workshop import Workshop
@@ -29,6 +34,11 @@ STEPS: dict[str, tuple[Callable[[Workshop], None], ...]] = {
     ),
     "sclera": (mask_net.train, vessel_net.train, sclera_calibration.calibrate),
     "fusion": (woa_ann.train,),
+    "parallel": (ssa_dbn.train,),
+    "face": (locator_net.train, face_net.train, whitening.train, face_calibration.calibrate),
+    "iris": (iris_mask_net.train, iris_calibration.calibrate),
+    "border": (egwo_svm.train,),
+    "densenet": (dense_net.train, dnn.train),
 }
 
 

@@ -2,12 +2,14 @@
 
 import pickle
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from tqdm import tqdm
 
 from pulsegate.models import Models
 
@@ -21,11 +23,22 @@ class Workshop:
     work: Path  # checkpoints and caches; these hold biometric data
     minex: Path | None = None  # NIST's full MINEX III validation folder
     utiris: Path | None = None  # UTIRIS colour images, for benchmarks only
+    mmu: Path | None = None  # MMU1 infrared images, likewise
     seed: int = 0
     effort: float = 1.0  # scales step and sample counts
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
+
+    def draws(self, purpose: str, make: Callable[[np.random.Generator], T]) -> Iterator[T]:
+        """Random examples or batches, without end."""
+        return map(make, repeat(self.rng(purpose)))
+
+    def pool(self, name: str, make: Callable[[np.random.Generator], T], count: int) -> list[T]:
+        """Examples that are too slow to make afresh for every batch."""
+        size = self.scaled(count)
+        drawn = tqdm(islice(self.draws(name, make), size), name, size, delay=2)
+        return self.cached(name, lambda: list(drawn))
 
     def scaled(self, count: int) -> int:
         return max(2, round(count * self.effort))

@@ -19,7 +19,12 @@ from pulsegate.traits.base import Trait
 from pulsegate.traits.ecg.beat import TIMES, typical_beat
 from pulsegate.traits.ecg.qrs import find_beats
 from pulsegate.traits.ecg.signal import RATE, Recording, clean
+from pulsegate.traits.face.locate import cut_out, find_face
+from pulsegate.traits.face.patch import GRID, equalise
 from pulsegate.traits.fingerprint.ridges import trace
+from pulsegate.traits.iris.hough import boundaries
+from pulsegate.traits.iris.segment import segment
+from pulsegate.traits.iris.sheet import unroll
 from pulsegate.traits.sclera.landmarks import find_landmarks
 from pulsegate.traits.sclera.locate import find_eyes
 from pulsegate.traits.sclera.vessels import vessel_map
@@ -73,18 +78,18 @@ def _sclera(figure: Figure, models: Models, frame: Array) -> Seen:
         return {"eyes": 0, "landmarks": 0}
     figure.set_figheight(0.5 + 3.8 * len(eyes))
     landmarks = 0
-    for eye, (cut_out, mapped) in zip(
+    for eye, (close_up, mapped) in zip(
         eyes, figure.subplots(len(eyes), 2, squeeze=False), strict=True
     ):
         vessels = vessel_map(models["sclera_vessels"], eye.image)
         places = find_landmarks(eye, vessels)[0] * eye.iris.radius + eye.iris.centre
         landmarks += len(places)
         _show(
-            cut_out, eye.image, f"Sclera mask, and an iris {2 * eye.frame_radius:.0f} pixels wide"
+            close_up, eye.image, f"Sclera mask, and an iris {2 * eye.frame_radius:.0f} pixels wide"
         )
         if eye.sclera.any():
-            cut_out.contour(eye.sclera.repeat(2, 0).repeat(2, 1), [0.5], colors=_GREEN)
-        _ring(cut_out, eye.iris.centre, eye.iris.radius)
+            close_up.contour(eye.sclera.repeat(2, 0).repeat(2, 1), [0.5], colors=_GREEN)
+        _ring(close_up, eye.iris.centre, eye.iris.radius)
         shades = np.where(eye.sclera, 255 * (1 - np.sqrt(vessels)), 205)
         _show(mapped, shades, f"Vessels inside the mask, and {len(places)} landmarks")
         mapped.scatter(places.real / 2, places.imag / 2, 5, ORANGE)
@@ -118,6 +123,33 @@ def _ecg(figure: Figure, models: Models, recording: Recording) -> Seen:
     return {"live": gate.live, "beats": (beats / RATE).round(3).tolist()}
 
 
+def _face(figure: Figure, models: Models, frame: Array) -> Seen:
+    grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+    found = find_face(models["face_locator"], grey)
+    whole, aligned = figure.subplots(1, 2)
+    _show(whole, grey, "The eyes and the mouth" if found else "No face")
+    aligned.set_axis_off()
+    if found:
+        whole.scatter(found.landmarks.real, found.landmarks.imag, color=_GREEN)
+        patch = equalise(cut_out(grey, found.landmarks, GRID))
+        _show(aligned, 127.5 * (1 + patch), "Aligned and equalised")
+    return {"faces": int(bool(found))}
+
+
+def _iris(figure: Figure, models: Models, frame: Array) -> Seen:
+    eye = segment(models["iris_mask"], frame)
+    close_up, unrolled = figure.subplots(1, 2, width_ratios=[1, 2])
+    _show(close_up, eye.image if eye else frame, "Pupil and limbus" if eye else "No eye")
+    unrolled.set_axis_off()
+    if eye:
+        circles = boundaries(eye)
+        for circle in circles:
+            _ring(close_up, circle.centre, circle.radius)
+        sheet = unroll(eye, *circles)
+        _show(unrolled, (128 + 500 * sheet.detail) * sheet.clear, "Unrolled; black is hidden")
+    return {"eyes": int(bool(eye))}
+
+
 def _show(axes: Axes, image: Array, title: str) -> None:
     """A grey or B, G, R image from 0 to 255, in its own pixels' coordinates."""
     (height, width), step = image.shape[:2], max(image.shape) // _SHOWN_SIDE + 1
@@ -134,4 +166,6 @@ _DRAWINGS: dict[str, Callable[[Figure, Models, Any], Seen]] = {
     "fingerprint": _fingerprint,
     "sclera": _sclera,
     "ecg": _ecg,
+    "face": _face,
+    "iris": _iris,
 }

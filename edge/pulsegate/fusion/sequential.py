@@ -3,7 +3,7 @@
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import MAX_EVIDENCE, Calibration
+from pulsegate.calibration import Calibration
 from pulsegate.fusion.mode import Mode
 from pulsegate.fusion.rules import survives_any_theft
 from pulsegate.models import Models
@@ -11,16 +11,17 @@ from pulsegate.models import Models
 
 class SequentialFusion(Mode):
     name = "sequential"
+    staged = True
+    network, curve = "fusion_ann", "fusion"
 
     def __init__(self, models: Models) -> None:
         super().__init__(models)
-        self._network = models["fusion_ann"]
-        self._calibration = Calibration.from_manifest(models.calibration("fusion"))
+        self._network = models[self.network]
+        self._calibration = Calibration.from_manifest(models.calibration(self.curve))
 
     def fuse(self, evidence: Array) -> Array:
         """One evidence for each person. More evidence in never gives less out."""
         return self._calibration(self._network(evidence.astype(np.float32)))
 
     def _merit(self, evidence: Array) -> Array:
-        sound = np.clip(np.nan_to_num(evidence, nan=0, posinf=0), 0, MAX_EVIDENCE)
-        return np.where(survives_any_theft(sound), self.fuse(sound), 0)
+        return np.where(survives_any_theft(evidence), self.fuse(evidence), 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.calibration import best_of
-from pulsegate.fusion.mode import Step
+from pulsegate.fusion.mode import Pairing, Step
 from pulsegate.fusion.rules import overall_bar
 from pulsegate.liveness.gate import MAX_SECONDS, Gate, Verdict
 from pulsegate.operations.decision import Decision, Outcome
@@ -115,11 +115,17 @@ class Attempt:
         mode = self._recogniser.fusion
         bar = overall_bar(self._recogniser.settings.false_grant_rate, self._eligible)
         evidence = np.zeros((len(people), len(mode.traits)))
+
+        def pairing(row: int, trait: str) -> Pairing:
+            probes = [probe.template for probe in self._probes[trait] if probe.template]
+            return probes, self._roster.templates(people[row], trait)
+
         for stage, trait in enumerate(mode.traits):
-            evidence[:, stage] = self.evidence(trait, people)
-            ruling = mode.rule(evidence, {*awaited, *mode.traits[stage + 1 :]}, bar)
-            if ruling.step is not Step.GO_ON:
-                break
+            evidence[:, stage], later = self.evidence(trait, people), mode.traits[stage + 1 :]
+            if mode.staged or not later:
+                ruling = mode.rule(evidence, {*awaited, *later}, bar, pairing)
+                if ruling.step is not Step.GO_ON:
+                    break
         return ruling.step, None if ruling.candidate is None else people[ruling.candidate]
 
     def _candidates(self) -> list[Person]:

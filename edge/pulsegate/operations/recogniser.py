@@ -35,6 +35,7 @@ class Recogniser:
     def __init__(self, models: Models, settings: Settings, store: Store) -> None:
         self.models, self.settings, self.store = models, settings, store
         self.traits = all_traits(models)
+        self.traits |= {kind.name: kind(models) for kind in MODES[settings.mode].matchers}
         self._roster: Roster | None = None
 
     @cached_property

@@ -8,10 +8,11 @@ from pulsegate.operations.enrolment import Enrolment
 from pulsegate.operations.recogniser import Recogniser
 from pulsegate.sim.fingers import smudge
 from pulsegate.sim.hearts import flat_line
-from pulsegate.sim.people import GeneratedPerson
+from pulsegate.sim.people import GeneratedPerson, Visit
 from pulsegate.sim.stage import open_stage
 
 __all__ = ["Played", "enrol_generated", "open_stage", "play_demo"]
+_ENROLLED = {"fingerprint": 3, "sclera": 2, "ecg": 1, "face": 2, "iris": 2}
 
 
 @dataclass(frozen=True)
@@ -23,27 +24,41 @@ class Played:
 
 
 def enrol_generated(recogniser: Recogniser, name: str, person: GeneratedPerson) -> None:
-    enrolment, visits = Enrolment(recogniser, name, "generated"), [person.visit(), person.visit()]
-    for _ in range(3):
-        enrolment.add("fingerprint", person.finger.press(person.rng))
-    for visit in visits:
-        enrolment.add("sclera", visit.eye)
-    enrolment.add("ecg", visits[0].ecg)
+    enrolment = Enrolment(recogniser, name, "generated")
+    for trait in enrolment.needed:
+        for _ in range(_ENROLLED[trait]):
+            enrolment.add(trait, person.sample(trait))
     enrolment.commit()
 
 
 def play_demo(mode: str, speed: float) -> Iterator[Played]:
     ada, ben, thief = (GeneratedPerson.from_seed(seed) for seed in (1, 2, 3))
-    copied = replace(thief.visit(), finger=ada.finger.press(ada.rng))
+    copied = replace(thief.visit(mode), finger=ada.sample("fingerprint"))
     pulseless = replace(copied, ecg=flat_line(thief.rng, 24))
-    smudged = replace(ben.visit(), finger=smudge(ben.finger.press(ben.rng)))
-    script = [
-        ("Ada, who is enrolled", ada.visit(), Outcome.GRANTED, "Ada"),
-        ("A stranger", thief.visit(), Outcome.NO_MATCH, None),
+    smudged = replace(ben.visit(mode), finger=smudge(ben.sample("fingerprint")))
+    script: list[tuple[str, Visit, Outcome, str | None]] = [
+        ("Ada, who is enrolled", ada.visit(mode), Outcome.GRANTED, "Ada"),
+        ("A stranger", thief.visit(mode), Outcome.NO_MATCH, None),
         ("A copy of Ada's finger, with no pulse", pulseless, Outcome.TRY_AGAIN, None),
-        ("A copy of Ada's finger, with the thief's pulse", copied, Outcome.NO_MATCH, None),
-        ("Ben, who is enrolled, with a smudged finger", smudged, Outcome.GRANTED, "Ben"),
     ]
+    theft = "A copy of Ada's finger, with the thief's pulse"
+    smudging = "Ben, who is enrolled, with a smudged finger"
+    if mode == "fingerprint":
+        script += [
+            (f"{theft}, which one trait cannot stop", copied, Outcome.GRANTED, "Ada"),
+            (smudging, smudged, Outcome.TRY_AGAIN, None),
+        ]
+    elif mode == "border":
+        hidden = replace(ben.visit(mode), face=None)
+        script += [
+            (theft, copied, Outcome.NO_MATCH, None),
+            ("Ben, who is enrolled, with his face turned away", hidden, Outcome.GRANTED, "Ben"),
+        ]
+    else:
+        script += [
+            (theft, copied, Outcome.NO_MATCH, None),
+            (smudging, smudged, Outcome.GRANTED, "Ben"),
+        ]
     with open_stage(speed, mode=mode) as stage:
         enrol_generated(stage.controller.recogniser, "Ada", ada)
         enrol_generated(stage.controller.recogniser, "Ben", ben)

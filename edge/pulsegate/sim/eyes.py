@@ -8,9 +8,7 @@ from numpy.random import Generator
 
 from pulsegate.arrays import Array
 
-_SKIN_TONES = np.array(
-    [(0.13, 0.17, 0.26), (0.3, 0.42, 0.62), (0.5, 0.63, 0.85), (0.74, 0.8, 0.95)]
-)
+SKIN_TONES = np.array([(0.13, 0.17, 0.26), (0.3, 0.42, 0.62), (0.5, 0.63, 0.85), (0.74, 0.8, 0.95)])
 _IRIS_COLOURS = np.array(
     [
         (0.05, 0.07, 0.12),
@@ -43,24 +41,26 @@ class Eye:
     inner_side: int  # -1 where the nose is to the left in the image
 
     @classmethod
-    def random(cls, rng: Generator) -> Self:
-        def blend(colours: Array, spread: float) -> Array:
-            place = rng.uniform(0, len(colours) - 1)
-            colour = [np.interp(place, range(len(colours)), channel) for channel in colours.T]
-            return np.asarray(colour * np.exp(rng.normal(0, spread, 3)), np.float32)
-
+    def random(cls, rng: Generator, vessels: bool = True) -> Self:
         white = rng.uniform(0.78, 0.92) * (1 + rng.normal(0, [0.035, 0.012, 0.02]))
         left, right = rng.uniform(2.0, 2.8, 2) * [-1, 1] + 1j * rng.uniform(-0.1, 0.55, 2)
         return cls(
-            vessels=_grow_vessels(rng),
-            skin=blend(_SKIN_TONES, 0.05),
-            iris=blend(_IRIS_COLOURS, 0.12),
+            vessels=_grow_vessels(rng) if vessels else [],
+            skin=blend(rng, SKIN_TONES, 0.05),
+            iris=blend(rng, _IRIS_COLOURS, 0.12),
             white=white.astype(np.float32),
             corners=(left, right),
             upper_lid=rng.uniform(0.6, 1.15),
             lower_lid=rng.uniform(0.8, 1.4),
             inner_side=int(rng.choice([-1, 1])),
         )
+
+
+def blend(rng: Generator, colours: Array, spread: float) -> Array:
+    """A colour from somewhere along a scale."""
+    place = rng.uniform(0, len(colours) - 1)
+    colour = [np.interp(place, range(len(colours)), channel) for channel in colours.T]
+    return np.asarray(colour * np.exp(rng.normal(0, spread, 3)), np.float32)
 
 
 def _grow_vessels(rng: Generator) -> list[Vessel]:

@@ -26,6 +26,12 @@ def soft_step(values: Array) -> Array:
     return stepped
 
 
+def mix(base: Array, colour: Array | float, cover: Array) -> Array:
+    """Paint over an image that has channels, as far as `cover` says."""
+    mixed: Array = base + (colour - base) * cover[..., None]
+    return mixed
+
+
 @dataclass(frozen=True)
 class Warp:
     """Maps a view's pixels to its source: an affine map plus a few long waves."""

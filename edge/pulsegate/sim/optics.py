@@ -24,3 +24,7 @@ def photograph(rng: Generator, scene: Array, harshness: float, blur: float = 2.0
         )[1]
         picture = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
     return np.asarray(picture)
+
+
+def photograph_grey(rng: Generator, scene: Array, harshness: float, blur: float = 2.0) -> Array:
+    return photograph(rng, np.dstack([scene] * 3), harshness, blur)[..., 1].copy()

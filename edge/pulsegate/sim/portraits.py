@@ -10,7 +10,7 @@ from numpy.random import Generator
 from pulsegate.arrays import Array
 from pulsegate.plane import pixel_grid, sample_at
 from pulsegate.sim.eyes import Eye
-from pulsegate.sim.fields import smooth_noise, soft_step
+from pulsegate.sim.fields import mix, smooth_noise, soft_step
 
 _BLOOD = np.array([0.5, 0.62, 0.14], np.float32)  # how much of each colour a vessel absorbs
 _FLESH = np.array([0.56, 0.56, 0.88], np.float32)
@@ -36,15 +36,10 @@ class Portrait:
 
 
 def paint(rng: Generator, eye: Eye, pose: Pose) -> Portrait:
-    return _Painter(rng, eye, pose).portrait()
+    return Painter(rng, eye, pose).portrait()
 
 
-def _mix(base: Array, colour: Array | float, cover: Array) -> Array:
-    mixed: Array = base + (colour - base) * cover[..., None]
-    return mixed
-
-
-class _Painter:
+class Painter:
     def __init__(self, rng: Generator, eye: Eye, pose: Pose) -> None:
         self.rng, self.eye, self.pose = rng, eye, pose
         self.scale = complex(pose.radius * np.exp(1j * pose.roll))
@@ -68,11 +63,11 @@ class _Painter:
         from_corner = np.abs(self.face - complex(corner)) + 0.04 * self.noise(0.3)
         caruncle = soft_step((rng.uniform(0.3, 0.65) - from_corner) / rng.uniform(0.05, 0.2))
         vessels = self.vessels()
-        ball = _mix(self.white(vessels), self.iris(), iris)
-        ball = _mix(ball, _FLESH * rng.uniform(0.65, 1.1), caruncle) * self.lid_shadow()[..., None]
+        ball = mix(self.white(vessels), self.iris(), iris)
+        ball = mix(ball, _FLESH * rng.uniform(0.65, 1.1), caruncle) * self.lid_shadow()[..., None]
         hair, glints = self.hair(), self.glints(opening)
-        image = _mix(_mix(self.skin(), ball, opening), rng.uniform(0.02, 0.15), hair)
-        image = _mix(image, 1.3, glints) * np.exp(0.13 * rng.random() * self.noise(3))[..., None]
+        image = mix(mix(self.skin(), ball, opening), rng.uniform(0.02, 0.15), hair)
+        image = mix(image, 1.3, glints) * np.exp(0.13 * rng.random() * self.noise(3))[..., None]
         sclera = opening * (1 - iris) * (1 - caruncle) * soft_step(1 - 5 * self.blur(hair, 0.05))
         visible = vessels * sclera * (1 - hair) * (1 - glints)
         return Portrait(image, sclera, iris * (self.pose.openness > 0.3), visible)
@@ -137,7 +132,7 @@ class _Painter:
         )
         pupil = soft_step((rng.uniform(0.2, 0.65) - radius) / (self.pixel + 0.01))
         dark = rng.uniform(0, 0.3) * rng.uniform([0.7, 0.6, 0.3], 1).astype(np.float32)
-        return _mix(self.eye.iris * shade[..., None], dark, pupil)
+        return mix(self.eye.iris * shade[..., None], dark, pupil)
 
     def lid_shadow(self) -> Array:
         reach = np.abs(self.below_upper) / self.rng.uniform(0.08, 0.4)
@@ -151,10 +146,10 @@ class _Painter:
         skin = self.eye.skin * np.exp(rng.uniform(0.3, 1) * texture)[..., None]
         skin *= 1 - 0.1 * rng.random() * self.noise(1)[..., None] * _BLOOD
         rim = soft_step((self.depth + rng.uniform(0.06, 0.25)) / 0.06) * rng.uniform(0.3, 1)
-        skin = _mix(skin, (_FLESH + self.eye.skin) * rng.uniform(0.4, 0.62), rim)
+        skin = mix(skin, (_FLESH + self.eye.skin) * rng.uniform(0.4, 0.62), rim)
         liner = soft_step((self.depth + rng.uniform(0.05, 0.3)) / 0.06)
         liner *= soft_step((self.above_lower - self.below_upper) / 0.3) * rng.uniform(0.2, 1)
-        return _mix(skin, 0.06, liner)
+        return mix(skin, 0.06, liner)
 
     def hair(self) -> Array:
         rng, (left, right) = self.rng, self.eye.corners

@@ -22,6 +22,7 @@ class Index(Protocol):
 
 class Trait(ABC, Generic[Sample]):
     name: ClassVar[str]
+    matcher: ClassVar[str] = ""  # names the calibration, for a trait's second matcher
     template_networks: ClassVar[tuple[str, ...]]  # their weights define the template's version
     fair_quality: ClassVar[float]  # below this a sample is not enrolled, and a denial has its hint
     looks: ClassVar[int] = 1  # the most probes that one attempt may compare
@@ -36,7 +37,7 @@ class Trait(ABC, Generic[Sample]):
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.from_manifest(self.models.calibration(self.name))
+        return Calibration.from_manifest(self.models.calibration(self.matcher or self.name))
 
     @abstractmethod
     def extract(self, sample: Sample) -> Template:

@@ -16,7 +16,7 @@ def test_assembled_people_get_in_and_nobody_else_does(shop, people):
 
     assert len(errors("Stranger")) >= 2000
     assert not any(errors("Stranger"))
-    assert errors("Finger and eye stolen")
-    assert not any(errors("Finger and eye stolen"))
+    assert errors("All images stolen")
+    assert not any(errors("All images stolen"))
     assert sum(errors("Stolen")) <= 0.001 * len(errors("Stolen"))
     assert sum(errors("All three")) <= 0.02 * len(errors("All three"))

@@ -1,24 +1,30 @@
-"""People assembled from a test finger, a test heart and an eye, put through the commands."""
+"""People assembled from a test finger, a test heart and other traits, put through the commands."""
 
 import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from numpy.random import Generator
 
 from pulsegate.errors import InputError
+from pulsegate.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
+from pulsegate.home import SETTINGS
+from pulsegate.settings import Settings
 from pulsegate.sim.hearts import flat_line, mains_hum
 from pulsegate_train.bench.commands import pulsegate, read_rows
+from pulsegate_train.bench.report import share, table
 from pulsegate_train.bench.samples import TEST_SETS, view_folder, write_ecg
 from pulsegate_train.ecg import corpus
 from pulsegate_train.workshop import Workshop
 
-ENROLLED = {"finger": 3, "eye": 2, "ecg": 1}
+ENROLLED = {"finger": 3, "eye": 2, "ecg": 1, "face": 2, "iris": 2}
+_SEATS = 6
+Pool = Sequence[list[Path]]  # the samples of each identity
 Trial = dict[str, object]
 
 
@@ -38,39 +44,43 @@ class Assembled:
 class Tally:
     """For each kind of trial, with and without a claim: which attempts went wrong."""
 
+    mode: str
     errors: dict[tuple[str, bool], list[bool]] = field(default_factory=lambda: defaultdict(list))
-    finger_pairs: set[frozenset[Path]] = field(default_factory=set)
-    heart_pairs: set[frozenset[Path]] = field(default_factory=set)
+    pairs: dict[str, set[frozenset[Path]]] = field(default_factory=lambda: defaultdict(set))
     refused_enrolments: int = 0
 
 
-def assemble(shop: Workshop, eyes: Sequence[list[Path]], rosters: int) -> Iterator[list[Assembled]]:
-    """Rosters of one person an eye, rotating through every finger and heart."""
-    hearts = _hearts(shop)
+def assemble(shop: Workshop, eyes: Pool, rosters: int, **others: Pool) -> Iterator[list[Assembled]]:
+    """Rosters of six, rotating through every finger, heart and eye, and any other columns."""
+    pools = {"eye": eyes, **others, "ecg": heart_records(shop)}
     for number in range(rosters):
         fingers = sorted(view_folder(shop, TEST_SETS[number % len(TEST_SETS)], "R307").iterdir())
-        # Each pass over the hearts takes another stride, so that new pairs meet.
-        places = range(number * len(eyes), (number + 1) * len(eyes))
-        stride = 1 + places[0] // len(hearts)
-        first_finger = number // len(TEST_SETS) * len(eyes)
+        first_finger = number // len(TEST_SETS) * _SEATS
         yield [
             Assembled(
                 f"person {seat}",
-                {
-                    "finger": sorted(fingers[(first_finger + seat) % len(fingers)].glob("*.png")),
-                    "eye": list(eyes[seat]),
-                    "ecg": hearts[place * stride % len(hearts)],
-                },
+                {"finger": sorted(fingers[(first_finger + seat) % len(fingers)].glob("*.png"))}
+                | {column: _seated(pool, number, seat) for column, pool in pools.items() if pool},
             )
-            for seat, place in enumerate(places)
+            for seat in range(_SEATS)
         ]
 
 
-def enrol(home: Path, person: Assembled) -> bool:
+def _seated(pool: Pool, roster: int, seat: int) -> list[Path]:
+    """Each pass over a large pool takes another stride, so that new pairs meet."""
+    stride = 1 + roster * _SEATS // len(pool) * (len(pool) > _SEATS)
+    return pool[(roster * _SEATS + seat) * stride % len(pool)]
+
+
+def settle(home: Path, mode: str, false_grant_rate: float = Settings().false_grant_rate) -> None:
+    (home / SETTINGS).write_text(f"mode = {mode!r}\nfalse_grant_rate = {false_grant_rate}\n")
+
+
+def enrol(home: Path, person: Assembled, mode: str = "sequential") -> bool:
     options = [
         word
-        for column, paths in person.samples.items()
-        for path in paths[: ENROLLED[column]]
+        for column in _columns(mode)
+        for path in person.samples[column][: ENROLLED[column]]
         for word in (f"--{column}", path)
     ]
     with suppress(InputError):
@@ -78,37 +88,67 @@ def enrol(home: Path, person: Assembled) -> bool:
     return False
 
 
-def try_rosters(shop: Workshop, eyes: Sequence[list[Path]], rosters: int, repeats: int) -> Tally:
+def report(tally: Tally) -> None:
+    rows = [
+        [kind, share(tally.errors[kind, True]), share(tally.errors[kind, False])]
+        for kind in sorted({kind for kind, _ in tally.errors})
+    ]
+    pairs = ", ".join(f"{len(each)} {column}" for column, each in tally.pairs.items())
+    title = (
+        f"Wrong decisions of the {tally.mode} mode on assembled people. Distinct pairs: {pairs}."
+        f" {tally.refused_enrolments} refused enrolments"
+    )
+    table(title, ["Attempt", "With a claim", "With none"], rows)
+
+
+def try_rosters(
+    shop: Workshop, eyes: Pool, rosters: int, repeats: int, mode: str = "sequential", **others: Pool
+) -> Tally:
     """`repeats` is the impostor attempts for each ordered pair of people in a roster."""
-    rng, tally = shop.rng("assembled"), Tally()
+    rng, tally, columns = shop.rng("assembled"), Tally(mode), _columns(mode)
     dead = {
         "flat ECG": write_ecg(shop.work_file("flat.csv"), flat_line(rng, 8)),
         "humming ECG": write_ecg(shop.work_file("hum.csv"), mains_hum(rng, 8)),
     }
-    for people in assemble(shop, eyes, rosters):
+    for people in assemble(shop, eyes, rosters, **others):
         with TemporaryDirectory() as folder:
-            home = Path(folder)
-            enrolled = [person for person in people if enrol(home, person)]
+            settle(home := Path(folder), mode)
+            enrolled = [person for person in people if enrol(home, person, mode)]
             tally.refused_enrolments += len(people) - len(enrolled)
-            trials = [trial for person in people for trial in _own_trials(rng, person, dead)]
+            trials = [t for person in people for t in _own_trials(rng, columns, person, dead)]
             for thief, victim in permutations(people, 2):
                 if victim in enrolled:
-                    trials += _attacks(rng, thief, victim, victim.name, repeats)
-                    tally.finger_pairs.add(_pair(thief, victim, "finger"))
-                    tally.heart_pairs.add(_pair(thief, victim, "ecg"))
-            _replay(home, trials, tally)
+                    trials += _attacks(rng, columns, thief, victim, victim.name, repeats)
+                    for column in columns:
+                        tally.pairs[column].add(_pair(thief, victim, column))
+            results = replay(home, trials)
             # With no claim an impostor must be a stranger, so half of the roster leaves.
             thieves, victims = enrolled[::2], enrolled[1::2]
             for thief in thieves:
                 pulsegate("--home", home, "erase", thief.name)
-            trials = [
-                t for a in thieves for b in victims for t in _attacks(rng, a, b, "", 2 * repeats)
-            ]
-            _replay(home, trials, tally)
+            pairs = product(thieves, victims)
+            trials = [t for pair in pairs for t in _attacks(rng, columns, *pair, "", 2 * repeats)]
+            for kind, claimed, wrong in results + replay(home, trials):
+                tally.errors[kind, claimed].append(wrong)
     return tally
 
 
-def _hearts(shop: Workshop) -> list[list[Path]]:
+def replay(home: Path, trials: list[Trial]) -> list[tuple[str, bool, bool]]:
+    """For each trial its kind, whether it had a claim, and whether it was decided wrongly."""
+    with (home / "trials.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, ["claim", *ENROLLED, "kind", "expected"])
+        writer.writeheader()
+        writer.writerows(trials)
+    pulsegate("--home", home, "replay", home / "trials.csv", "--out", home / "out.csv")
+    rows = read_rows(home / "out.csv")
+    return [(row["kind"], bool(row["claim"]), row["person"] != row["expected"]) for row in rows]
+
+
+def _columns(mode: str) -> list[str]:
+    return [SAMPLE_NAMES[trait] for trait in MODE_TRAITS[mode]]
+
+
+def heart_records(shop: Workshop) -> list[list[Path]]:
     """The records of each test person who has several, named for whether the day is the first."""
     hearts: dict[int, list[Path]] = defaultdict(list)
     first_day: dict[int, str] = {}
@@ -127,28 +167,36 @@ def _pair(first: Assembled, second: Assembled, column: str) -> frozenset[Path]:
     return frozenset(person.samples[column][0].parent for person in (first, second))
 
 
-def _own_trials(rng: Generator, person: Assembled, dead: dict[str, Path]) -> Iterator[Trial]:
+def _own_trials(
+    rng: Generator, columns: list[str], person: Assembled, dead: dict[str, Path]
+) -> Iterator[Trial]:
     """Each finger impression and each ECG record that was not enrolled, at least once."""
+    images = [column for column in columns if column != "ecg"]
     fingers, records = (person.samples[column][ENROLLED[column] :] for column in ("finger", "ecg"))
     for number in range(max(len(fingers), len(records))):
         record = records[number % len(records)]
         own = person.probes(rng) | {"finger": fingers[number % len(fingers)], "ecg": record}
-        day = f"{record.stem.split('-')[0]}-day ECG"
+        day = f", {record.stem.split('-')[0]}-day ECG" * ("ecg" in columns)
         for claim in (person.name, ""):
             trial: Trial = {"claim": claim, "expected": person.name, **own}
             yield trial | {"kind": "All three traits"}
-            for column in ("finger", "eye"):
-                yield trial | {"kind": f"No {column}, {day}", column: ""}
+            for column in images:
+                yield trial | {"kind": f"No {column}{day}", column: ""}
             for name, path in dead.items():
                 yield trial | {
-                    "kind": f"Finger and eye stolen, {name}",
+                    "kind": f"All images stolen, {name}",
                     "ecg": path,
                     "expected": "",
                 }
 
 
 def _attacks(
-    rng: Generator, thief: Assembled, victim: Assembled, claim: str, repeats: int
+    rng: Generator,
+    columns: list[str],
+    thief: Assembled,
+    victim: Assembled,
+    claim: str,
+    repeats: int,
 ) -> list[Trial]:
     def trial(kind: str, stolen: str = "", withheld: str = "") -> Trial:
         samples: Trial = {**thief.probes(rng)}
@@ -160,18 +208,8 @@ def _attacks(
 
     trials = [trial("Stranger") for _ in range(repeats)]
     for _ in range(max(repeats // 20, 1)):
-        for stolen in ENROLLED:
+        for stolen in columns:
             trials.append(trial(f"Stolen {stolen}, the rest the thief's", stolen))
-            for withheld in sorted({"finger", "eye"} - {stolen}):
+            for withheld in sorted(set(columns) - {stolen, "ecg"}):
                 trials.append(trial(f"Stolen {stolen}, {withheld} withheld", stolen, withheld))
     return trials
-
-
-def _replay(home: Path, trials: list[Trial], tally: Tally) -> None:
-    with (home / "trials.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, ["claim", *ENROLLED, "kind", "expected"])
-        writer.writeheader()
-        writer.writerows(trials)
-    pulsegate("--home", home, "replay", home / "trials.csv", "--out", home / "out.csv")
-    for row in read_rows(home / "out.csv"):
-        tally.errors[row["kind"], bool(row["claim"])].append(row["person"] != row["expected"])

@@ -18,18 +18,22 @@ _CELLS = (_AXIS + 1j * _AXIS[:, None]).ravel()
 
 def classical_scores(folder: Path) -> Scores:
     paths = sorted(folder.glob("*/*.png"))
-    templates = [_template(classical_minutiae(read_grey(path))) for path in paths]
+    templates = [classical_template(read_grey(path)) for path in paths]
     values, same = [], []
     for index, probe in enumerate(templates[:-1]):
-        references = Minutiae.of(templates[index + 1 :])
-        values.append(align(Minutiae.of([probe]), references).support)
+        values.append(classical_compare(probe, templates[index + 1 :]))
         same += [path.parent == paths[index].parent for path in paths[index + 1 :]]
     scores = np.concatenate(values)
     return Scores(scores[same], scores[~np.array(same)])
 
 
-def _template(minutiae: Array) -> Template:
+def classical_compare(probe: Template, references: list[Template]) -> Array:
+    return align(Minutiae.of([probe]), Minutiae.of(references)).support
+
+
+def classical_template(image: Array) -> Template:
     """Each descriptor is a map of the neighbouring minutiae and the way that they point."""
+    minutiae = classical_minutiae(image)
     minutiae = minutiae if len(minutiae) else np.zeros((1, 3))
     place, direction = minutiae[:, 0] + 1j * minutiae[:, 1], np.exp(1j * minutiae[:, 2])
     seen = (place - place[:, None]) * direction[:, None].conj()

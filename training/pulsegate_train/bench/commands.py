@@ -1,6 +1,7 @@
 """Runs the `pulsegate` commands as a user would, and reads what they write."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,3 +45,13 @@ def score(trait: str, folder: Path) -> Pairs:
         rows = read_rows(Path(scratch, "scores.csv"))
     names = [(Path(row["a"]), Path(row["b"])) for row in rows]
     return Pairs(names, np.array([float(row["score"] or "nan") for row in rows]))
+
+
+def score_people(trait: str, people: Sequence[Sequence[Path]]) -> Scores:
+    """All pairs of just these files."""
+    with TemporaryDirectory() as scratch:
+        for number, paths in enumerate(people):
+            Path(scratch, str(number)).mkdir()
+            for path in paths:
+                Path(scratch, str(number), path.name).symlink_to(path)
+        return score(trait, Path(scratch)).scores()

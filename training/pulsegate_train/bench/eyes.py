@@ -1,6 +1,5 @@
 """Sclera matching on the UTIRIS eyes: as taken, disturbed, and with the sclera painted over."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,30 +9,20 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.errors import InputError
 from pulsegate.evaluation.rates import Scores
 from pulsegate.files.images import read_colour
 from pulsegate.operations.scoring import template_or_none
+from pulsegate.traits.frames import normalise_light
 from pulsegate.traits.sclera import Sclera
-from pulsegate.traits.sclera.locate import normalise_light
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.report import cpu_seconds, table
+from pulsegate_train.bench.samples import utiris_eyes
 from pulsegate_train.workshop import Workshop
 
 _FRAME = (2304, 1296)
 _EYE_WIDTH = 1200  # of a UTIRIS image within the frame, before the random scale
 _DISTURBED_COPIES = 5
 _GAMMA = 2.2
-
-
-def utiris(shop: Workshop) -> list[list[Path]]:
-    """The images of each eye. Names are as published: IMG_<person>_<side>_<sample>.JPG."""
-    eyes = defaultdict(list)
-    for path in sorted(shop.utiris.rglob("IMG_*.JPG") if shop.utiris else []):
-        eyes[path.stem.rsplit("_", 1)[0]].append(path)
-    if not eyes:
-        raise InputError("this benchmark needs --utiris, a folder of UTIRIS colour images")
-    return list(eyes.values())
 
 
 def disturb(rng: Generator, image: Array, gamma: float = _GAMMA) -> Array:
@@ -65,7 +54,7 @@ def paint_over(trait: Sclera, image: Array) -> Array:
 
 
 def run(shop: Workshop) -> None:
-    trait, rng, eyes = Sclera(shop.models()), shop.rng("eye bench"), utiris(shop)
+    trait, rng, eyes = Sclera(shop.models()), shop.rng("eye bench"), utiris_eyes(shop)
     images = [[read_colour(path) for path in paths] for paths in eyes]
     changes: dict[str, tuple[int, Callable[[Array], Array]]] = {
         "As taken": (0, np.asarray),

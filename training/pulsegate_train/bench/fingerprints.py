@@ -3,16 +3,14 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-from scipy.stats import norm
 
-from pulsegate.arrays import Array
 from pulsegate.evaluation.rates import Scores
 from pulsegate.files.images import read_grey
 from pulsegate.operations.scoring import template_or_none
 from pulsegate.traits.fingerprint import Fingerprint
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.classical import classical_scores
+from pulsegate_train.bench.det import plot_det
 from pulsegate_train.bench.report import share, table
 from pulsegate_train.bench.samples import TEST_SETS, VIEWS, view_folder
 from pulsegate_train.workshop import Workshop
@@ -42,7 +40,7 @@ def run(shop: Workshop) -> None:
     ]
     table("Fingerprint impostors above each nominal rate", ["View", "1%", "0.1%", "0.01%"], rows)
     _quality_table(trait, folders["R307"], pairs["R307"])
-    _plot_det(pooled, shop.work_file("fingerprint-det.png"))
+    plot_det(pooled, "FVC2004 DB1-4 B, pooled", shop.work_file("fingerprint-det.png"))
 
 
 def _cell(sets: list[Scores]) -> str:
@@ -72,25 +70,3 @@ def _quality_table(trait: Fingerprint, folders: list[Path], sets: list[commands.
     ]
     header = ["Images refused", "Quality below", "Misses among the rest"]
     table("Fingerprint misses at a nominal 0.1% against quality, R307 view", header, rows)
-
-
-def _plot_det(curves: dict[str, Scores], path: Path) -> None:
-    def deviate(rates: Array) -> Array:
-        return np.asarray(norm.ppf(np.clip(rates, 1e-5, 0.9)))
-
-    figure = Figure(figsize=(5.5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    for view, scores in curves.items():
-        axes.plot(*map(deviate, scores.curve()), label=view)
-    for axis, percents in (
-        (axes.xaxis, [0.01, 0.1, 1, 5, 20]),
-        (axes.yaxis, [0.1, 0.5, 2, 5, 10, 20]),
-    ):
-        axis.set_ticks(deviate(np.array(percents) / 100), [f"{each:g}" for each in percents])
-    axes.set(xlabel="False match rate (%)", ylabel="False non-match rate (%)")
-    axes.set(
-        xlim=norm.ppf([1e-4, 0.2]), ylim=norm.ppf([1e-3, 0.3]), title="FVC2004 DB1-4 B, pooled"
-    )
-    axes.grid(alpha=0.3)
-    axes.legend()
-    figure.savefig(path, dpi=110)

@@ -1,10 +1,12 @@
 """Writes test samples as the files that the commands are given."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from pulsegate.errors import InputError
 from pulsegate.files.images import read_grey
 from pulsegate.sim.fingers import R307, R503
 from pulsegate.sim.impressions import sensor_view
@@ -27,6 +29,24 @@ def view_folder(shop: Workshop, name: str, view: str) -> Path:
             copy.parent.mkdir(parents=True, exist_ok=True)
             cv2.imwrite(str(copy), sensor_view(read_grey(path), shape))
     return folder
+
+
+def utiris_eyes(shop: Workshop) -> list[list[Path]]:
+    """The images of each eye. Names are as published: IMG_<person>_<side>_<sample>.JPG."""
+    eyes = defaultdict(list)
+    for path in sorted(shop.utiris.rglob("IMG_*.JPG") if shop.utiris else []):
+        eyes[path.stem.rsplit("_", 1)[0]].append(path)
+    if not eyes:
+        raise InputError("this benchmark needs --utiris, a folder of UTIRIS colour images")
+    return list(eyes.values())
+
+
+def mmu_eyes(shop: Workshop) -> list[list[Path]]:
+    """The images of each eye. Folders are as published: <person>/<left or right>/."""
+    eyes = [sorted(eye.glob("*.bmp")) for eye in sorted(shop.mmu.glob("*/*/") if shop.mmu else [])]
+    if not any(eyes):
+        raise InputError("this needs --mmu, a folder of MMU1 images as <person>/<side>/*.bmp")
+    return [paths for paths in eyes if paths]
 
 
 def write_ecg(path: Path, recording: Recording) -> Path:

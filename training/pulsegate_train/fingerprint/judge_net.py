@@ -1,13 +1,12 @@
 """The judge: weighs ridge agreement and paired minutiae into one score."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.traits.fingerprint.agreement import CHANNELS, FEATURES
 from pulsegate_train.export import export
-from pulsegate_train.fingerprint.cases import cases
+from pulsegate_train.fingerprint.cases import cases, draw_cases
 from pulsegate_train.fitting import fit, tensor
 from pulsegate_train.workshop import Workshop
 
@@ -41,16 +40,10 @@ class JudgeNet(nn.Module):
 
 def train(shop: Workshop) -> None:
     rng = shop.rng("judge")
-    version = shop.models().version(["finger_minutiae", "finger_descriptor"])
-    groups = shop.cached(f"cases-{version}", lambda: cases(shop))
-    shares = np.array([len(labels) for _, _, labels in groups], float)
-    network = JudgeNet()
+    groups, network = cases(shop), JudgeNet()
 
     def batch_loss() -> Tensor:
-        group = groups[rng.choice(len(groups), p=shares / shares.sum())]
-        chosen = rng.integers(len(group[0]), size=_BATCH)
-        maps, features, genuine = (tensor(each[chosen]) for each in group)
-        maps = maps.flip([axis for axis in (2, 3) if rng.random() < 0.5])
+        maps, features, genuine = map(tensor, draw_cases(rng, groups, _BATCH))
         return functional.binary_cross_entropy_with_logits(network(maps, features), genuine)
 
     fit(shop, "finger_judge", network, batch_loss, _STEPS, rate=6e-3)

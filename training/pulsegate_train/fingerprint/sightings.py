@@ -47,6 +47,10 @@ def same_minutiae(first: Sighting, second: Sighting) -> tuple[Array, Array]:
     return mine[found], partner[found]
 
 
+def person_of(finger: str) -> int:
+    return int(finger.split("_")[0])
+
+
 def load_sightings(shop: Workshop, for_calibration: bool = False) -> dict[str, list[Sighting]]:
     """By finger; a mirror image counts as another finger."""
     version = shop.models().version(["finger_minutiae"])
@@ -54,7 +58,7 @@ def load_sightings(shop: Workshop, for_calibration: bool = False) -> dict[str, l
     return {
         finger: sightings
         for finger, sightings in fingers.items()
-        if (int(finger.split("_")[0]) % _CALIBRATION_EVERY == 1) == for_calibration
+        if (person_of(finger) % _CALIBRATION_EVERY == 1) == for_calibration
     }
 
 

@@ -13,15 +13,37 @@ class Search:
         self._fitness, self.low, self.high = fitness, low, high
         self.best, self.best_fitness = (low + high) / 2, np.inf
         self.history: list[float] = []  # the best fitness after each iteration
+        self.latest = np.zeros(0)  # the fitness of each position of the last visit
+        self.evaluations = 0
 
     def scatter(self, rng: Generator, count: int) -> Array:
         return self.visit(rng.uniform(self.low, self.high, (count, len(self.low))))
 
     def visit(self, positions: Array) -> Array:
-        """Bring a population inside the box and score it."""
+        """Bring a population inside the box and score it, as one iteration."""
         inside: Array = np.clip(positions, self.low, self.high)
-        for position in inside:
-            if (fitness := self._fitness(position)) < self.best_fitness:
-                self.best, self.best_fitness = position.copy(), fitness
+        self.latest = np.array([self.score(position) for position in inside])
         self.history.append(self.best_fitness)
         return inside
+
+    def score(self, position: Array) -> float:
+        self.evaluations += 1
+        if (fitness := self._fitness(position)) < self.best_fitness:
+            self.best, self.best_fitness = position.copy(), fitness
+        return fitness
+
+    def summary(self) -> dict[str, object]:
+        """For the manifest."""
+        history = [float(f"{fitness:.5g}") for fitness in self.history]
+        return {"first": history[0], "last": history[-1], "evaluations": self.evaluations}
+
+
+# Each takes a population size and a number of iterations, and scores population x (iterations + 1)
+# positions, so that equal arguments are an equal budget.
+Optimiser = Callable[[Search, Generator, int, int], Search]
+
+
+def random_search(search: Search, rng: Generator, count: int, iterations: int) -> Search:
+    for _ in range(iterations + 1):
+        search.scatter(rng, count)
+    return search

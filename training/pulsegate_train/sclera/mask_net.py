@@ -10,10 +10,10 @@ from tqdm import trange
 
 from pulsegate.arrays import Array
 from pulsegate.sim.eyes import Eye
-from pulsegate.sim.fields import smooth_noise
 from pulsegate.sim.optics import photograph
 from pulsegate.sim.portraits import Pose, paint
-from pulsegate.traits.sclera.locate import normalise_light
+from pulsegate.traits.frames import normalise_light
+from pulsegate_train.clutter import add_clutter
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import UNet, conv2d
@@ -68,42 +68,9 @@ def _example(rng: Generator, scene: Array) -> tuple[Array, Array]:
     layers = scene[:, :: rng.choice([-1, 1])] / np.float32(170)
     image, masks = layers[..., :3].copy(), layers[..., 3:].copy()
     if rng.random() < 0.4:
-        _add_clutter(rng, image, masks)
+        add_clutter(rng, image, masks)
     grey = image.mean(axis=2, keepdims=True)
     image = np.maximum(grey + (image - grey) * rng.uniform(0.5, 1.35), 0) ** rng.uniform(0.65, 1.5)
     picture = photograph(rng, image, rng.uniform(0.5, 1.2), blur=1.0)
     halved = cv2.resize(masks, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return normalise_light(picture), halved.transpose(2, 0, 1)
-
-
-def _add_clutter(rng: Generator, image: Array, masks: Array) -> None:
-    """Backdrops around the face, and bright or dark shapes that are no eye."""
-    height, width = _SHAPE
-    cover = np.zeros(_SHAPE, np.uint8)
-    if rng.random() < 0.7:
-        cover[:] = 1
-        if rng.random() < 0.9:
-            left, right, top, bottom = rng.uniform(-0.15, 0.35, 4) * [width, width, height, height]
-            cv2.rectangle(
-                cover, (int(left), int(top)), (int(width - right), int(height - bottom)), 0, -1
-            )
-    grain = 2 * 30 ** rng.random()
-    texture = (
-        smooth_noise(rng, image.shape, grain) * 0.3 + smooth_noise(rng, _SHAPE, grain)[..., None]
-    )
-    colour = (
-        rng.random() * (1 + rng.normal(0, 0.15, 3))
-        if rng.random() < 0.7
-        else image.mean(axis=(0, 1))
-    )
-    backdrop = np.maximum(colour + texture * rng.choice([0, 0.05, 0.3]), 0)
-    np.copyto(image, backdrop, where=cover[..., None] > 0, casting="same_kind")
-    for _ in range(rng.integers(5)):
-        shape = np.zeros(_SHAPE, np.uint8)
-        centre, axes = rng.integers([width, height]).tolist(), rng.integers(2, 25, 2).tolist()
-        cv2.ellipse(
-            shape, centre, axes, rng.uniform(0, 180), 0, 360, 1, int(rng.choice([-1, -1, 2]))
-        )
-        if not masks[shape > 0].any():
-            image[shape > 0] = rng.choice([0.05, 0.5, 0.9]) * (1 + rng.normal(0, 0.08, 3))
-    masks[cover > 0] = 0

@@ -1,6 +1,7 @@
 """Fingerprints, from a 500 dpi grey image with dark ridges."""
 
 from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _BATCH = 32
 class Fingerprint(Trait[Array]):
     name = "fingerprint"
     template_networks = ("finger_minutiae", "finger_descriptor")
+    scoring_networks: ClassVar[tuple[str, ...]] = ("finger_judge",)
     fair_quality = 0.25
 
     def extract(self, sample: Array) -> Template:
@@ -35,14 +37,16 @@ class Fingerprint(Trait[Array]):
         return Template(parts, grade, quality.hint(sample, tracing))
 
     def compare(self, probe: Template, references: Sequence[Template]) -> Array:
-        judge = self.models["finger_judge"]
         batches = (
             references[start : start + _BATCH] for start in range(0, len(references), _BATCH)
         )
-        return np.concatenate([np.zeros(0), *(judge(*case(probe, batch)) for batch in batches)])
+        return np.concatenate([np.zeros(0), *(self._score(probe, batch) for batch in batches)])
 
     def index(self, references: Iterable[Template]) -> Index:
         return Shortlist(references)
+
+    def _score(self, probe: Template, references: Sequence[Template]) -> Array:
+        return self.models["finger_judge"](*case(probe, references))
 
 
 def case(probe: Template, references: Sequence[Template]) -> tuple[Array, Array]:

@@ -7,13 +7,13 @@ import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.models import Network
+from pulsegate.traits.frames import maps_of, shrink
 
 IRIS_RADIUS = 128  # pixels, in a cut-out
 CUT_SIZE = (768, 448)
 _SEARCH_SIDE = 256
 _MASK_SHRINK = 4
 _MAP_STEP = 2  # input pixels per pixel of the network's maps
-_SIZE_MULTIPLE = 16
 _MAX_EYES = 2
 SCLERA, IRIS = range(2)
 
@@ -32,33 +32,11 @@ class CutOut:
     frame_radius: float  # of the iris, in the frame's pixels
 
 
-def normalise_light(image: Array) -> Array:
-    """Min-max normalisation of each colour, as a batch of one for the network."""
-    channels = image.transpose(2, 0, 1).astype(np.float32)
-    low, high = np.percentile(channels[:, ::3, ::3], [0.5, 99.5], axis=(1, 2), keepdims=True)
-    return np.asarray(2 * (channels - low) / (high - low + 8) - 1, np.float32)[None]
-
-
 def find_eyes(network: Network, frame: Array) -> list[CutOut]:
     scale = _SEARCH_SIDE / max(frame.shape[:2])
-    irises = _irises(_maps(network, _shrink(frame, scale)), _MAP_STEP / scale)
+    irises = _irises(maps_of(network, shrink(frame, scale)), _MAP_STEP / scale)
     cut_outs = (_cut_out(network, frame, iris) for iris in irises)
     return [cut_out for cut_out in cut_outs if cut_out]
-
-
-def _shrink(image: Array, scale: float) -> Array:
-    """Area averaging is quick only for halving, so halve while that is possible."""
-    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
-        image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
-
-
-def _maps(network: Network, image: Array) -> Array:
-    padding = [(0, 0), (0, 0), *((0, -side % _SIZE_MULTIPLE) for side in image.shape[:2])]
-    maps: Array = network(np.pad(normalise_light(image), padding, "edge"))[0]
-    return maps
 
 
 def _irises(maps: Array, step: float) -> list[Iris]:
@@ -84,11 +62,11 @@ def _cut_out(network: Network, frame: Array, rough: Iris) -> CutOut | None:
     region = frame[top : int(end.imag) + 1, left : int(end.real) + 1]
     if region.size == 0:
         return None
-    image = _shrink(region, scale)
+    image = shrink(region, scale)
     image = image[: image.shape[0] // 8 * 8, : image.shape[1] // 8 * 8]
     if image.size == 0:
         return None
-    maps = _maps(network, _shrink(image, 1 / _MASK_SHRINK))
+    maps = maps_of(network, shrink(image, 1 / _MASK_SHRINK))
     irises = _irises(maps, _MAP_STEP * _MASK_SHRINK)
     if not irises:
         return None

@@ -1,0 +1,13 @@
+"""The border mode's decisions, on people assembled from FVC2004, ORL and MMU1."""
+
+from pulsegate_train.bench.assembled import report, try_rosters
+from pulsegate_train.bench.samples import mmu_eyes
+from pulsegate_train.face.corpus import people
+from pulsegate_train.workshop import Workshop
+
+_ROSTERS, _REPEATS = 24, 100
+
+
+def run(shop: Workshop) -> None:
+    pools = {"face": people(shop.data, "orl", test=True), "iris": mmu_eyes(shop)}
+    report(try_rosters(shop, [], shop.scaled(_ROSTERS), _REPEATS, "border", **pools))

@@ -1,0 +1,10 @@
+"""The parallel mode's decisions, on the same attempts as the sequential mode's."""
+
+from pulsegate_train.bench.assembled import report, try_rosters
+from pulsegate_train.bench.decisions import REPEATS, ROSTERS
+from pulsegate_train.bench.samples import utiris_eyes
+from pulsegate_train.workshop import Workshop
+
+
+def run(shop: Workshop) -> None:
+    report(try_rosters(shop, utiris_eyes(shop), shop.scaled(ROSTERS), REPEATS, "parallel"))

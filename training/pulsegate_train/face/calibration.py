@@ -1,0 +1,56 @@
+"""Calibrates face scores on the training people, each pair by models that saw neither."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.evaluation.rates import Scores
+from pulsegate.files.images import read_colour
+from pulsegate.operations.scoring import template_or_none
+from pulsegate.traits.face import Face, score
+from pulsegate.traits.template import Template
+from pulsegate_train.calibrating import fit_curve
+from pulsegate_train.export import save_calibration
+from pulsegate_train.face.corpus import training_people
+from pulsegate_train.face.identity_net import TWINS
+from pulsegate_train.face.whitening import sitters, whitening
+from pulsegate_train.fitting import as_function
+from pulsegate_train.workshop import Workshop
+
+_SCORES_A_PAIR = 100  # repeated where there are fewer, so that each pair of people counts alike
+
+
+def templates(shop: Workshop) -> list[list[Template | None]]:
+    trait = Face(shop.models())
+    return [
+        [template_or_none(trait, read_colour(path)) for path in paths]
+        for paths in training_people(shop)
+    ]
+
+
+def calibrate(shop: Workshop) -> None:
+    scores, pairs = unseen_scores(shop)
+    save_calibration(shop, "face", fit_curve(scores.impostor, pairs, margin=2, stretch=1.5))
+
+
+def unseen_scores(shop: Workshop) -> tuple[Scores, int]:
+    """And the distinct pairs of people. Pairs stay within a set, as across sets they are easy."""
+    sets = [paths[0].parents[1] for paths in training_people(shop)]
+    people, identity = sitters(shop), shop.models()["face_identity"]
+    genuine: list[Array] = []
+    impostor: list[Array] = []
+    for twin in range(TWINS):
+        whiten = as_function(whitening([each for each in people[twin::TWINS] if each]))
+        unseen = [
+            (sets[number], identity(each.patches[:, None])[:, twin], whiten(each.features))
+            for number, each in enumerate(people)
+            if each and number % TWINS != twin
+        ]
+        for first, second in combinations_with_replacement(unseen, 2):
+            block = score(first[1] @ second[1].T, first[2] @ second[2].T)
+            if first is second:
+                genuine.append(block[np.triu_indices(len(block), 1)])
+            elif first[0] == second[0]:
+                impostor.append(np.resize(block, _SCORES_A_PAIR))
+    return Scores(np.concatenate([[], *genuine]), np.concatenate([[], *impostor])), len(impostor)

@@ -1,0 +1,81 @@
+"""Faces to learn from, as grey busts: generated heads, and photographs of the training people."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from pulsegate.arrays import Array
+from pulsegate.errors import InputError
+from pulsegate.files.images import read_grey
+from pulsegate.files.samples import samples_under
+from pulsegate.models import Network
+from pulsegate.plane import similarity
+from pulsegate.sim.busts import Bust, bust_grid, plain_depth, sculpt
+from pulsegate.sim.faces import Head
+from pulsegate.traits.face.locate import UPRIGHT, cut_out, find_face
+from pulsegate_train.workshop import Workshop
+
+SETS = ("orl", "london")
+_UNIT = 24
+_HEADS, _SITTINGS = 4000, 3
+_SCALE = 180  # of a stored bust's layers and depth
+
+
+def people(data: Path, name: str, test: bool = False) -> list[list[Path]]:
+    """The files of each person. Even numbers train, and odd numbers test."""
+    folders = sorted({path.parent for path in samples_under(data / "face" / name, "face")})
+    if not all(folder.name.isdecimal() for folder in folders):
+        raise InputError(f"the people under {data / 'face' / name} must be named by numbers")
+    return [sorted(each.iterdir()) for each in folders if int(each.name) % 2 == test]
+
+
+def training_people(shop: Workshop) -> list[list[Path]]:
+    return [paths for name in SETS for paths in people(shop.data, name)]
+
+
+def generated(shop: Workshop) -> list[list[Bust]]:
+    """Several sittings of each head, stored in bytes; `restored` undoes that."""
+
+    def sittings(rng: Generator) -> list[Bust]:
+        head = Head.random(rng)
+        return [_stored(sculpt(rng, head, _UNIT)) for _ in range(_SITTINGS)]
+
+    return shop.pool("heads", sittings, _HEADS)
+
+
+def photographed(locator: Network, paths: list[Path]) -> list[Bust]:
+    """Landmarks are model-labelled by `locator`. A picture in which it finds no face is dropped."""
+    busts, grid, depth = [], bust_grid(_UNIT), plain_depth(_UNIT)
+    for grey in map(read_grey, paths):
+        if found := find_face(locator, grey):
+            turn, shift = similarity(UPRIGHT, found.landmarks)
+            image = cut_out(grey, found.landmarks, grid)
+            layers = np.dstack([image / 255, np.ones_like(depth)])
+            busts.append(_stored(Bust(layers, depth, (found.landmarks - shift) / turn)))
+    return busts
+
+
+def restored(bust: Bust) -> Bust:
+    scale = np.float32(1 / _SCALE)
+    return Bust(bust.layers * scale, bust.depth * scale, bust.landmarks)
+
+
+def _stored(bust: Bust) -> Bust:
+    def as_bytes(values: Array) -> Array:
+        return np.asarray(np.clip(values * _SCALE + 0.5, 0, 255), np.uint8)
+
+    layers = np.dstack([bust.layers[..., :-1].mean(axis=2), bust.layers[..., -1]])
+    return Bust(as_bytes(layers), as_bytes(bust.depth), bust.landmarks)
+
+
+def exposed(rng: Generator, scene: Array, blur: float) -> Array:
+    """A quick camera for small grey pictures: tone, light from one side, focus and noise."""
+    across = np.linspace(-1, 1, scene.shape[1], dtype=np.float32) * rng.normal(0, 0.15)
+    image: Array = np.maximum(scene, 1e-3) ** rng.uniform(0.7, 1.4) * np.exp(
+        across + rng.normal(0, 0.15)
+    )
+    image = cv2.GaussianBlur(image, (0, 0), 0.3 + blur * rng.random() ** 3)
+    noise = 5 * rng.random() ** 2 * rng.standard_normal(image.shape, np.float32)
+    return np.asarray(np.clip(235 * image + noise, 0, 255), np.uint8)

@@ -1,0 +1,110 @@
+"""The face detector. It learns from generated heads, labels the photographs, then learns both."""
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pulsegate.arrays import Array
+from pulsegate.plane import pixel_grid
+from pulsegate.sim.busts import Bust
+from pulsegate.traits.face.locate import CELL, REACH, cell_centres, local_contrast
+from pulsegate_train.clutter import add_clutter
+from pulsegate_train.export import export
+from pulsegate_train.face import corpus
+from pulsegate_train.fitting import fit, forward, tensor
+from pulsegate_train.layers import UNet, conv2d
+from pulsegate_train.workshop import Workshop
+
+_SHAPE = (80, 80)
+_PIXELS, _CELLS = pixel_grid(_SHAPE), cell_centres((_SHAPE[0] // CELL, _SHAPE[1] // CELL))
+_BACKDROPS = 3000
+_BATCH, _STEPS = 48, 2500
+
+
+class LocatorNet(nn.Module):
+    """Maps of a face's presence, then the x and the y offsets to its eyes and mouth."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.logits = nn.Sequential(conv2d(1, 16, 2), conv2d(16, 32, 2), UNet([32, 40, 48], 7))
+
+    def forward(self, image: Tensor) -> Tensor:
+        maps = self.logits(image)
+        return torch.cat([torch.sigmoid(maps[:, :1]), maps[:, 1:]], dim=1)
+
+
+def train(shop: Workshop) -> None:
+    network = LocatorNet()
+    heads = [bust for sittings in corpus.generated(shop) for bust in sittings]
+    _teach(shop, "face_locator_first", network, [heads])
+    paths = [path for person in corpus.training_people(shop) for path in person]
+    photographs = corpus.photographed(shop.models()["face_locator"], paths)
+    _teach(shop, "face_locator", network, [heads, heads, photographs or heads])
+
+
+def _teach(shop: Workshop, name: str, network: LocatorNet, kinds: list[list[Bust]]) -> None:
+    backdrops = shop.pool("backdrops", _backdrop, _BACKDROPS)
+
+    def batch(rng: Generator) -> list[Array]:
+        examples = [
+            _example(rng, kinds[index % len(kinds)], backdrops)
+            for index in range(max(shop.scaled(_BATCH), len(kinds)))
+        ]
+        return list(map(np.stack, zip(*examples, strict=True)))
+
+    batches = shop.draws(name, batch)
+
+    def batch_loss() -> Tensor:
+        images, near, counted, offsets = map(tensor, next(batches))
+        maps = forward(network.logits, images)
+        presence = functional.binary_cross_entropy_with_logits(
+            maps[:, 0], near, counted, reduction="sum"
+        )
+        misplaced = ((maps[:, 1:] - offsets).abs().sum(dim=1) * near).sum()
+        return (presence + 3 * misplaced) / (near.sum() + 1)
+
+    fit(shop, name, network, batch_loss, _STEPS, rate=5e-3)
+    export(shop, "face_locator", network, {"image": (1, 1, "height", "width")})
+
+
+def _backdrop(rng: Generator) -> Array:
+    image = np.full((*_SHAPE, 3), rng.random(), np.float32)
+    for _ in range(rng.integers(1, 4)):
+        add_clutter(rng, image, np.zeros(_SHAPE))
+    return image[..., 0].copy()
+
+
+def _example(
+    rng: Generator, busts: list[Bust], backdrops: list[Array]
+) -> tuple[Array, Array, Array, Array]:
+    """The picture, the cells near the face's middle, the cells that count, and the offsets."""
+    bust = corpus.restored(busts[rng.integers(len(busts))])
+    is_face, close = rng.random() < 0.8, rng.random() < 0.4
+    size = rng.uniform(16, 20) if close else 8 * 3.2 ** rng.random()
+    # A head that lies on its side or upside down has all the parts of a face, and is none.
+    roll = rng.normal(0, 0.08 if close else 0.2) if is_face else rng.uniform(1.4, 2 * np.pi - 1.4)
+    scale, shift = complex(size * np.exp(1j * roll)), complex(*rng.uniform([22, 20], [58, 50]))
+    turn = complex(*rng.normal(0, [0.25, 0.12]))
+    layers = bust.view(turn, (_PIXELS - shift) / scale) * (is_face or rng.random() < 0.6)
+    scene = layers[..., 0] + (1 - layers[..., 1]) * backdrops[rng.integers(len(backdrops))]
+    landmarks = bust.turned(turn, bust.landmarks) * scale + shift
+    if rng.random() < 0.4:
+        scene = _tightly_framed(rng, scene, shift, size)
+    if rng.random() < 0.5:
+        scene, landmarks = scene[:, ::-1], _SHAPE[1] - 1 - landmarks[[1, 0, 2]].conj()
+    image = local_contrast(corpus.exposed(rng, scene, blur=size / 16))
+    distance = np.abs(_CELLS - landmarks.mean()) / max(0.3 * size, CELL) + 9 * (not is_face)
+    offsets = (landmarks[:, None, None] - _CELLS) / REACH
+    counted = (distance < 1) | (distance > 1.7)
+    return image[None], distance < 1, counted, np.r_[offsets.real, offsets.imag]
+
+
+def _tightly_framed(rng: Generator, scene: Array, middle: complex, size: float) -> Array:
+    """Cropped as for a passport, with its edges drawn out as the device draws them."""
+    left, right, top, bottom = size * rng.uniform([0.9, 0.9, 0.9, 1.5], [1.8, 1.8, 2.2, 2.4])
+    x = np.clip(_PIXELS.real, middle.real - left, middle.real + right).astype(np.float32)
+    y = np.clip(_PIXELS.imag, middle.imag - top, middle.imag + bottom).astype(np.float32)
+    return cv2.remap(scene, x, y, cv2.INTER_NEAREST)

@@ -1,0 +1,116 @@
+"""DenseNet-77 over two aligned prints. Search and rescue picks its width and how it learns."""
+
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pulsegate.arrays import Array
+from pulsegate.traits.fingerprint.agreement import CHANNELS
+from pulsegate.traits.fingerprint.dense import median_filtered
+from pulsegate_train.export import export, save_search
+from pulsegate_train.fingerprint.cases import cases, draw_cases
+from pulsegate_train.fitting import descend, fit, tensor
+from pulsegate_train.optimisers.base import Search
+from pulsegate_train.optimisers.rescue import rescue_optimise
+from pulsegate_train.workshop import Workshop
+
+FEATURES = 16
+# Two convolutions a layer, a stem, three transitions and the last projection make 77.
+_BLOCKS = (6, 12, 12, 6)
+_BATCH, _STEPS = 48, 5000
+_TRIAL_BATCH, _TRIAL_STEPS, _TRIAL_CHECKS = 24, 100, 12
+_CLUES, _ITERATIONS = 4, 3
+
+
+@dataclass(frozen=True)
+class Choice:
+    growth: int
+    rate: float
+    decay: float
+
+    @classmethod
+    def at(cls, position: Array) -> Self:
+        growth, rate, decay = position.tolist()
+        return cls(2 * round(2 + 2 * growth), 10 ** (1.5 * rate - 3.3), 10 ** (2 * decay - 2.5))
+
+
+def _unit(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class _DenseLayer(nn.Module):
+    def __init__(self, inputs: int, growth: int) -> None:
+        super().__init__()
+        self.new = nn.Sequential(_unit(inputs, 2 * growth, 1), _unit(2 * growth, growth, 3))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.cat([features, self.new(features)], dim=1)
+
+
+class DenseNet(nn.Module):
+    """The maps are an eighth of the image's size already, so only one transition pools."""
+
+    def __init__(self, growth: int) -> None:
+        super().__init__()
+        width = 16
+        layers: list[nn.Module] = [nn.Conv2d(CHANNELS, width, 4, 2, 1), nn.ReLU()]
+        for number, depth in enumerate(_BLOCKS):
+            layers += [_DenseLayer(width + growth * layer, growth) for layer in range(depth)]
+            width += growth * depth
+            narrow = FEATURES if number == len(_BLOCKS) - 1 else width // 2
+            layers += [_unit(width, narrow, 1), *([] if number else [nn.MaxPool2d(3, 2, 1)])]
+            width = narrow
+        self.local = nn.Sequential(*layers)
+        self.verdict = nn.Sequential(nn.Linear(FEATURES, 1), nn.Flatten(0))  # for training only
+
+    def forward(self, maps: Tensor) -> Tensor:
+        overlap = functional.avg_pool2d(functional.avg_pool2d(maps[:, :1], 2), 3, 2, 1).abs()
+        features: Tensor = (0.5 * (self.local(4 * maps) * overlap).sum((2, 3)) + 0.01).sqrt()
+        return features
+
+    def loss(self, maps: Array, _features: Array, genuine: Array) -> Tensor:
+        logits = 2 * self.verdict(self(tensor(median_filtered(maps))) - 1)
+        return functional.binary_cross_entropy_with_logits(logits, tensor(genuine))
+
+
+def train(shop: Workshop) -> None:
+    rng, groups = shop.rng("densenet"), cases(shop)
+    position, summary = shop.cached("densenet_search", lambda: _search(shop, groups))
+    choice = Choice.at(position)
+    torch.manual_seed(shop.seed)
+    network = DenseNet(choice.growth)
+
+    def batch_loss() -> Tensor:
+        return network.loss(*draw_cases(rng, groups, max(shop.scaled(_BATCH), 8)))
+
+    fit(shop, "finger_densenet", network, batch_loss, _STEPS, choice.rate, choice.decay)
+    export(shop, "finger_densenet", network, {"maps": ("pairs", CHANNELS, "rows", "columns")})
+    save_search(shop, "finger_densenet", summary | asdict(choice))
+
+
+def _search(shop: Workshop, groups: list[tuple[Array, ...]]) -> tuple[Array, dict[str, object]]:
+    """Each candidate trains briefly, and is scored on pairs that it did not draw from."""
+    taught = [tuple(each[: len(each) * 4 // 5] for each in group) for group in groups]
+    kept = [tuple(each[len(each) * 4 // 5 :] for each in group) for group in groups]
+
+    def brief_loss(position: Array) -> float:
+        torch.manual_seed(shop.seed)
+        choice, rng = Choice.at(position), shop.rng("densenet trial")
+        network, size = DenseNet(choice.growth), max(shop.scaled(_TRIAL_BATCH), 4)
+        checks = [draw_cases(rng, kept, 4 * size) for _ in range(shop.scaled(_TRIAL_CHECKS))]
+
+        def batch_loss() -> Tensor:
+            return network.loss(*draw_cases(rng, taught, size))
+
+        descend(network, batch_loss, shop.scaled(_TRIAL_STEPS), choice.rate, choice.decay)
+        with torch.no_grad():
+            return float(np.mean([network.loss(*check).item() for check in checks]))
+
+    search = Search(brief_loss, np.zeros(3), np.ones(3))
+    rescue_optimise(search, shop.rng("densenet rescue"), _CLUES, int(_ITERATIONS * shop.effort))
+    return search.best, search.summary()

@@ -1,0 +1,82 @@
+"""The CNN that marks pupil, iris and the iris's clear part, trained on generated eyes."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pulsegate.arrays import Array
+from pulsegate.sim.eyes import Eye
+from pulsegate.sim.irises import IrisPattern, paint_infrared
+from pulsegate.sim.optics import photograph_grey
+from pulsegate.sim.portraits import Pose
+from pulsegate.traits.frames import normalise_light
+from pulsegate_train.clutter import add_clutter
+from pulsegate_train.export import export
+from pulsegate_train.fitting import fit, forward, tensor
+from pulsegate_train.layers import UNet, conv2d
+from pulsegate_train.workshop import Workshop
+
+_SHAPE = (112, 128)
+_WHITE = 170  # in a stored scene, to leave room for glints
+_SCENES = 7000
+_BATCH, _STEPS = 16, 4500
+
+
+class IrisMaskNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.logits = nn.Sequential(conv2d(1, 16, 2), UNet([16, 24, 40, 56], 3))
+
+    def forward(self, image: Tensor) -> Tensor:
+        return torch.sigmoid(self.logits(image))
+
+
+def train(shop: Workshop) -> None:
+    scenes, network = shop.pool("iris_scenes", _scene, _SCENES), IrisMaskNet()
+
+    def batch(rng: Generator) -> tuple[Array, Array]:
+        chosen = rng.integers(len(scenes), size=shop.scaled(_BATCH))
+        images, masks = zip(*(_example(rng, scenes[index]) for index in chosen), strict=True)
+        return np.concatenate(images), np.stack(masks)
+
+    batches = shop.draws("iris mask", batch)
+
+    def batch_loss() -> Tensor:
+        images, masks = map(tensor, next(batches))
+        logits = forward(network.logits, images)
+        return 10 * functional.binary_cross_entropy_with_logits(logits, masks)
+
+    fit(shop, "iris_mask", network, batch_loss, _STEPS, rate=5e-3)
+    export(shop, "iris_mask", network, {"image": (1, 1, "height", "width")})
+
+
+def _scene(rng: Generator) -> Array:
+    """Grey, pupil, iris and clear. Half are framed like a cut-out."""
+    close = rng.random() < 0.5
+    radius = rng.uniform(37, 48) if close else 9 * 7 ** rng.random()
+    place = rng.normal(0.5, 0.03, 2) if close else rng.uniform(0.25, 0.75, 2)
+    openness = rng.uniform(0.6, 1.2) if rng.random() < 0.92 else rng.uniform(0, 0.6)
+    gaze = complex(*rng.normal(0, [0.3, 0.15]))
+    pose = Pose(_SHAPE, complex(*place * _SHAPE[::-1]), radius, rng.normal(0, 0.17), gaze, openness)
+    eye = Eye.random(rng, vessels=False)
+    narrow = rng.uniform(0.75, 1)
+    eye = replace(eye, corners=(eye.corners[0] * narrow, eye.corners[1] * narrow))
+    portrait = paint_infrared(rng, eye, IrisPattern.random(rng), pose)
+    layers = np.dstack([portrait.image, portrait.pupil, portrait.iris, portrait.clear])
+    return np.asarray(np.clip(layers * _WHITE, 0, 255), np.uint8)
+
+
+def _example(rng: Generator, scene: Array) -> tuple[Array, Array]:
+    layers = scene[:, :: rng.choice([-1, 1])] / np.float32(_WHITE)
+    image, masks = layers[..., [0, 0, 0]].copy(), layers[..., 1:].copy()
+    if rng.random() < 0.25:
+        add_clutter(rng, image, masks)
+    grey = np.maximum(image[..., 0], 0) ** rng.uniform(0.6, 1.5)
+    picture = photograph_grey(rng, grey, rng.uniform(0.3, 1.2), blur=1.2)
+    halved = cv2.resize(masks, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return normalise_light(picture[..., None]), halved.transpose(2, 0, 1)

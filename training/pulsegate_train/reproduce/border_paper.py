@@ -1,0 +1,87 @@
+"""The EGWO-SVM on face, iris and finger, beside a plain SVM and a GWO-SVM."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.svm import SVC
+
+from pulsegate.arrays import Array
+from pulsegate.fusion.border import BorderFusion
+from pulsegate.fusion.rules import overall_bar
+from pulsegate.settings import Settings
+from pulsegate_train.fusion.egwo_svm import Scaling, SvmTask, pair_measures
+from pulsegate_train.optimisers.base import Optimiser
+from pulsegate_train.optimisers.wolf import enhanced_wolf_optimise, wolf_optimise
+from pulsegate_train.reproduce.study import Comparison, Study, Tuning, timed
+
+_WOLVES, _ITERATIONS = 8, 12
+_OPTIMISERS: dict[str, Optimiser] = {"EGWO": enhanced_wolf_optimise, "GWO": wolf_optimise}
+
+
+def compare(study: Study) -> Comparison:
+    shop, mode = study.shop, BorderFusion(study.models)
+    train, test = (study.trials(mode.traits, is_test) for is_test in (False, True))
+    taught, fresh = (
+        trials.gather([_measures(study, trait, is_test) for trait in mode.traits])
+        for is_test, trials in ((False, train), (True, test))
+    )
+    textures, fresh_textures = (each[..., 1:].reshape(len(each), -1) for each in (taught, fresh))
+    scaling = Scaling(textures, np.full(textures.shape[1], 0.25))
+    rows, fresh_rows = scaling.apply_to(textures), scaling.apply_to(fresh_textures)
+    task = SvmTask((rows[::2], rows[1::2]), (train.genuine[::2], train.genuine[1::2]))
+    iterations, bar = shop.scaled(_ITERATIONS), overall_bar(Settings().false_grant_rate, 1)
+    egwo, gwo = (
+        task.fitted(optimise(task.search(), shop.rng("wolves"), _WOLVES, iterations).best)
+        for optimise in _OPTIMISERS.values()
+    )
+
+    def shipped() -> Array:
+        merit = mode.merit(fresh[..., 0])
+        for row in np.flatnonzero(merit):
+            merit[row] *= mode.margin(fresh[row, :, 0], fresh[row, :, 1:]) >= 0
+        return merit
+
+    svms = {
+        "Border, as published": (
+            f"An RBF SVM on LBP likeness alone, 16 zones a trait; {iterations} iterations of EGWO",
+            egwo,
+        ),
+        "GWO-SVM": ("The same, by plain GWO", gwo),
+        "Plain SVM": (
+            "The same, with C = 1 and the default gamma",
+            SVC().fit(rows[::2], task.genuine[0]),
+        ),
+    }
+    results = [
+        timed(
+            "Border, as shipped",
+            "The installed SVM on LBP and the matchers' evidence, and the rules of a decision",
+            shipped,
+            bar,
+        ),
+        timed(
+            "The rules alone", "The same without the SVM", partial(mode.merit, fresh[..., 0]), bar
+        ),
+        *(
+            timed(name, method, partial(svm.decision_function, fresh_rows), 0)
+            for name, (method, svm) in svms.items()
+        ),
+    ]
+    return Comparison(
+        "border",
+        "Finger, face and iris",
+        "accuracy 98.33%, FAR 0.67%, FRR 2.67%, EER 2.07%; plain SVM 95.00%, EER 5.45%",
+        test.kinds,
+        results,
+        [Tuning("The SVM's C and gamma", _OPTIMISERS, task.search, _WOLVES, iterations)],
+        {
+            "Grey wolves": ("GWO-SVM", "Plain SVM"),
+            "The tent map": ("Border, as published", "GWO-SVM"),
+            "The SVM, in the shipped mode": ("Border, as shipped", "The rules alone"),
+        },
+    )
+
+
+def _measures(study: Study, trait: str, test: bool) -> Array:
+    split = study.split(trait, test)
+    return pair_measures(study.traits[trait], split.cohort, split.templates)
