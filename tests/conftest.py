@@ -6,12 +6,15 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import cv2
 import hypothesis
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from pulsegate import cli
 from pulsegate.access.timekeeping import Moment, Witness
@@ -25,7 +28,13 @@ from pulsegate_train.workshop import Workshop
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 DATA = os.environ.get("PULSEGATE_DATA", "")
-PROGRAMS = {"avr": "avr-g++", "browser": "chromium", "systemd": "systemd-analyze"}
+PATH = os.environ["PATH"] + ":/usr/sbin"
+PROGRAMS = {
+    "avr": "avr-g++",
+    "browser": "chromium",
+    "fleet": "mosquitto",
+    "systemd": "systemd-analyze",
+}
 
 
 def pytest_addoption(parser):
@@ -46,7 +55,7 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("torch") and not importlib.util.find_spec("torch"):
         stop("PyTorch is not installed; `make train-setup` adds it")
     for marker, program in PROGRAMS.items():
-        if item.get_closest_marker(marker) and not shutil.which(program):
+        if item.get_closest_marker(marker) and not shutil.which(program, path=PATH):
             stop(f"{program} is not installed")
 
 
@@ -202,3 +211,25 @@ def until():
             time.sleep(0.02)
 
     return until
+
+
+@pytest.fixture
+def certificate():
+    """Writes a self-signed certificate for localhost with its key, and returns the path and PEM."""
+
+    def certificate(path):
+        key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+        name = x509.Name.from_rfc4514_string("CN=localhost")
+        builder = x509.CertificateBuilder(
+            name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
+        )
+        builder = builder.add_extension(
+            x509.SubjectAlternativeName([x509.DNSName("localhost")]), False
+        )
+        pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+        public = builder.sign(key, hashes.SHA256()).public_bytes(pem)
+        private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+        path.write_bytes(public + private)
+        return path, public.decode()
+
+    return certificate

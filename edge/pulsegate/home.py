@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pulsegate.clock import Clock, SystemClock
 from pulsegate.errors import StoreError
+from pulsegate.files.text import read_text
 from pulsegate.settings import TEMPLATE, read_settings
 from pulsegate.store.database import Store
 
@@ -23,6 +24,11 @@ class Home:
             raise StoreError(f"cannot use {folder} as the home: {error.strerror}") from error
         self.settings = read_settings(folder / SETTINGS)
         self.clock = clock or SystemClock(self.settings.clock.battery_rtc)
+
+    def broker_authority(self) -> str:
+        """The PEM that vouches for the MQTT broker; empty for the system's."""
+        name = self.settings.mqtt.ca_file
+        return read_text(self.folder / name) if name else ""
 
     def open_store(self) -> Store:
         return Store(self.folder / DATABASE, self.folder / KEY, self.clock)

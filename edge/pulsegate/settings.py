@@ -89,6 +89,7 @@ class CuePins(_Section):
 class DoorSettings(_Section):
     held_open_seconds: float = Field(default=30, ge=1, le=86_400)
     forced_open_alarm: bool = True
+    groups: list[str] = []
 
 
 class ClockSettings(_Section):
@@ -136,6 +137,50 @@ class WebSettings(_Section):
         return self
 
 
+class MqttSettings(_Section):
+    host: str = ""
+    port: int = Field(default=0, ge=0, le=65_535)
+    tls: Literal["auto", "on", "off"] = "auto"
+    ca_file: str = ""
+    username: str = ""
+    password: str = ""
+
+    @property
+    def uses_tls(self) -> bool:
+        is_loopback = self.host in ("localhost", "127.0.0.1", "::1")
+        return self.tls == "on" or (self.tls == "auto" and not is_loopback)
+
+    @property
+    def chosen_port(self) -> int:
+        return self.port or (8883 if self.uses_tls else 1883)
+
+
+class HomeAssistantSettings(_Section):
+    enabled: bool = False
+    name: str = Field(default="Pulsegate", min_length=1)
+    prefix: str = Field(default="homeassistant", pattern=r"^[\w-]+(/[\w-]+)*$")
+    names: bool = False
+    remote_open: bool = False
+
+
+class OsdpSettings(_Section):
+    port: str = ""
+    baud: Literal[9600, 19_200, 38_400, 57_600, 115_200, 230_400] = 9600
+    address: int = Field(default=0, ge=0, le=126)
+    key: str = Field(default="", pattern=r"^([0-9a-fA-F]{32})?$")
+    card_bits: Literal[26, 34] = 26
+
+    def carries(self, card: int | None) -> bool:
+        return card is not None and card < 2 ** (self.card_bits - 2)
+
+    @model_validator(mode="after")
+    def _has_a_key_of_its_own(self) -> Self:
+        key = bytes.fromhex(self.key)
+        if self.port and (len(set(key)) < 4 or key == bytes(range(0x30, 0x40))):
+            raise ValueError("key needs 32 random hex digits, and not OSDP's public default")
+        return self
+
+
 class Settings(_Section):
     mode: ModeName = "sequential"
     liveness_gate: bool = True
@@ -152,6 +197,9 @@ class Settings(_Section):
     retention: RetentionSettings = RetentionSettings()
     backup: BackupSettings = BackupSettings()
     web: WebSettings = WebSettings()
+    mqtt: MqttSettings = MqttSettings()
+    home_assistant: HomeAssistantSettings = HomeAssistantSettings()
+    osdp: OsdpSettings = OsdpSettings()
 
     @property
     def traits(self) -> tuple[str, ...]:
@@ -182,6 +230,14 @@ class Settings(_Section):
                 raise ValueError(f"{name}: GPIO {pin} is kept for I2C or the reader's UART")
             if name.startswith("cues") and pin in _HIGH_AT_BOOT:
                 raise ValueError(f"{name}: GPIO {pin} would be on while the Pi boots; use 9 to 27")
+        return self
+
+    @model_validator(mode="after")
+    def _the_sections_agree(self) -> Self:
+        if self.home_assistant.enabled and not self.mqtt.host:
+            raise ValueError("home_assistant needs mqtt.host")
+        if self.osdp.port and self.lock.kind != "none":
+            raise ValueError('with osdp the panel drives the lock; set lock.kind = "none"')
         devices = [camera.device for camera in self.cameras.values()]
         if len(set(devices)) < len(devices):
             raise ValueError("camera.device and iris_camera.device are the same")

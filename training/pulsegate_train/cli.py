@@ -40,6 +40,9 @@ _BENCHMARKS = {
     "irises": "mmu",
     "border": "mmu",
     "finger_mode": "data",
+    "door": "utiris",
+    "interfaces": "data",
+    "fleet": "data",
 }
 _EXISTING = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)

@@ -1,7 +1,7 @@
 """The terms on which one person may pass."""
 
 import json
-from collections.abc import Container
+from collections.abc import Collection, Container
 from datetime import date, datetime
 from typing import Annotated, Self
 
@@ -31,6 +31,11 @@ class Terms(BaseModel):
         if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
             raise ValueError("valid_until is before valid_from")
         return self
+
+    def is_in(self, groups: Collection[str]) -> bool:
+        """A door that names no groups is for everyone."""
+        mine = {group.casefold() for group in self.groups}
+        return not groups or any(group.casefold() in mine for group in groups)
 
     def differences(self, before: "Terms") -> str:
         """For the log, which outlives a person: badge and card are named but not shown."""

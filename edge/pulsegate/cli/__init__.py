@@ -15,6 +15,7 @@ from pulsegate.cli import (
     people,
     reports,
     service,
+    site,
     trials,
     upkeep,
 )
@@ -31,6 +32,7 @@ _MODULES = (
     people,
     reports,
     service,
+    site,
     trials,
     upkeep,
 )

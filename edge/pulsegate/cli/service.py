@@ -74,6 +74,7 @@ def run(keep_going: bool) -> None:
         from pulsegate.controller.assembly import in_service
         from pulsegate.controller.server import listening
         from pulsegate.controller.systemd import notify
+        from pulsegate.links.serving import linked
 
         if not keep_going:
             controller.sensors.check()
@@ -81,6 +82,7 @@ def run(keep_going: bool) -> None:
             in_service(controller),
             listening(door.socket, controller),
             _pages(controller),
+            linked(controller),
             suppress(KeyboardInterrupt),
         ):
             logging.info("ready")

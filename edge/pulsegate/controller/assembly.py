@@ -33,7 +33,7 @@ def open_controller(
 ) -> Iterator[Controller]:
     """Locks first, and raises unless the store and every model work. Leaving it locks."""
     settings = home.settings
-    door = Door(settings.lock.open_seconds, **settings.door.model_dump())
+    door = Door(settings.lock.open_seconds, **settings.door.model_dump(exclude={"groups"}))
     with ExitStack() as stack:
         lock = LockLoop(Pins(settings, gpio), door, beat=partial(notify, "WATCHDOG=1"))
         stack.callback(lock.close)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import Protocol
 
 from pulsegate.controller.capture import Capture
 from pulsegate.controller.guide import POLL_SECONDS, Guide
@@ -35,6 +36,13 @@ _MOST_RETRIES = 2  # for a hand that stays, after a fault that has passed
 _CHECKS = 2  # tries at the verification that ends an enrolment
 
 
+class AccessPanel(Protocol):
+    @property
+    def fault(self) -> str: ...
+
+    def present(self, card: int) -> None: ...
+
+
 class Controller:
     def __init__(
         self,
@@ -52,6 +60,7 @@ class Controller:
         self.stopping = threading.Event()
         self.listeners: list[Callable[[Decision], None]] = []
         self.borrower: Guide | None = None
+        self.access_panel: AccessPanel | None = None  # which then drives the lock
         self._store, self._retries = recogniser.store, 0
         self._observer = Observer(recogniser, self.health, self.simulated)
         self._sensors_turn, self._borrowing = threading.Lock(), threading.Lock()
@@ -80,7 +89,9 @@ class Controller:
             self.health.report(self._store, "roster", "")
         except PulsegateError as fault:
             self.health.report(self._store, "roster", str(fault))
-        blocking = {*self.sensors.faults, "roster", "lock", "log", DATABASE}
+        if self.access_panel:
+            self.health.report(self._store, "access panel", self.access_panel.fault)
+        blocking = {*self.sensors.faults, "access panel", "roster", "lock", "log", DATABASE}
         self.lock.out_of_order = not blocking.isdisjoint(self.health.faults)
 
     def attempt(self, claim: Person | None, guide: Guide, opens: bool = True) -> Decision | None:
@@ -159,10 +170,10 @@ class Controller:
             decision = self._observer.in_place_of_the_door(claim, capture) or admit(
                 self.recogniser, claim, SENSORS, capture.decide
             )
-            if decision.granted and opens:
+            if decision.person and opens:
                 if time.monotonic() - capture.decided_at > _FRESH_SECONDS * max(self.pace, 1):
                     raise StoreError("the grant could not be logged in time; check the disk")
-                self.lock.release()
+                self._let_in(decision.person)
             self.health.report(self._store, "door", "")
             return decision
         except Exception as error:
@@ -172,6 +183,17 @@ class Controller:
                 cause = f"unexpected {type(error).__name__}"
             self.health.report(self._store, "door", cause)
             return Decision(Outcome.FAULT, cause)
+
+    def _let_in(self, person: Person) -> None:
+        if not self.settings.osdp.port:
+            self.lock.release()
+        elif (
+            self.access_panel
+            and (card := self._store.directory.entry(person.id).terms.card) is not None
+        ):
+            self.access_panel.present(card)
+        else:
+            raise DeviceError("only `pulsegate run` reaches the access panel")
 
     def _verify_afresh(self, person: Person, guide: Guide) -> bool:
         """It opens nothing and counts against nobody."""

@@ -101,11 +101,15 @@ def _settle(
 
 
 def _refusal(recogniser: Recogniser, person: Person) -> str | None:
-    store = recogniser.store
+    store, settings = recogniser.store, recogniser.settings
     terms, now = store.directory.entry(person.id).terms, store.time.now()
-    local = now.utc.astimezone(recogniser.settings.clock.tzinfo) if now.trusted else None
+    local = now.utc.astimezone(settings.clock.tzinfo) if now.trusted else None
     schedule = store.calendar.schedule(terms.schedule) if terms.schedule else None
     holidays = store.calendar.holidays() if schedule else ()
+    if not terms.is_in(settings.door.groups):
+        return "this door is for other groups"
+    if settings.osdp.port and not settings.osdp.carries(terms.card):
+        return "no card number is set that the access panel can take"
     return closure(store) or terms.refusal(local, schedule, holidays)
 
 

@@ -35,7 +35,7 @@ def write_backup(home: Home, store: Store, file: BinaryIO) -> None:
     with NamedTemporaryFile(prefix=SNAPSHOTS.rstrip("*"), dir=home.folder) as snapshot:
         store.db.copy_to(Path(snapshot.name))
         members = {DATABASE: Path(snapshot.name), SETTINGS: home.folder / SETTINGS}
-        for name in (web.certificate, web.private_key):
+        for name in (web.certificate, web.private_key, home.settings.mqtt.ca_file):
             if name and (home.folder / name).parent == home.folder:
                 members[Path(name).name] = home.folder / name
         about = {"made_at": now.stamp, "trusted": now.trusted}

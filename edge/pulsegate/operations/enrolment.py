@@ -32,6 +32,7 @@ class Enrolment:
     ) -> None:
         """`waived` is a trait that the person cannot give."""
         self._recogniser, self._source, store = recogniser, source, recogniser.store
+        store.refuse_if_member()
         self._known = store.find(name)
         self.person = self._known or Person.new(name)
         entry = store.directory.entry(self.person.id) if self._known else None

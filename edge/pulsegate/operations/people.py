@@ -39,12 +39,16 @@ def parse_date(text: str) -> date:
     raise InputError(f"cannot tell day, month and year in {text!r}; write it like 2027-12-31")
 
 
+def parse_groups(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, (group.strip() for group in re.split("[,;]", text))))
+
+
 def from_text(fields: Mapping[str, str]) -> dict[str, object]:
     """Terms as they are typed. An empty one is cleared."""
 
     def value(name: str, text: str) -> object:
         if name == "groups":
-            return tuple(filter(None, (group.strip() for group in re.split("[,;]", text))))
+            return parse_groups(text)
         if name == "suspended":
             return text or False
         return parse_date(text) if text and name.startswith("valid_") else text or None

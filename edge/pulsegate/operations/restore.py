@@ -14,6 +14,7 @@ from pulsegate.operations.switches import RESTORED
 from pulsegate.sources import COMMAND_LINE
 from pulsegate.store.archive import read_archive
 from pulsegate.store.database import Store
+from pulsegate.store.records import LINEAGE, MEMBER
 
 _DATABASE_FILES = (f"{DATABASE}-wal", f"{DATABASE}-shm", DATABASE, KEY)
 
@@ -50,6 +51,9 @@ def _mark_restored(store: Store, about: Any) -> dict[str, Any]:
     store.db.check()
     with store.transaction():
         store.db.set_fact(RESTORED, about["made_at"])
+        # Its place in a site is out of date: a door joins again, and a station resends everything.
+        for fact in (MEMBER, LINEAGE):
+            store.db.set_fact(fact, None)
         store.log("restored", None, COMMAND_LINE, f"from a backup of {about['made_at']}")
     now = store.time.now()
     age = now.utc - datetime.fromisoformat(about["made_at"])

@@ -72,6 +72,9 @@ class AuditLog:
         """The oldest first."""
         return self._events(f"events {_NAMED} WHERE events.id > ? ORDER BY events.id", event, limit)
 
+    def last_id(self) -> int:
+        return int(self._db.value("SELECT max(id) FROM events") or 0)
+
     def kinds(self) -> list[str]:
         kinds = [""]
         while kind := self._db.value("SELECT min(kind) FROM events WHERE kind > ?", kinds[-1]):

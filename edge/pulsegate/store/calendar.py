@@ -1,10 +1,10 @@
 """Named schedules and the site's holidays."""
 
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 
 from pulsegate.access.schedule import Schedule
 from pulsegate.errors import InputError, NotFoundError
-from pulsegate.store.audit import AuditLog
 from pulsegate.store.connection import Connection
 from pulsegate.store.records import tidy_name
 
@@ -12,8 +12,8 @@ _MAX_NAME = 64
 
 
 class Calendar:
-    def __init__(self, db: Connection, log: AuditLog) -> None:
-        self._db, self._log = db, log
+    def __init__(self, db: Connection, changed: Callable[[str, None, str, str], None]) -> None:
+        self._db, self._changed = db, changed
 
     def schedules(self) -> dict[str, str]:
         return dict(self._db.query("SELECT name, hours FROM schedules ORDER BY name"))
@@ -34,7 +34,7 @@ class Calendar:
         with self._db.transaction():
             upsert = "INSERT INTO schedules VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hours = ?2"
             self._db.query(upsert, name, hours)
-            self._changed("schedule set", source, f"{name}: {hours}")
+            self._changed("schedule set", None, source, f"{name}: {hours}")
 
     def remove_schedule(self, name: str, source: str) -> None:
         with self._db.transaction():
@@ -43,7 +43,7 @@ class Calendar:
             if count := self._db.value(users, name):
                 raise InputError(f"{name!r} is still the schedule of {count} on the roster")
             self._db.query("DELETE FROM schedules WHERE name = ?", name)
-            self._changed("schedule removed", source, name)
+            self._changed("schedule removed", None, source, name)
 
     def holidays(self) -> list[date]:
         rows = self._db.query("SELECT day FROM holidays ORDER BY day")
@@ -52,14 +52,19 @@ class Calendar:
     def add_holiday(self, day: date, source: str) -> None:
         with self._db.transaction():
             self._db.query("REPLACE INTO holidays VALUES (?)", str(day))
-            self._changed("holiday added", source, str(day))
+            self._changed("holiday added", None, source, str(day))
 
     def remove_holiday(self, day: date, source: str) -> None:
         with self._db.transaction():
             if not self._db.query("DELETE FROM holidays WHERE day = ? RETURNING day", str(day)):
                 raise NotFoundError(f"{day} is not a holiday")
-            self._changed("holiday removed", source, str(day))
+            self._changed("holiday removed", None, source, str(day))
 
-    def _changed(self, kind: str, source: str, detail: str) -> None:
-        self._db.query("UPDATE state SET roster_revision = roster_revision + 1")
-        self._log.write(kind, None, source, detail)
+    def replace_all(self, schedules: Mapping[str, str], holidays: Iterable[date]) -> None:
+        """With a station's."""
+        for table in ("schedules", "holidays"):
+            self._db.query(f"DELETE FROM {table}")
+        for row in schedules.items():
+            self._db.query("INSERT INTO schedules VALUES (?, ?)", *row)
+        for day in holidays:
+            self._db.query("INSERT INTO holidays VALUES (?)", str(day))

@@ -1,6 +1,7 @@
 """The log's keyed hash chain. Both of its ends are sealed, so neither can be cut off unseen."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -55,21 +56,21 @@ class Chain:
                 return head.event - tail.event
             *_, last = self._follow(last, rows)
 
-    def expire(self, before: str) -> int:
+    def expire(self, before: str, up_to: float = math.inf) -> int:
         """Deletes a batch of the events that are certainly older, if they are intact."""
         tail = self._end("tail")
-        if (cut := self._last_before(before, tail)) != tail:
+        if (cut := self._last_before(before, up_to, tail)) != tail:
             with self._db.transaction():
                 self._db.query("DELETE FROM events WHERE id <= ?", cut.event)
                 self._set_end("tail", max(cut, self._end("tail")))
         return cut.event - tail.event
 
-    def _last_before(self, before: str, tail: End) -> End:
+    def _last_before(self, before: str, up_to: float, tail: End) -> End:
         """An event with no sure date goes only with a later one that is old enough."""
         cut = last = tail
         while cut == tail and (rows := self._after(last.event)):
             for (_, at, *_, dated, _), end in zip(rows, self._follow(last, rows), strict=True):
-                if dated and at >= before:
+                if (dated and at >= before) or end.event > up_to:
                     return cut
                 cut, last = end if dated else cut, end
         return cut

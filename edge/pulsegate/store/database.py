@@ -16,7 +16,7 @@ from pulsegate.store.connection import Connection
 from pulsegate.store.directory import Directory
 from pulsegate.store.failures import FailureCounts
 from pulsegate.store.opening import prepare, refuse_emptied
-from pulsegate.store.records import Event, Person, fold, tidy_name
+from pulsegate.store.records import MEMBER, Event, Person, fold, tidy_name
 from pulsegate.store.timekeeper import Timekeeper
 from pulsegate.store.trials import Trials
 from pulsegate.traits.template import Template
@@ -40,7 +40,7 @@ class Store:
         self.audit = AuditLog(db, Chain(db, self.sealer), self.time)
         self.log = self.audit.write
         self.alarms = Alarms(db, self.audit, self.time)
-        self.calendar = Calendar(db, self.audit)
+        self.calendar = Calendar(db, self.changed)
         self.directory = Directory(db)
         self.failures = FailureCounts(db)
         self.trials = Trials(db)
@@ -127,13 +127,18 @@ class Store:
                 terms = terms.model_copy(
                     update={"schedule": self.calendar.spelling(terms.schedule)}
                 )
-            is_new = self._insert(person)
-            before = self.directory.entry(person.id).terms
-            if terms != before or is_new:
-                text = terms.model_dump_json(exclude_defaults=True)
-                self.db.query("UPDATE people SET terms = ? WHERE id = ?", text, person.id)
-                kind = "person added" if is_new else "terms changed"
+            known = self.directory.by_id(person.id)
+            before = self.directory.entry(person.id).terms if known else Terms()
+            if terms != before or not known:
+                self.put(person, terms)
+                kind = "terms changed" if known else "person added"
                 self.changed(kind, person, source, terms.differences(before))
+
+    def put(self, person: Person, terms: Terms) -> None:
+        """With no check and no entry in the log."""
+        self._insert(person)
+        text = terms.model_dump_json(exclude_defaults=True)
+        self.db.query("UPDATE people SET terms = ? WHERE id = ?", text, person.id)
 
     def note_use(self, person_id: str) -> None:
         now = self.time.now()
@@ -147,9 +152,15 @@ class Store:
 
     def remove(self, person: Person, source: str) -> None:
         """Inside a transaction; `flush_deleted` must follow it."""
-        self.db.query("DELETE FROM people WHERE id = ?", person.id)
-        self.failures.reset(person.id)
+        self.delete(person.id)
         self.changed("erased", person, source, "")
+
+    def delete(self, person_id: str) -> bool:
+        """Whether they were there."""
+        self.failures.reset(person_id)
+        if found := self.db.query("DELETE FROM people WHERE id = ? RETURNING id", person_id):
+            self.next_revision()
+        return bool(found)
 
     def flush_deleted(self) -> None:
         for leftover in self.db.path.parent.glob(SNAPSHOTS):
@@ -158,15 +169,24 @@ class Store:
             leftover.unlink(missing_ok=True)
         self.db.flush_deleted()
 
-    def changed(self, kind: str, person: Person, source: str, detail: str) -> None:
-        self.db.query("UPDATE state SET roster_revision = roster_revision + 1")
-        self.db.query("REPLACE INTO changes SELECT ?, roster_revision FROM state", person.id)
+    def changed(self, kind: str, person: Person | None, source: str, detail: str) -> None:
+        self.refuse_if_member()
+        self.next_revision(person.id if person else None)
         self.log(kind, person, source, detail)
 
-    def _insert(self, person: Person) -> bool:
+    def next_revision(self, person_id: str | None = None) -> None:
+        self.db.query("UPDATE state SET roster_revision = roster_revision + 1")
+        if person_id:
+            self.db.query("REPLACE INTO changes SELECT ?, roster_revision FROM state", person_id)
+
+    def refuse_if_member(self) -> None:
+        if self.db.fact(MEMBER):
+            raise InputError("this door takes its roster from a station; make the change there")
+
+    def _insert(self, person: Person) -> None:
         insert = "INSERT INTO people (id, name, folded_name) VALUES (?, ?, ?)"
         row = (person.id, person.name, fold(person.name))
-        return bool(self.db.query(f"{insert} ON CONFLICT (id) DO NOTHING RETURNING id", *row))
+        self.db.query(f"{insert} ON CONFLICT (id) DO NOTHING", *row)
 
 
 def template_context(person: Person, trait: str, version: str) -> tuple[str, ...]:

@@ -10,6 +10,9 @@ from pulsegate.errors import InputError
 
 MAX_NAME = 100
 DURESS = "duress"  # the name under which a duress finger's templates are kept
+# Facts about a site: a door's invitation, the last of its events that the station has, and what
+# tells a station from its own backups.
+MEMBER, DELIVERED, LINEAGE = "site member", "site events delivered", "site lineage"
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,21 @@ from pulsegate.errors import PulsegateError
 from pulsegate.web import guards
 from pulsegate.web.api.routes import api
 from pulsegate.web.failures import answer_error, sentence
-from pulsegate.web.pages import account, door, enrol, kiosk, log, people, schedules, system, trials
+from pulsegate.web.pages import (
+    account,
+    door,
+    enrol,
+    fleet,
+    kiosk,
+    log,
+    people,
+    schedules,
+    system,
+    trials,
+)
 from pulsegate.web.site import Site
 
-_PAGES = (account, door, enrol, kiosk, log, people, schedules, system, trials)
+_PAGES = (account, door, enrol, fleet, kiosk, log, people, schedules, system, trials)
 _TRAIT_WORDS = {
     "fingerprint": "finger",
     "sclera": "eye",
@@ -53,9 +64,16 @@ def create_app(site: Site, extra: Iterable[Blueprint] = ()) -> Flask:
     app.jinja_env.filters.update(local=local, sentence=sentence)
     app.jinja_env.filters["pairs"] = lambda values: [(value, value) for value in values]
     app.jinja_env.filters["trait"] = lambda name: _TRAIT_WORDS.get(name, name)
-    app.jinja_env.globals.update(settings=site.settings, sections=app.blueprints, typed=_typed)
+    app.jinja_env.globals.update(
+        settings=site.settings, sections=_sections(app, site), typed=_typed
+    )
     app.context_processor(_notes)
     return app
+
+
+def _sections(app: Flask, site: Site) -> set[str]:
+    """Of the menu."""
+    return set(app.blueprints) - (set() if site.settings.mqtt.host else {"fleet"})
 
 
 def _notes() -> dict[str, Any]:

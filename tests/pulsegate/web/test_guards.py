@@ -1,13 +1,9 @@
 import io
 import re
 import ssl
-from datetime import UTC, datetime, timedelta
 from urllib.request import urlopen
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from pulsegate.operations.password import issue_setup_code
 from pulsegate.operations.tokens import SCOPES, create_token, revoke_token
@@ -119,20 +115,11 @@ def test_size_limits(admin, api):
     )
 
 
-def test_with_a_certificate_it_speaks_tls(site):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=localhost")
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
-    )
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    certificate = builder.sign(key, hashes.SHA256()).public_bytes(pem)
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
-    (site.home.folder / "both.pem").write_bytes(certificate + private)
+def test_with_a_certificate_it_speaks_tls(site, certificate):
+    _, authority = certificate(site.home.folder / "both.pem")
     web = WebSettings(certificate="both.pem", private_key="both.pem")
     site.settings = site.settings.model_copy(update={"web": web})
-    context = ssl.create_default_context(cadata=certificate.decode())
+    context = ssl.create_default_context(cadata=authority)
     with (
         serving(site, 0) as url,
         urlopen(url.replace("127.0.0.1", "localhost"), context=context) as page,

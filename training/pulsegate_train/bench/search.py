@@ -43,7 +43,9 @@ def run(shop: Workshop) -> None:
     rows = [["Extract one R307 image", f"{extract / unit:.3f}", "", ""]]
     for size in _SIZES:
         with TemporaryDirectory() as folder:
-            shutil.copytree(_generated(shop, trait, shop.scaled(size)), folder, dirs_exist_ok=True)
+            shutil.copytree(
+                generated_roster(shop, trait, shop.scaled(size)), folder, dirs_exist_ok=True
+            )
             probes = _hide_real_fingers(Path(folder), trait, fingers)
             # A fresh process, so that its memory is that of the roster and the models.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -75,7 +77,7 @@ def _enrol(store: Store, trait: Fingerprint, name: str, images: list[Array]) -> 
     return person
 
 
-def _generated(shop: Workshop, trait: Fingerprint, people: int) -> Path:
+def generated_roster(shop: Workshop, trait: Fingerprint, people: int) -> Path:
     folder = shop.work_file(f"roster{people}-{trait.version}")
     folder.mkdir(exist_ok=True)
     with _store(folder) as store, store.transaction():

@@ -107,3 +107,15 @@ CREATE TABLE trial_samples (
     sealed BLOB NOT NULL
 );
 CREATE INDEX trial_samples_by_attempt ON trial_samples (attempt);
+
+-- At a station, the doors of its site.
+CREATE TABLE doors (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    groups TEXT NOT NULL,
+    removed INTEGER NOT NULL DEFAULT 0,
+    epoch INTEGER NOT NULL DEFAULT 0,
+    events INTEGER NOT NULL DEFAULT 0,
+    report TEXT,
+    heard TEXT
+);

@@ -1,0 +1,1 @@
+"""Links to other systems: more doors, Home Assistant and access panels."""

@@ -1,0 +1,71 @@
+"""Shows the door in Home Assistant, by MQTT discovery."""
+
+import json
+from contextlib import closing
+from typing import Any
+
+from pulsegate.controller.service import Controller
+from pulsegate.controller.status import live_status
+from pulsegate.errors import PulsegateError
+from pulsegate.links.broker import CONNECTED, Broker, Message
+from pulsegate.links.discovery import announcements
+from pulsegate.links.remote_commands import RemoteCommands
+from pulsegate.store.database import Store
+
+_PART = "Home Assistant link"
+_TICK_SECONDS = 0.25
+_RETRY_SECONDS = 2.0
+
+
+def base_topic(store: Store) -> str:
+    return f"pulsegate/{store.sealer.derive('home assistant').hex()[:12]}"
+
+
+def serve_home_assistant(controller: Controller, store: Store) -> None:
+    while not controller.stopping.is_set():
+        try:
+            _serve(controller, store)
+        except PulsegateError as fault:
+            controller.health.report(store, _PART, str(fault))
+            controller.stopping.wait(_RETRY_SECONDS)
+
+
+def _serve(controller: Controller, store: Store) -> None:
+    settings, base, published = controller.settings, base_topic(store), None
+    commands, birth = RemoteCommands(controller, store), f"{settings.home_assistant.prefix}/status"
+    offline = Message(f"{base}/availability", b"offline", retained=True)
+    authority = controller.home.broker_authority()
+    with closing(Broker(settings.mqtt, authority, [f"{base}/command", birth], offline)) as broker:
+        try:
+            while not controller.stopping.is_set():
+                for message in broker.receive(_TICK_SECONDS):
+                    if message.topic == CONNECTED:
+                        commands.forget_the_past()
+                    if message.topic not in (CONNECTED, birth):
+                        commands.obey(message)
+                        continue
+                    for topic, config in announcements(settings, base).items():
+                        broker.publish(topic, json.dumps(config) if config else "", retained=True)
+                    broker.publish(offline.topic, "online", retained=True)
+                    published = None
+                if (state := _state(controller, store)) != published:
+                    broker.publish(f"{base}/state", json.dumps(published := state), retained=True)
+                controller.health.report(store, _PART, broker.fault)
+        finally:
+            broker.publish(offline.topic, offline.payload, retained=True)
+
+
+def _state(controller: Controller, store: Store) -> dict[str, Any]:
+    live, alarms = live_status(controller), sorted({each.kind for each in store.alarms.standing()})
+    event: dict[str, object] = {"kind": "none"}
+    for last in store.events(1):
+        event = {"kind": last.kind, "id": last.id, "at": last.at}
+        if controller.settings.home_assistant.names:
+            event["person"] = last.person
+    return {
+        "lock": "UNLOCKED" if live["lock"] == "released" else "LOCKED",
+        "door": "ON" if live["door_open"] else "OFF",
+        "alarm": "ON" if alarms else "OFF",
+        "alarms": {"kinds": alarms},
+        "event": event,
+    }

@@ -1,0 +1,13 @@
+"""At a station: each door's health, and how far behind it is."""
+
+from flask import Blueprint, render_template
+
+from pulsegate.links.fleet.doors import site_standing
+from pulsegate.web.site import store
+
+pages = Blueprint("fleet", __name__, url_prefix="/site")
+
+
+@pages.get("")
+def doors() -> str:
+    return render_template("site.html", doors=site_standing(store()))

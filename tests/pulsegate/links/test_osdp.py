@@ -1,0 +1,115 @@
+"""Against libosdp's own control panel, over a pty."""
+
+import os
+import time
+import tty
+from contextlib import contextmanager, suppress
+
+import osdp
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pulsegate.errors import DeviceError
+from pulsegate.links import osdp_reader
+from pulsegate.links.serving import linked
+from pulsegate.links.wiegand import wiegand
+from pulsegate.operations.people import amend
+from pulsegate.sim.demo import enrol_generated
+from pulsegate.sim.people import GeneratedPerson
+from pulsegate.sim.stage import open_stage
+
+pytestmark = pytest.mark.osdp
+KEY, ADDRESS, CARD = bytes(range(7, 23)), 5, 42 << 16 | 12_345
+
+
+class Bus(osdp.Channel):
+    def __init__(self):
+        self.near, self.far = os.openpty()
+        tty.setraw(self.far)
+        os.set_blocking(self.near, False)
+        self.heard, self.is_cut = b"", False
+
+    def read(self, max_bytes):
+        with suppress(BlockingIOError):
+            self.heard += (data := os.read(self.near, max_bytes))
+            return data
+        return b""
+
+    def write(self, buf):
+        return len(buf) if self.is_cut else os.write(self.near, buf)
+
+    def flush(self):
+        self.read(4096)
+
+
+@contextmanager
+def control_panel(bus, key):
+    flags = [osdp.LibFlag.EnforceSecure] if key else []
+    panel = osdp.ControlPanel(
+        [osdp.PDInfo(ADDRESS, bus, scbk=key, flags=flags)], osdp.LogLevel.Critical
+    )
+    panel.start()
+    try:
+        yield panel
+    finally:
+        panel.teardown()
+
+
+@pytest.fixture
+def door():
+    bus = Bus()
+    link = f"kind = 'none'\n[osdp]\nport = '{os.ttyname(bus.far)}'\n"
+    link += f"address = {ADDRESS}\nkey = '{KEY.hex()}'"
+    with open_stage(4, amend=lambda text: text + link) as stage, linked(stage.controller):
+        yield stage, bus
+    os.close(bus.near), os.close(bus.far)
+
+
+def test_a_grant_sends_the_card_number_encrypted_and_a_denial_nothing(door, until):
+    (stage, bus), ada = door, GeneratedPerson.from_seed(1)
+    store = stage.controller.recogniser.store
+    enrol_generated(stage.controller.recogniser, "Ada", ada)
+    with control_panel(bus, KEY) as panel:
+        until(lambda: not stage.controller.access_panel.fault)
+        assert "no card number" in stage.play(ada.visit())[0].reason
+        amend(store, store.person("Ada"), {"card": CARD}, "")
+        assert not stage.play(GeneratedPerson.from_seed(3).visit())[0].granted
+        assert panel.get_event(ADDRESS, 0.1) is None
+        decision, levels = stage.play(ada.visit())
+        event = panel.get_event(ADDRESS, 5)
+    assert (decision.granted, levels, event.bits, event.data) == (True, [], 26, wiegand(CARD, 26))
+    assert event.data not in bus.heard
+
+
+def test_a_card_that_the_panel_missed_is_never_sent_late(door, until, monkeypatch):
+    bus, reader = door[1], door[0].controller.access_panel
+    monkeypatch.setattr(osdp_reader, "_DELIVERY_SECONDS", 0.2)
+    with control_panel(bus, KEY) as panel:
+        until(lambda: not reader.fault)
+        bus.is_cut = True
+        time.sleep(0.1)
+        with pytest.raises(DeviceError):
+            reader.present(1)
+        bus.is_cut = False
+        monkeypatch.undo()
+        until(lambda: panel.is_sc_active(ADDRESS) and not reader.fault)
+        reader.present(2)
+        assert panel.get_event(ADDRESS, 5).data == wiegand(2, 26)
+
+
+@pytest.mark.parametrize("key", [None, bytes(range(16))], ids=["no key", "another key"])
+def test_without_the_secure_channel_no_card_is_sent(door, until, key):
+    stage, bus = door
+    with control_panel(bus, key) as panel:
+        until(lambda: bus.heard)
+        assert not panel.sc_wait(ADDRESS, 1.5)
+        with pytest.raises(DeviceError, match="no secure channel"):
+            stage.controller.access_panel.present(CARD)
+
+
+@given(st.sampled_from([26, 34]), st.integers(0, 2**24 - 1))
+def test_wiegand_parity(bits, number):
+    digits = "".join(f"{byte:08b}" for byte in wiegand(number, bits))[:bits]
+    assert int(digits[1:-1], 2) == number
+    assert (digits[: bits // 2].count("1") % 2, digits[bits // 2 :].count("1") % 2) == (0, 1)

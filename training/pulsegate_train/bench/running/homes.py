@@ -1,0 +1,57 @@
+"""Homes full of generated people, each with a finger of their own."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm, trange
+
+from pulsegate.home import Home
+from pulsegate.sim.people import GeneratedPerson
+from pulsegate.traits.catalogue import all_traits
+from pulsegate.traits.fingerprint import Fingerprint
+from pulsegate.traits.template import Template
+from pulsegate_train.bench.search import generated_roster
+from pulsegate_train.workshop import Workshop
+
+EVENTS_A_PERSON = 100
+_EYES = 20  # which they share: the eye has no first pass, so only a template's size matters
+_KINDS = ("granted", "granted", "door opened", "door closed", "exit", "try again", "no match")
+
+
+def copy_of_home(shop: Workshop, people: int, folder: Path) -> Path:
+    made = shop.work_file(f"home{people}")
+    if not made.exists():
+        draft = made.with_suffix(".part")
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.copytree(generated_roster(shop, Fingerprint(shop.models()), people), draft)
+        _fill(shop, draft)
+        draft.rename(made)
+    return Path(shutil.copytree(made, folder, dirs_exist_ok=True))
+
+
+def _fill(shop: Workshop, folder: Path) -> None:
+    traits, rng = all_traits(shop.models()), shop.rng("homes")
+    versions = {name: traits[name].version for name in ("sclera", "ecg")}
+    visits = [GeneratedPerson.from_seed(5000 + seed).visit() for seed in range(_EYES)]
+    eyes = [traits["sclera"].extract(visit.eye) for visit in visits]
+    hearts = np.array([traits["ecg"].extract(visit.ecg).parts["embedding"] for visit in visits])
+    with closing(Home(folder).open_store()) as store, store.transaction():
+        people = store.people()
+        for person in tqdm(people, "eyes and hearts", disable=None):
+            heart = (rng.normal(size=_EYES) @ hearts).astype(hearts.dtype)
+            templates = {
+                "sclera": [eyes[rng.integers(_EYES)]] * 2,
+                "ecg": [Template({"embedding": heart / np.linalg.norm(heart)}, 1)],
+            }
+            store.add(person, templates, versions, "generated")
+        start, count = np.datetime64(store.time.now().stamp[:19]), EVENTS_A_PERSON * len(people)
+        for number in trange(count, desc="events", disable=None):
+            kind, at = (
+                _KINDS[number % len(_KINDS)],
+                start - (count - number) * (300 * 86_400 // count),
+            )
+            who = people[number * 7919 % len(people)].id if kind == "granted" else None
+            hint = "hold both electrodes" if kind == "try again" else ""
+            store.audit.chain.append(f"{at}+00:00", kind, who, "sensors", hint, "", 1)

@@ -1,0 +1,89 @@
+"""`pulsegate run` as a process of its own, and what it costs."""
+
+import multiprocessing
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pulsegate.errors import PulsegateError
+
+_SLICE_SECONDS = 0.02
+
+
+def until(condition: Callable[[], object], seconds: float = 120, pause: float = 0.02) -> float:
+    """How long it took."""
+    started = time.monotonic()
+    while not condition():
+        if time.monotonic() - started > seconds:
+            raise PulsegateError(f"gave up after {seconds} s")
+        time.sleep(pause)
+    return time.monotonic() - started
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Service:
+    def __init__(self, home: Path) -> None:
+        self.home, self._log = home, home / "run.log"
+        self.start()
+
+    def start(self) -> None:
+        command = [sys.executable, "-m", str(__package__), str(self.home), "run", "--keep-going"]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(command, stderr=log)
+
+    def wait_until_ready(self) -> None:
+        until(lambda: " ready\n" in self._log.read_text() or self.process.poll() is not None, 300)
+        if self.process.returncode is not None:
+            raise PulsegateError(self._log.read_text())
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+
+    @contextmanager
+    def held_to(self, share: float) -> Iterator[None]:
+        """On one core, and stopped for the rest of every 20 ms."""
+        pid = self.process.pid
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
+        brake = multiprocessing.get_context("spawn").Process(target=_brake, args=(pid, share))
+        brake.start()
+        try:
+            time.sleep(2)
+            yield
+        finally:
+            brake.kill()
+            brake.join()
+            os.kill(pid, signal.SIGCONT)
+
+
+def _brake(pid: int, share: float) -> None:
+    while True:
+        started = time.monotonic()
+        os.kill(pid, signal.SIGCONT)
+        time.sleep(_SLICE_SECONDS * share)
+        os.kill(pid, signal.SIGSTOP)
+        time.sleep((time.monotonic() - started) * (1 - share) / share)
