@@ -7,6 +7,7 @@ import click
 
 from pulsegate.cli.common import FILE, json_option, reader_options, say
 from pulsegate.errors import InputError
+from pulsegate.fusion.modes import SAMPLE_NAMES
 
 _OUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -41,7 +42,7 @@ def report(file: Path, out: Path) -> None:
 
 
 @click.command()
-@click.argument("trait", type=click.Choice(["fingerprint", "sclera", "ecg"]))
+@click.argument("trait", type=click.Choice(list(SAMPLE_NAMES)))
 @click.argument("file", type=FILE)
 @click.option("--out", type=_OUT, required=True, metavar="PICTURE.png")
 @reader_options

@@ -78,18 +78,16 @@ def _sclera(figure: Figure, models: Models, frame: Array) -> Seen:
         return {"eyes": 0, "landmarks": 0}
     figure.set_figheight(0.5 + 3.8 * len(eyes))
     landmarks = 0
-    for eye, (close_up, mapped) in zip(
+    for eye, (masked, mapped) in zip(
         eyes, figure.subplots(len(eyes), 2, squeeze=False), strict=True
     ):
         vessels = vessel_map(models["sclera_vessels"], eye.image)
         places = find_landmarks(eye, vessels)[0] * eye.iris.radius + eye.iris.centre
         landmarks += len(places)
-        _show(
-            close_up, eye.image, f"Sclera mask, and an iris {2 * eye.frame_radius:.0f} pixels wide"
-        )
+        _show(masked, eye.image, f"Sclera mask, and an iris {2 * eye.frame_radius:.0f} pixels wide")
         if eye.sclera.any():
-            close_up.contour(eye.sclera.repeat(2, 0).repeat(2, 1), [0.5], colors=_GREEN)
-        _ring(close_up, eye.iris.centre, eye.iris.radius)
+            masked.contour(eye.sclera.repeat(2, 0).repeat(2, 1), [0.5], colors=_GREEN)
+        _ring(masked, eye.iris.centre, eye.iris.radius)
         shades = np.where(eye.sclera, 255 * (1 - np.sqrt(vessels)), 205)
         _show(mapped, shades, f"Vessels inside the mask, and {len(places)} landmarks")
         mapped.scatter(places.real / 2, places.imag / 2, 5, ORANGE)
@@ -125,29 +123,31 @@ def _ecg(figure: Figure, models: Models, recording: Recording) -> Seen:
 
 def _face(figure: Figure, models: Models, frame: Array) -> Seen:
     grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
-    found = find_face(models["face_locator"], grey)
-    whole, aligned = figure.subplots(1, 2)
-    _show(whole, grey, "The eyes and the mouth" if found else "No face")
-    aligned.set_axis_off()
-    if found:
-        whole.scatter(found.landmarks.real, found.landmarks.imag, color=_GREEN)
-        patch = equalise(cut_out(grey, found.landmarks, GRID))
-        _show(aligned, 127.5 * (1 + patch), "Aligned and equalised")
-    return {"faces": int(bool(found))}
+    if not (found := find_face(models["face_locator"], grey)):
+        _show(figure.subplots(), frame, "No face was found")
+        return {"landmarks": 0}
+    whole, aligned, matched = figure.subplots(1, 3, width_ratios=(2, 1, 1))
+    _show(whole, frame, f"Eyes {found.size:.0f} pixels apart, and the mouth")
+    whole.scatter(found.landmarks.real, found.landmarks.imag, 120, ORANGE, edgecolors="white")
+    upright = cut_out(grey, found.landmarks, GRID)
+    _show(aligned, upright, "Aligned")
+    _show(matched, 127.5 * (1 + equalise(upright)), "Equalised, as matched")
+    return {"landmarks": len(found.landmarks)}
 
 
 def _iris(figure: Figure, models: Models, frame: Array) -> Seen:
-    eye = segment(models["iris_mask"], frame)
-    close_up, unrolled = figure.subplots(1, 2, width_ratios=[1, 2])
-    _show(close_up, eye.image if eye else frame, "Pupil and limbus" if eye else "No eye")
-    unrolled.set_axis_off()
-    if eye:
-        circles = boundaries(eye)
-        for circle in circles:
-            _ring(close_up, circle.centre, circle.radius)
-        sheet = unroll(eye, *circles)
-        _show(unrolled, (128 + 500 * sheet.detail) * sheet.clear, "Unrolled; black is hidden")
-    return {"eyes": int(bool(eye))}
+    if not (eye := segment(models["iris_mask"], frame)):
+        _show(figure.subplots(), frame, "No eye was found")
+        return {"clear": 0}
+    panels, circles = figure.subplot_mosaic("ABB;ACC"), boundaries(eye)
+    _show(panels["A"], eye.image, f"An iris {2 * eye.frame_radius:.0f} pixels wide")
+    for circle in circles:
+        _ring(panels["A"], circle.centre, circle.radius)
+    sheet = unroll(eye, *circles)
+    clear = round(float(sheet.clear.mean()), 3)
+    _show(panels["B"], 127.5 + 50 * sheet.detail / (sheet.detail.std() + 1e-6), "Unrolled")
+    _show(panels["C"], 255 * sheet.clear, f"{clear:.0%} is clear; black is lid, lash or glare")
+    return {"clear": clear}
 
 
 def _show(axes: Axes, image: Array, title: str) -> None:

@@ -4,6 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from pulsegate.fusion.modes import SAMPLE_NAMES
+from pulsegate.sim.people import GeneratedPerson
+
 SAMPLES = [f"{name}/{n}.png" for name in ("Ada", "Ben", "Cy") for n in range(3)]
 
 
@@ -128,7 +131,15 @@ def test_inspect_marks_what_was_found(run, people, tmp_path, trait, files, found
     assert marks(picture) > 300
 
 
-@pytest.mark.parametrize("trait", ["fingerprint", "sclera", "ecg"])
+@pytest.mark.parametrize(("trait", "found"), [("face", "landmarks"), ("iris", "clear")])
+def test_inspect_marks_a_face_or_an_iris(run, tmp_path, trait, found):
+    sample, picture = tmp_path / "sample.png", tmp_path / "seen.png"
+    cv2.imwrite(str(sample), GeneratedPerson.from_seed(1).sample(trait))
+    assert run("inspect", trait, sample, "--out", picture, "--json").json[found] > 0.5
+    assert marks(picture) > 300
+
+
+@pytest.mark.parametrize("trait", SAMPLE_NAMES)
 def test_inspect_draws_a_refused_sample_with_its_hint(run, tmp_path, trait):
     cv2.imwrite(str(tmp_path / "blank.png"), np.full((200, 200), 240, np.uint8))
     (tmp_path / "off.csv").write_text("0,!\n0.004,!\n")
