@@ -5,13 +5,21 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SCRIPTS := systemd/pulsegate $(wildcard systemd/*.sh emulation/*.sh tests/*/*.sh)
 TREE ?= build/aarch64
 
-.PHONY: demo test lint train-setup check-install firmware bundle check-aarch64
+.PHONY: demo serve test endurance lint train-setup firmware bundle
+.PHONY: check-install demo-from-wheel demo-from-git check-aarch64
 
 demo: $(VENV)/.base
 	$(BIN)/pulsegate demo
 
+serve: $(VENV)/.base
+	$(BIN)/pulsegate demo --serve
+
 test: $(VENV)/.dev
 	$(BIN)/pytest $(PYTEST_FLAGS)
+
+# About an hour.
+endurance: $(VENV)/.dev
+	$(BIN)/pytest --long -s tests/endurance
 
 lint: $(VENV)/.dev $(VENV)/.train
 	$(BIN)/ruff check .
@@ -23,14 +31,21 @@ train-setup: $(VENV)/.train
 
 # The demo, installed away from the checkout: from a wheel, and from git on Bookworm's numpy.
 check-install: $(BIN)/python
-	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
-	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir "$$away" .; \
-	$(PYTHON) -m venv "$$away/wheel"; $(PYTHON) -m venv "$$away/git"; cd "$$away"; \
-	wheel/bin/pip install --quiet --no-compile pulsegate-*.whl; \
-	wheel/bin/pulsegate demo; \
-	git/bin/pip install --quiet --no-compile "git+file://$(CURDIR)" \
-		"numpy==1.24.2; python_version == '3.11'"; \
-	git/bin/pulsegate demo
+	away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(MAKE) --jobs=2 --output-sync AWAY="$$away" demo-from-wheel demo-from-git
+
+demo-from-wheel:
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir "$(AWAY)" .
+	$(call demo-away,"$(AWAY)"/pulsegate-*.whl)
+
+demo-from-git:
+	$(call demo-away,"git+file://$(CURDIR)" "numpy==1.24.2; python_version == '3.11'")
+
+define demo-away
+$(PYTHON) -m venv --without-pip "$(AWAY)/$@"
+$(BIN)/python -m pip --python "$(AWAY)/$@" install --quiet --no-compile $(1)
+cd "$(AWAY)" && $@/bin/pulsegate demo --speed 4
+endef
 
 # build/firmware/pulsegate_ecg.hex
 firmware:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pulsegate.cli.common import FILE, json_option, reader_options, say
+from pulsegate.cli.common import FILE, json_option, reader_options, say, store
 from pulsegate.errors import InputError
 from pulsegate.fusion.modes import SAMPLE_NAMES
 
@@ -13,19 +13,27 @@ _OUT = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@click.argument("file", type=FILE, required=False)
+@click.option("--trial", metavar="NAME", help="A field trial of this door, in place of FILE.")
 @click.option("--out", type=_OUT, required=True, metavar="REPORT.html")
 @json_option
-def report(file: Path, out: Path) -> None:
-    """Make one HTML file of error rates from the output of `score` or `replay`."""
+def report(file: Path | None, trial: str | None, out: Path) -> None:
+    """Make one HTML file of error rates from a trial, or the output of `score` or `replay`."""
     from pulsegate.evaluation.page import percent
     from pulsegate.evaluation.report import report_on_trial
     from pulsegate.evaluation.score_report import report_on_scores
     from pulsegate.evaluation.sources import ScoreFile, read_results
     from pulsegate.files.output import replacing
 
-    _keep_apart(file, out)
-    found = read_results(file)
+    if file and trial is None:
+        _keep_apart(file, out)
+        found = read_results(file)
+    elif trial is not None and not file:
+        from pulsegate.operations.trial_records import findings
+
+        found = findings(store(), trial)
+    else:
+        raise InputError("give either a FILE or --trial NAME")
     made = report_on_scores(found) if isinstance(found, ScoreFile) else report_on_trial(found)
     with replacing(out) as html:
         html.write(made.html().encode())

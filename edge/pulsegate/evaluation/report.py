@@ -93,7 +93,7 @@ def _decisions(counts: Transactions) -> Section:
 
 def _acquisition(trial: Trial, counts: Transactions) -> Section:
     title = "Failures to enrol and acquire"
-    if trial.kind == "replay":
+    if not trial.traits:
         return Section(title, "FTE and FTA cannot be computed: a replay's output records neither.")
     rows = [("FTE: an enrolment failed", counts.failure_to_enrol())]
     rows += [(f"FTA, {trait}", counts.failure_to_acquire([trait])) for trait in trial.traits]

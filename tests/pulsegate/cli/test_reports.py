@@ -71,6 +71,14 @@ def test_the_input_is_never_overwritten(run, tmp_path):
     run("report", tmp_path / "in.csv", "--out", tmp_path / "in.csv").assert_refused("overwrite")
 
 
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [([], "either"), (["in.csv", "--trial", "May"], "either"), (["--trial", "May"], "May")],
+)
+def test_a_report_needs_one_source_that_exists(run, tmp_path, source, cause):
+    run("report", *source, "--out", tmp_path / "out.html").assert_refused(cause)
+
+
 def test_scores_of_one_person_give_no_matching_rates(report):
     assert counts(report("a,b,score\nx/1,x/2,3\n")) == {"FTA": (0, 2)}
 
