@@ -19,6 +19,7 @@ TEMPLATE = Path(__file__).with_name("settings.toml")
 # and the RTC, and 14 and 15 the reader's UART.
 _HIGH_AT_BOOT = range(4, 9)
 _LOW_AT_BOOT = (*range(9, 14), *range(16, 28))
+_FACE_CM = 50
 
 
 class _Section(BaseModel):
@@ -209,7 +210,9 @@ class Settings(_Section):
     @property
     def cameras(self) -> dict[str, CameraSettings]:
         """By trait."""
-        every = {"sclera": self.camera, "face": self.camera, "iris": self.iris_camera}
+        focus = self.camera.focus_cm if "focus_cm" in self.camera.model_fields_set else _FACE_CM
+        for_faces = self.camera.model_copy(update={"focus_cm": focus})
+        every = {"sclera": self.camera, "face": for_faces, "iris": self.iris_camera}
         return {trait: camera for trait, camera in every.items() if trait in self.traits}
 
     @property

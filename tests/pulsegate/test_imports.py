@@ -1,6 +1,10 @@
+import ast
 import os
 import subprocess
 import sys
+from pathlib import Path
+
+import pulsegate
 
 LOAD_EVERYTHING = """
 import importlib, pkgutil, pulsegate
@@ -34,3 +38,36 @@ def test_running_a_model_leaves_no_telemetry_behind(tmp_path):
     script = "from pulsegate.models import Models; Models()['fusion_ann']"
     subprocess.run([sys.executable, "-c", script], env=environment | {"HOME": tmp_path}, check=True)
     assert list(tmp_path.iterdir()) == []
+
+
+# Each part may import only those before it. The second line touches no device, database or clock.
+ORDER = [
+    *("errors", "arrays", "sources", "plane", "validation", "files.text", "fusion.modes"),
+    *("models", "calibration", "traits", "liveness", "fusion", "access"),
+    *("durable", "clock", "settings", "files", "evaluation", "store", "home", "operations"),
+    *("devices", "doctor", "controller", "links", "web", "sim", "cli", "__main__"),
+]
+PURE = ORDER[ORDER.index("traits") : ORDER.index("durable")]
+
+
+def place(module):
+    parts = module.split(".")[1:]
+    return next(ORDER.index(name) for name in (".".join(parts[:2]), parts[0]) if name in ORDER)
+
+
+def test_imports_go_one_way():
+    root, checked = Path(pulsegate.__file__).parent, 0
+    for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
+        own = place(".".join(path.relative_to(root.parent).with_suffix("").parts))
+        for node in ast.walk(ast.parse(path.read_text())):
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            base = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for module in (base + alias.name for alias in node.names):
+                top, checked = module.split(".")[0], checked + 1
+                assert top != "pulsegate" or place(module) <= own, f"{path} imports {module}"
+                assert top not in ("torch", "sklearn", "pulsegate_train"), path
+                assert ORDER[own] not in PURE or top not in ("time", "sqlite3", "serial", "os"), (
+                    path
+                )
+    assert checked > 1000

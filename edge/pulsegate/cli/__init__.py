@@ -1,48 +1,20 @@
 """The `pulsegate` command. Commands import what they need when run, so that help is quick."""
 
+from importlib import import_module
 from pathlib import Path
 
 import click
 
-from pulsegate.cli import (
-    api,
-    attempts,
-    batches,
-    calendar,
-    door,
-    enrol,
-    log,
-    people,
-    reports,
-    service,
-    site,
-    trials,
-    upkeep,
-)
 from pulsegate.cli.common import json_option, run_commands
 
-_MODULES = (
-    api,
-    attempts,
-    batches,
-    calendar,
-    door,
-    enrol,
-    log,
-    people,
-    reports,
-    service,
-    site,
-    trials,
-    upkeep,
-)
+_MODULES = "api attempts batches calendar door enrol log people reports service site trials upkeep"
 
 
 @click.group(
     commands=[
         each
-        for module in _MODULES
-        for name, each in vars(module).items()
+        for module in _MODULES.split()
+        for name, each in vars(import_module(f"{__name__}.{module}")).items()
         if isinstance(each, click.Command) and not name.startswith("_")
     ]
 )

@@ -29,7 +29,12 @@ def identify(**samples: Any) -> None:
 
 
 def _attempt(
-    name: str | None, dpi: float, rate: float | None, column: str | None, **files: Paths
+    name: str | None,
+    mode: str | None,
+    dpi: float,
+    rate: float | None,
+    column: str | None,
+    **files: Paths,
 ) -> None:
     report: dict[str, Any]
     if any(files.values()):
@@ -38,14 +43,14 @@ def _attempt(
 
         if len(files["ecg"]) > 1:
             raise InputError("an attempt takes one --ecg")
-        engine, reader = recogniser(), SampleReader(dpi, rate, column)
+        engine, reader = recogniser(mode), SampleReader(dpi, rate, column)
         claim = None if name is None else engine.store.person(name)
         samples = {
             trait: [reader.read(trait, path) for path in each] for trait, each in files.items()
         }
         report = admit_samples(engine, claim, samples).report(engine.settings, FILES)
     else:
-        report = on_sensors(action="attempt", name=name)
+        report = on_sensors(mode, action="attempt", name=name)
     context = click.get_current_context()
     if report["outcome"] == "fault":
         tell(f"pulsegate: {report['reason']}")

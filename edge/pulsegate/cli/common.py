@@ -31,7 +31,9 @@ json_option = click.option(
     "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print only JSON."
 )
 mode_option = click.option(
-    "--mode", type=click.Choice(list(MODE_TRAITS)), help="In place of the mode in the settings."
+    "--mode",
+    type=click.Choice(list(MODE_TRAITS)),
+    help="In place of the mode in the settings; not for sensors.",
 )
 
 
@@ -62,7 +64,7 @@ def sample_options(command: F) -> F:
     for trait, name in reversed(SAMPLE_NAMES.items()):
         what = "An ECG file." if trait == "ecg" else f"An image of the {name}."
         command = click.option(f"--{name}", trait, type=FILE, multiple=True, help=what)(command)
-    return reader_options(json_option(command))
+    return mode_option(reader_options(json_option(command)))
 
 
 def say(data: object, text: str) -> None:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from pulsegate.cli.common import home, tell
+from pulsegate.errors import InputError
 
 if TYPE_CHECKING:
     from pulsegate.controller.service import Controller
@@ -19,7 +20,9 @@ def ask_controller(**request: Any) -> dict[str, Any] | None:
     return ask_service(home().socket, Request(**request), tell)
 
 
-def on_sensors(**request: Any) -> dict[str, Any]:
+def on_sensors(mode: str | None = None, **request: Any) -> dict[str, Any]:
+    if mode and mode != home().settings.mode:
+        raise InputError("the sensors serve the mode in the settings; --mode is for files")
     if (result := ask_controller(**request)) is not None:
         return result
     from pulsegate.controller.requests import Request

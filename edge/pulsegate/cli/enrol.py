@@ -27,6 +27,7 @@ def enroll(
     consent: bool,
     waive: str | None,
     only: tuple[str, ...],
+    mode: str | None,
     dpi: float,
     rate: float | None,
     column: str | None,
@@ -43,7 +44,7 @@ def enroll(
 
         if only:
             raise InputError("--only is for the sensors; with files, give just those to add")
-        enrolment = Enrolment(recogniser(), name, FILES, waived)
+        enrolment = Enrolment(recogniser(mode), name, FILES, waived)
         reader = SampleReader(dpi, rate, column)
         for trait, path in progress(files, "samples"):
             try:
@@ -53,7 +54,7 @@ def enroll(
         report = enrolment.commit()
     else:
         traits = [_TRAITS[each] for each in only]
-        report = on_sensors(action="enrol", name=name, only=traits, waived=waived)
+        report = on_sensors(mode, action="enrol", name=name, only=traits, waived=waived)
     lines = [f"enrolled {report['person']}: {counts(report['added'])}"]
     if "verified" in report:
         lines.append(

@@ -7,28 +7,29 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pulsegate.cli.common import DENIED, home, json_option, mode_option, say, tell
+from pulsegate.cli.common import DENIED, home, json_option, say, tell
 from pulsegate.cli.devices import real_controller, stop_on_signals
 from pulsegate.errors import InputError, PulsegateError
+from pulsegate.fusion.modes import MODE_TRAITS
 
 if TYPE_CHECKING:
     from pulsegate.controller.service import Controller
 
 
 @click.command()
-@mode_option
+@click.option("--mode", type=click.Choice(list(MODE_TRAITS)), default="sequential")
 @click.option(
     "--speed", type=click.FloatRange(0.5, 4), default=2, help="Of the simulated devices (2)."
 )
 @click.option("--serve", is_flag=True, help="Leave it running, with its pages.")
 @click.option("--port", type=click.IntRange(0, 65_535), default=8080, help="For --serve (8080).")
 @json_option
-def demo(mode: str | None, speed: float, serve: bool, port: int) -> None:
+def demo(mode: str, speed: float, serve: bool, port: int) -> None:
     """Play a few visitors to the real controller, on simulated devices."""
     from pulsegate.settings import Settings
     from pulsegate.sim.demo import play_demo
 
-    settings = Settings.model_validate({"mode": mode} if mode else {})
+    settings = Settings.model_validate({"mode": mode})
     if serve:
         _serve_demo(port, speed, settings.mode)
         return

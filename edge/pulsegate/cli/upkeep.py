@@ -40,8 +40,8 @@ def setup(new_recovery_key: bool, reset_password: bool) -> None:
 @json_option
 def doctor(fast_reader: bool) -> None:
     """Check the settings, the store and each device, and name the next step for each fault."""
-    from pulsegate.controller.sensors import Sensors
     from pulsegate.devices.cameras import open_picamera2
+    from pulsegate.devices.sensors import Sensors
     from pulsegate.doctor.board import Board
     from pulsegate.doctor.finding import Finding
     from pulsegate.doctor.home import examine_home

@@ -13,10 +13,10 @@ from pulsegate.access.door import Door
 from pulsegate.controller.housekeeping import Housekeeping
 from pulsegate.controller.journal import Journal
 from pulsegate.controller.lock_loop import LockLoop
-from pulsegate.controller.sensors import Sensors
 from pulsegate.controller.service import Controller
 from pulsegate.controller.systemd import notify
 from pulsegate.devices.pins import Pins
+from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import StoreError
 from pulsegate.home import Home
 from pulsegate.models import Models

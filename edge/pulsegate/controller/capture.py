@@ -8,8 +8,8 @@ from typing import Self
 
 from pulsegate.arrays import Array
 from pulsegate.controller.guide import POLL_SECONDS, Guide
-from pulsegate.controller.sensors import Sensors
 from pulsegate.controller.watch import Watch
+from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import DeviceError
 from pulsegate.liveness.gate import MAX_SECONDS, Gate
 from pulsegate.operations.attempt import NO_ECG, Attempt, conclude

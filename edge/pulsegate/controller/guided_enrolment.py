@@ -7,8 +7,8 @@ from functools import partial
 from pulsegate.arrays import Array
 from pulsegate.controller.capture import LOOK_PROMPTS
 from pulsegate.controller.guide import Guide
-from pulsegate.controller.sensors import Sensors
 from pulsegate.controller.watch import sample_of
+from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import DeviceError, InputError, PoorSampleError
 from pulsegate.operations.enrolment import Enrolment
 from pulsegate.store.records import DURESS

@@ -27,6 +27,7 @@ class Housekeeping:
             self._do("clock", self._watch_clock)
             self._do("expiry", lambda: expire(self._store, self._home.settings, stopping.is_set))
             self._do("backup", lambda: back_up_if_due(self._home, self._store))
+            self._do("erasure", self._store.db.try_flush)  # of one that a crash cut short
             stopping.wait(_ROUND_SECONDS)
 
     def _watch_clock(self) -> None:

@@ -16,7 +16,7 @@ from pulsegate.controller.housekeeping import DATABASE
 from pulsegate.controller.lock_loop import LockLoop
 from pulsegate.controller.observer import Observer
 from pulsegate.controller.panel import Panel, how_to_start
-from pulsegate.controller.sensors import Sensors
+from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import BusyError, DeviceError, InputError, PulsegateError, StoreError
 from pulsegate.home import Home
 from pulsegate.operations.admission import admit

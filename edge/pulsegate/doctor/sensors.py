@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from pulsegate.controller.sensors import Sensors
 from pulsegate.devices.camera import Camera
 from pulsegate.devices.ecg import EcgFrontEnd
 from pulsegate.devices.reader import FingerprintReader
+from pulsegate.devices.sensors import Sensors
 from pulsegate.doctor.finding import AdviceError, Finding, check
 from pulsegate.errors import DeviceError
 from pulsegate.settings import Settings

@@ -7,6 +7,7 @@ import numpy as np
 
 from pulsegate.calibration import best_of
 from pulsegate.errors import InputError, PoorSampleError
+from pulsegate.fusion.modes import MODE_TRAITS
 from pulsegate.liveness.gate import MAX_SECONDS, Gate
 from pulsegate.operations.attempt import CLEAR_MATCH
 from pulsegate.operations.recogniser import Recogniser
@@ -93,8 +94,15 @@ class Enrolment:
         if self._recogniser.store.find(name) != self._known:
             raise InputError(f"{name!r} was enrolled or erased meanwhile; enrol again")
         missing = [trait for trait in self.needed if trait not in self.templates]
-        if missing and not self.held:
-            raise InputError(f"a new person needs a sample of each trait; no {missing[0]} given")
+        fits_another_mode = any(
+            len(traits) > 1 and set(traits) <= self.templates.keys()
+            for traits in MODE_TRAITS.values()
+        )
+        if missing and not self.held and not fits_another_mode:
+            raise InputError(
+                f"a new person needs a sample of each trait; no {missing[0]} given"
+                " (see --waive, or --mode for a mode that takes other traits)"
+            )
         for trait, several in self.templates.items():
             if len(several) + len(roster.templates(self.person, trait)) > MAX_TEMPLATES:
                 raise InputError(f"a person may have at most {MAX_TEMPLATES} {trait} samples")

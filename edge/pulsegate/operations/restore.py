@@ -9,7 +9,7 @@ from typing import Any
 from pulsegate.clock import Clock
 from pulsegate.durable import move, write_whole
 from pulsegate.errors import InputError, StoreError
-from pulsegate.home import DATABASE, KEY, SETTINGS
+from pulsegate.home import DATABASE, KEY
 from pulsegate.operations.switches import RESTORED
 from pulsegate.sources import COMMAND_LINE
 from pulsegate.store.archive import read_archive
@@ -37,7 +37,7 @@ def restore(
         with closing(Store(fresh / DATABASE, fresh / KEY, clock)) as store:
             report = _mark_restored(store, about)
         displaced = [each for each in {*_DATABASE_FILES, *names} if (folder / each).exists()]
-        if set(displaced) - {SETTINGS}:
+        if displaced:
             aside = Path(mkdtemp(prefix="replaced-", dir=folder))
             for each in displaced:
                 move(folder / each, aside / each)

@@ -90,7 +90,8 @@ def join(store: Store, trial: TrialRow, person: Person, keeps_samples: bool, sou
         if not keeps_samples:
             store.db.query("DELETE FROM trial_samples WHERE ? IN (owner, victim)", number)
         store.log("trial consent", person, source, trial.name + ": samples too" * keeps_samples)
-    store.flush_deleted()
+    if person in others and not keeps_samples:
+        store.flush_deleted()
 
 
 def withdraw(store: Store, trial: TrialRow, person: Person, source: str) -> None:
@@ -144,12 +145,14 @@ def label(store: Store, trial: TrialRow, attempt: int | None, said: Label, sourc
         ):
             raise InputError(f"the trial has no attempt {attempt}")
         # Samples were kept on the consent of whoever the attempt was taken for.
-        store.db.query(
-            "DELETE FROM trial_samples WHERE attempt = ? AND (owner IS NOT ? OR victim IS NOT ?)",
+        deleted = store.db.query(
+            "DELETE FROM trial_samples WHERE attempt = ? AND (owner IS NOT ? OR victim IS NOT ?)"
+            " RETURNING id",
             *(attempt, said.presenter, said.victim),
         )
         store.log("trial label", None, source, f"{trial.name}: attempt {attempt or 'to come'}")
-    store.flush_deleted()
+    if deleted:
+        store.flush_deleted()
 
 
 def next_label(store: Store) -> Label | None:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from pulsegate.errors import StoreError
 
 _BUSY_SECONDS = 30
+_FLUSH_TRIES = 400  # long enough for a large backup to be read
 _NEXT_STEP = {
     sqlite3.SQLITE_FULL: "; free some space",
     sqlite3.SQLITE_IOERR: "; check the disk and its free space",
@@ -82,8 +84,20 @@ class Connection:
 
     def flush_deleted(self) -> None:
         """The write-ahead log holds the old pages until it is emptied."""
-        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            raise StoreError("deleted, but another program is reading the old pages; stop it")
+        for _ in range(_FLUSH_TRIES):
+            if self.try_flush():
+                return
+            time.sleep(0.25)
+        raise StoreError("deleted, but the old pages stay until another program stops reading")
+
+    def try_flush(self) -> bool:
+        """It holds up every writer while it waits for a reader, so it waits only a moment."""
+        with self._turn:
+            self.query("PRAGMA busy_timeout = 50")
+            try:
+                return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self.query(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

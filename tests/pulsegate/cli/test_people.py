@@ -113,3 +113,15 @@ def test_an_export_has_one_persons_records_and_no_template(run):
         False,
         True,
     )
+
+
+def test_files_can_enrol_and_try_another_mode(run, people):
+    fingers = people[2].enrolment()[:6]
+    run("enroll", "Cy", "--consent", *fingers).assert_refused("--mode")
+    assert run("enroll", "Cy", "--consent", *fingers, "--mode", "fingerprint").code == 0
+    probe = people[2].probe(eye=None)
+    assert [run("identify", *probe, *mode).code for mode in ([], ["--mode", "fingerprint"])] == [
+        1,
+        0,
+    ]
+    run("identify", "--mode", "fingerprint").assert_refused("for files")

@@ -1,4 +1,5 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -122,3 +123,16 @@ def test_an_unusable_name_is_refused(name):
 def test_spacing_case_and_accent_coding_do_not_make_another_name(store):
     person = add(store, "Zo\u00eb Ada")
     assert store.person(" zoe\u0308\u00a0 ADA ") == person
+
+
+def test_an_erasure_that_waits_for_a_reader_holds_up_no_writer(store, tmp_path, until):
+    ada = add(store, "Wilhelmina")
+    with opened(tmp_path) as reader, opened(tmp_path) as door, ThreadPoolExecutor() as pool:
+        with reader.transaction("DEFERRED"):
+            assert reader.people() == [ada]
+            erasure = pool.submit(store.erase, ada)
+            until(lambda: not door.people())
+            door.log("granted", None, "")
+            assert not erasure.done()
+        erasure.result()
+        assert b"ilhelmina" not in everything(tmp_path)

@@ -9,7 +9,7 @@ from pulsegate.sim.showroom import open_showroom
 
 pytestmark = pytest.mark.browser
 NAME = "李 O'Neil <script>"
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=45_000)
 
 
 @pytest.fixture
@@ -32,9 +32,9 @@ def screens():
             )
         phone.goto("/")
         expect(phone.locator("[name=code]")).to_be_focused()
-        phone.keyboard.type(
-            "\t".join([showroom.setup_code, "a long password", "a long password\n"])
-        )
+        for text, key in ((showroom.setup_code, "Tab"), ("x" * 12, "Tab"), ("x" * 12, "Enter")):
+            phone.keyboard.type(text)
+            phone.keyboard.press(key)
         expect(phone.get_by_role("heading", name="Door")).to_be_visible()
         kiosk.goto("/kiosk")
         yield showroom, phone, kiosk
