@@ -11,6 +11,8 @@ COUNTER_WRAP = 65_536
 _LINE = re.compile(rb"(\d{1,5}),(\d{1,5}),([01])\r?")
 _MAX_LINE = 32
 _MAX_LOST = 25  # samples in a row
+_CHATTER = 10  # samples: with two electrodes the lead-off flag can follow the mains
+_FULL_SCALE = 1023
 
 
 def is_untimed(data: bytes) -> bool:
@@ -24,6 +26,7 @@ class SampleParser:
     def __init__(self) -> None:
         self._partial: bytes | None = None  # None until the first line break
         self._counter: int | None = None
+        self._flagged = _CHATTER  # samples in a row with the lead-off flag
 
     def feed(self, data: bytes) -> list[float]:
         *lines, rest = ((self._partial or b"") + data).split(b"\n")
@@ -39,5 +42,7 @@ class SampleParser:
             self._counter = counter
             if lost > _MAX_LOST:
                 raise DeviceError("the ECG front end restarted or lost samples; check its cable")
-            samples += [math.nan] * lost + [math.nan if lead_off else value]
+            self._flagged = self._flagged + 1 if lead_off else 0
+            is_off = lead_off and (self._flagged >= _CHATTER or not 0 < value < _FULL_SCALE)
+            samples += [math.nan] * lost + [math.nan if is_off else value]
         return samples

@@ -1,17 +1,21 @@
 """The controller on the simulated bench, in this process."""
 
+import re
 import time
 from dataclasses import replace
 
 import pytest
 
+from pulsegate.controller.assembly import in_service
 from pulsegate.controller.guide import Guide
-from pulsegate.errors import StoreError
+from pulsegate.errors import InputError, StoreError
 from pulsegate.operations.decision import Outcome
 from pulsegate.operations.switches import set_lockdown
 from pulsegate.sim.bench import CUES
 from pulsegate.sim.demo import enrol_generated
+from pulsegate.sim.fingers import R503
 from pulsegate.sim.people import GeneratedPerson, Visit
+from pulsegate.sim.reader import SimulatedReader
 from pulsegate.sim.stage import open_stage
 
 
@@ -54,6 +58,46 @@ def test_a_dead_serial_sensor_is_logged_and_comes_back(stage, ada, until, device
     getattr(stage.bench, device).powered = True
     until(lambda: kinds(stage)[-1] == "recovered")
     assert stage.play(ada.visit())[1] == [1, 0]
+
+
+def test_an_unplugged_reader_is_a_fault_and_another_model_works_in_its_place(tmp_path, until):
+    socket = tmp_path / "reader"
+
+    def amend(text):
+        port = re.search(r"port = '(.*?)'", text)[1]
+        socket.symlink_to(port)
+        return text.replace(f"'{port}'", f"'{socket}'")
+
+    with open_stage(speed=4, open_seconds=0.1, amend=amend) as stage:
+        enrol_generated(stage.controller.recogniser, "Ada", ada := GeneratedPerson.from_seed(1))
+        socket.unlink(), stage.bench.reader.close()
+        until(
+            lambda: "no such port" in stage.controller.health.faults.get("fingerprint reader", "")
+        )
+        assert stage.play(ada.visit())[0].outcome is Outcome.FAULT
+        stage.bench.reader = SimulatedReader(R503, baud=57_600, speed=4)
+        socket.symlink_to(stage.bench.reader.port)
+        until(lambda: not stage.controller.health.faults)
+        assert stage.play(ada.visit())[1] == [1, 0]
+
+
+def test_an_enrolment_that_gets_no_finger_gives_up_with_a_reason(stage):
+    with pytest.raises(InputError, match=r"press the finger.*power supply"):
+        stage.controller.enrol("Cy", Guide(patience=0.1))
+    assert stage.controller.recogniser.store.directory.count() == 0
+
+
+def test_a_damaged_database_is_found_at_the_start_and_denies(stage, ada, until):
+    store = stage.controller.recogniser.store
+    store.flush_deleted()
+    page = store.db.value("SELECT rootpage FROM sqlite_schema WHERE name = 'holidays'")
+    with store.db.path.open("r+b") as file:
+        file.seek((page - 1) * store.db.value("PRAGMA page_size"))
+        file.write(b"junk")
+    with in_service(stage.controller):
+        until(lambda: "database" in stage.controller.health.faults)
+        decision, moved = stage.play(ada.visit())
+    assert ("restore a backup" in decision.reason, moved) == (True, [])
 
 
 def test_a_full_disk_denies_says_why_and_loses_nothing(stage, ada):

@@ -22,6 +22,14 @@ def test_the_first_line_is_dropped_and_lost_samples_keep_their_place(size):
     np.testing.assert_array_equal(samples, [500, 501, np.nan, np.nan, 503])
 
 
+def test_a_flag_that_chatters_with_the_mains_does_not_hide_the_signal():
+    flags = [0, 0, 1, 1] * 5 + [0] + [1] * 12
+    samples = SampleParser().feed(
+        b"".join(b"\n%d,500,%d" % line for line in enumerate(flags)) + b"\n"
+    )
+    assert np.isnan(samples).tolist() == [False] * 30 + [True] * 3
+
+
 def test_a_restarted_counter_is_a_fault():
     with pytest.raises(DeviceError, match="restarted"):
         SampleParser().feed(b"\n900,1,0\n0,1,0\n")

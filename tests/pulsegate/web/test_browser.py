@@ -47,7 +47,7 @@ def test_enrolment_a_grant_a_denial_and_erasure(screens, until):
     def send(who, shown):
         until(lambda: not showroom.puppets.at_the_door.locked())
         phone.get_by_role("link", name="Bench").click()
-        phone.get_by_label("Person").select_option(NAME)
+        phone.locator("select[name=name]").select_option(NAME)
         phone.get_by_label("Who comes").select_option(who)
         phone.get_by_role("button", name="Send").click()
         expect(kiosk.get_by_role("heading")).to_have_text(shown)
