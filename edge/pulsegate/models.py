@@ -23,6 +23,7 @@ class Network:
     def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it keeps a block for each size of input
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
 

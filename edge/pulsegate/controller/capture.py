@@ -30,13 +30,21 @@ LOOK_PROMPTS = {
 class Capture:
     """Leaving the context waits for the sensors to come to rest, so act on the decision first."""
 
-    def __init__(self, recogniser: Recogniser, sensors: Sensors, guide: Guide, pace: float) -> None:
+    def __init__(
+        self,
+        recogniser: Recogniser,
+        sensors: Sensors,
+        guide: Guide,
+        pace: float,
+        keeps_samples: bool = False,
+    ) -> None:
         """`pace` is the real seconds in one of the sensors', and 1 outside the bench."""
         self._recogniser, self._sensors, self._guide, self._pace = recogniser, sensors, guide, pace
         self._workers = ThreadPoolExecutor(1 + len(sensors.cameras), "capture")
         self._stop = threading.Event()
         self._watches = {
-            trait: Watch(recogniser, trait, camera) for trait, camera in sensors.cameras.items()
+            trait: Watch(recogniser, trait, camera, keeps_samples)
+            for trait, camera in sensors.cameras.items()
         }
         self._cameras: list[Future[None]] = []
         self._finger: Future[tuple[Probe, Array] | None] | None = None
@@ -137,10 +145,11 @@ class Capture:
             self._guide.prompt(prompt)
         return seconds < MAX_SECONDS
 
-    def _offer(self, trait: str, taken: tuple[Probe, Array | Recording] | None) -> None:
+    def _offer(self, trait: str, taken: tuple[Probe, Array | Recording | None] | None) -> None:
         if taken and self.attempt:
             self.attempt.offer(trait, taken[0])
-            self.samples.setdefault(trait, []).append(taken[1])
+            if taken[1] is not None:
+                self.samples.setdefault(trait, []).append(taken[1])
 
     def _read_finger(self) -> tuple[Probe, Array] | None:
         """A poor image is followed by another, for as long as the attempt lasts."""

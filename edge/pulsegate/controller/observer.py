@@ -2,7 +2,7 @@
 
 from pulsegate.controller.capture import Capture
 from pulsegate.controller.health import Health
-from pulsegate.errors import CancelledError, DeviceError, PulsegateError
+from pulsegate.errors import CancelledError, DeviceError, PulsegateError, StoreError
 from pulsegate.operations.attempt import Attempt
 from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.recogniser import Recogniser
@@ -18,6 +18,12 @@ class Observer:
         self._recogniser, self._store = recogniser, recogniser.store
         self._health, self._simulated = health, simulated
         self._trial: TrialRow | None = None
+
+    def is_watching(self) -> bool:
+        try:
+            return self._store.trials.unstopped() is not None
+        except StoreError:  # the attempt will run into it too, and say so
+            return False
 
     def in_place_of_the_door(self, claim: Person | None, capture: Capture) -> Decision | None:
         """In a staged trial the matcher's decision is recorded, and nobody is granted."""

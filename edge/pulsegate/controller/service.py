@@ -149,7 +149,8 @@ class Controller:
 
     def _attempt(self, claim: Person | None, guide: Guide, opens: bool) -> Decision:
         self.panel.begin()
-        with Capture(self.recogniser, self.sensors, guide, self.pace) as capture:
+        in_trial = self._observer.is_watching()
+        with Capture(self.recogniser, self.sensors, guide, self.pace, in_trial) as capture:
             decision = self._decide(claim, capture, opens)
             _log.info("%s", decision.reason)
             decided_at = self.sensors.ecg_position

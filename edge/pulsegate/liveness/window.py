@@ -1,7 +1,7 @@
 """What the liveness network sees of one window: the signal, and how far it repeats itself."""
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from pulsegate.arrays import Array
 from pulsegate.traits.ecg.signal import RATE, to_beat_height, upright
@@ -30,7 +30,7 @@ def _less_own_echo(wave: Array) -> Array:
 def _best_period(wave: Array) -> float:
     """The lag, to a fraction of a sample, at which the wave is most like itself."""
     lags = np.arange(_SHORTEST_PERIOD - 1, min(_LONGEST_PERIOD, len(wave) - _LEAST_OVERLAP))
-    products = signal.fftconvolve(wave, wave[::-1])[len(wave) - 1 + lags]
+    products = np.fft.irfft(np.abs(np.fft.rfft(wave, 2 * len(wave))) ** 2)[lags]
     energy = np.cumsum(wave**2)
     overlap = energy[-1 - lags] + energy[-1] - energy[lags - 1]
     # The floor keeps a quiet overlap with no beat in it from winning.

@@ -21,9 +21,12 @@ class SimulatedFrontEnd(SerialDevice):
 
     def touch(self, recording: Recording) -> None:
         """Play a recording in millivolts. The leads are off once it ends."""
+        self._signal = iter(self.digitise(recording).samples.tolist())
+
+    def digitise(self, recording: Recording) -> Recording:
         millivolts = resample(recording.samples, recording.rate, self.rate)
         counts = _FULL_SCALE / 2 + _COUNTS_PER_MILLIVOLT * (millivolts - np.nanmedian(millivolts))
-        self._signal = iter(np.clip(counts, 0, _FULL_SCALE).tolist())
+        return Recording(np.clip(counts, 0, _FULL_SCALE).round(), self.rate)
 
     def let_go(self) -> None:
         self._signal = iter(())

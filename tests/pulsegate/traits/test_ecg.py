@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import find_peaks
 
 from pulsegate.errors import PoorSampleError
 from pulsegate.sim.hearts import Heart
-from pulsegate.traits.ecg import Ecg
+from pulsegate.traits.ecg import Ecg, qrs
 from pulsegate.traits.ecg.qrs import find_beats
 from pulsegate.traits.ecg.signal import RATE, Recording, clean, resample
 from pulsegate_train.ecg import corpus
@@ -52,3 +55,10 @@ def test_annotated_beats_are_found(models, shop):
         false += np.sum(gaps.min(axis=1) > 0.15)
         total += len(found) + len(record.beats)
     assert 1 - (missed + false) / total > 0.9977
+
+
+@given(st.lists(st.sampled_from([0.1, 0.5, 1.0]) | st.floats(0, 1), max_size=60))
+def test_the_peaks_are_those_that_scipy_finds(chances):
+    chance = np.array([0, *chances, 0])
+    expected = find_peaks(chance, height=qrs._MIN_CHANCE, distance=qrs._REFRACTORY)[0]
+    assert qrs._peaks(chance).tolist() == expected.tolist()

@@ -90,7 +90,10 @@ def _visit(
     assert isinstance(ecg, Recording) and not isinstance(finger, Recording)
     assert not isinstance(eye, Recording)
     image_bytes = np.prod(bench.reader.shape) / 2 * (1 + _PACKET_FRAME / _PACKET_BYTES)
-    floor = max(image_bytes * 10 / bench.reader.baud, Gate(shop.models()).judge(ecg).seconds)
+    floor = max(
+        image_bytes * 10 / bench.reader.baud,
+        Gate(shop.models()).judge(bench.front_end.digitise(ecg)).seconds,
+    )
     earlier, logged = len(bench.gpio.history(17)), last_event()
     bench.scene.show(eye)
     bench.front_end.touch(ecg)

@@ -5,15 +5,13 @@ from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from pulsegate.arrays import Array
 
 RATE = 250
 MIN_RATE, MAX_RATE = 125, 20_000
 _DEAD_SECONDS = 1.0  # a value that holds this long is a rail or a gap
-# Flat to 35 Hz; 50 and 60 Hz hum are more than 60 dB down.
-_LOW_PASS = signal.firwin(75, 41, window=("kaiser", 6.0), fs=RATE)
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,8 @@ def clean(recording: Recording) -> Array:
     values = recording.samples[known].astype(np.float64)
     values = (values - values.mean()) / (np.ptp(values) or 1)
     bridged = np.interp(np.arange(len(recording.samples)), known, values)
-    smooth = ndimage.convolve1d(resample(bridged, recording.rate, RATE), _LOW_PASS, mode="mirror")
+    low_pass = _low_pass(75, 41 / (RATE / 2), 6.0)  # flat to 35 Hz; mains hum is 60 dB down
+    smooth = ndimage.convolve1d(resample(bridged, recording.rate, RATE), low_pass, mode="mirror")
     # The short median removes QRS and P waves, the long one T waves; the baseline remains.
     baseline = ndimage.median_filter(ndimage.median_filter(smooth, 51), 151)
     return np.asarray(smooth - baseline, np.float32)
@@ -57,14 +56,19 @@ def resample(samples: Array, rate: float, new_rate: float) -> Array:
     up, down = ratio.numerator, ratio.denominator
     near = samples
     if up != down:
-        near = signal.resample_poly(samples, up, down, window=_taps(max(up, down)), padtype="edge")
+        from scipy.signal import resample_poly  # 50 MB, which a door at 250 Hz never needs
+
+        taps = _low_pass(20 * max(up, down) + 1, 1 / max(up, down), 7.0)
+        near = resample_poly(samples, up, down, window=taps, padtype="edge")
     steps = np.arange(round(len(samples) * new_rate / rate)) * (rate * up / down / new_rate)
     return np.asarray(np.interp(steps, np.arange(len(near)), near))
 
 
 @lru_cache(maxsize=128)
-def _taps(factor: int) -> Array:
-    return np.asarray(signal.firwin(20 * factor + 1, 1 / factor, window=("kaiser", 7.0)))
+def _low_pass(length: int, cutoff: float, beta: float) -> Array:
+    """A sinc in a Kaiser window. The cutoff is a share of half the sample rate."""
+    taps = np.sinc(cutoff * (np.arange(length) - length // 2)) * np.kaiser(length, beta)
+    return np.asarray(taps / taps.sum())
 
 
 def to_beat_height(cleaned: Array) -> Array:

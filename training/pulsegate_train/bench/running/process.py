@@ -65,7 +65,7 @@ class Service:
 
     @contextmanager
     def held_to(self, share: float) -> Iterator[None]:
-        """On one core, and stopped for the rest of every 20 ms."""
+        """On one core, and stopped every 5 ms for as long as its use of that calls for."""
         pid = self.process.pid
         for thread in Path(f"/proc/{pid}/task").iterdir():
             os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
@@ -81,9 +81,12 @@ class Service:
 
 
 def _brake(pid: int, share: float) -> None:
+    clock = ~pid << 3 | 2  # Linux's id of that process's CPU clock
     while True:
-        started = time.monotonic()
-        os.kill(pid, signal.SIGCONT)
+        started, before = time.monotonic(), time.clock_gettime(clock)
         time.sleep(_SLICE_SECONDS * share)
-        os.kill(pid, signal.SIGSTOP)
-        time.sleep((time.monotonic() - started) * (1 - share) / share)
+        due = started + (time.clock_gettime(clock) - before) / share
+        if due > time.monotonic():
+            os.kill(pid, signal.SIGSTOP)
+            time.sleep(max(due - time.monotonic(), 0))
+            os.kill(pid, signal.SIGCONT)
