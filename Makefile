@@ -17,9 +17,9 @@ serve: $(VENV)/.base
 test: $(VENV)/.dev
 	$(BIN)/pytest $(PYTEST_FLAGS)
 
-# About an hour.
+# Well under an hour.
 endurance: $(VENV)/.dev
-	$(BIN)/pytest --long -s tests/endurance
+	$(BIN)/pytest --long -n 5 -rP tests/endurance
 
 lint: $(VENV)/.dev $(VENV)/.train
 	$(BIN)/ruff check .

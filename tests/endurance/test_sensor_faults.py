@@ -23,6 +23,7 @@ from pulsegate.sim.fingers import R503
 from pulsegate.sim.people import GeneratedPerson
 
 SPEED = 12
+DOORS = 5  # that share a long run, which mostly waits
 HASTE = {
     reader: {"_PACKET_SECONDS": 0.12},
     port: {"_READ_SECONDS": 0.015},
@@ -32,7 +33,7 @@ HASTE = {
         "_IDLE_BATCH_SECONDS": 0.01,
         "_SNIFF_SECONDS": 0,
     },
-    camera: {"FRAME_SECONDS": -0.3},
+    camera: {"FRAME_SECONDS": -0.35, "_OPEN_SECONDS": 0.55},
     capture: {"POLL_SECONDS": 0.01},
 }
 # What happens to the bytes from the chosen one on, and whether later writes are spoilt too.
@@ -102,14 +103,18 @@ def door(home, monkeypatch):
             yield bench, controller
 
 
-def test_no_fault_lets_anyone_in_hangs_the_door_or_leaks(door, request, until):
-    (bench, controller), rng = door, random.Random(0)
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("seed", range(DOORS if metafunc.config.getoption("--long") else 1))
+
+
+def test_no_fault_lets_anyone_in_hangs_the_door_or_leaks(door, request, until, seed):
+    (bench, controller), rng = door, random.Random(seed)
     ada, thief = GeneratedPerson.from_seed(1), GeneratedPerson.from_seed(3)
     enrol_generated(controller.recogniser, "Ada", ada)
     own = [ada.visit() for _ in range(4)]
     stolen = [replace(thief.visit(), finger=own[0].finger), replace(thief.visit(), eye=own[0].eye)]
     saboteur, store = Saboteur(rng, bench, bench.scene.frame), controller.recogniser.store
-    attempts = 10_000 if request.config.getoption("--long") else 2 * len(FAULTS)
+    attempts = 10_000 // DOORS if request.config.getoption("--long") else 2 * len(FAULTS)
     tally, memory, slowest = Counter(), [], 0
 
     def is_back():

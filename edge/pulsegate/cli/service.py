@@ -80,9 +80,9 @@ def run(keep_going: bool) -> None:
         if not keep_going:
             controller.sensors.check()
         with (
+            _pages(controller),
             in_service(controller),
             listening(door.socket, controller),
-            _pages(controller),
             linked(controller),
             suppress(KeyboardInterrupt),
         ):

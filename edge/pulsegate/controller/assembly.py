@@ -1,5 +1,7 @@
 """Puts a controller together from a home and its devices."""
 
+import gc
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -25,6 +27,7 @@ from pulsegate.store.database import Store
 
 _RUNNING = "running"
 _JOIN_SECONDS = 5
+_SWITCH_SECONDS = 0.001
 
 
 @contextmanager
@@ -59,6 +62,9 @@ def in_service(controller: Controller) -> Iterator[None]:
         store.log("started", None, "controller", cause)
         store.db.set_fact(_RUNNING, True)
     controller.do_chores()
+    # Neither a busy page nor a sweep of all that was imported may keep the lock loop waiting.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()
     with worker(controller, partial(_housekeeping, controller)):
         try:
             yield

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, Literal
 
 from pulsegate.controller.attestation import attest
+from pulsegate.controller.enrolling import enrol
 from pulsegate.controller.guide import Guide
 from pulsegate.controller.service import Controller
 from pulsegate.errors import BusyError, CancelledError, NotFoundError, PulsegateError
@@ -55,7 +56,7 @@ class Errands:
     def enrol(self, owner: str, name: str, only: Sequence[str], waived: str | None) -> Errand:
         errand = Errand("enrolment", owner, Guide(source=owner), tidy_name(name))
         return self._start(
-            errand, partial(self._controller.enrol, name, errand.guide, only, waived)
+            errand, partial(enrol, self._controller, name, errand.guide, only, waived)
         )
 
     def find(self, kind: str, owner: str, errand_id: str) -> Errand:

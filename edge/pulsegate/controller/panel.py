@@ -35,6 +35,7 @@ class Panel:
     def __init__(self, lock: LockLoop) -> None:
         self._lock = lock
         self._shown: tuple[str | Decision | None, float] = (None, 0)
+        self.opens = True  # whether the latest attempt was one to get in
 
     def begin(self) -> None:
         self._lock.cue(Cue.HOLD_STILL, math.inf)
@@ -47,7 +48,8 @@ class Panel:
         if isinstance(self._shown[0], str):
             self._shown = None, 0
 
-    def end(self, decision: Decision) -> None:
+    def end(self, decision: Decision, opens: bool) -> None:
+        self.opens = opens
         self._shown = decision, self._lock.clock() + RESULT_SECONDS
         self._lock.cue(_CUES[decision.outcome], _CUE_SECONDS)
 

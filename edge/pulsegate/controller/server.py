@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from pulsegate.controller.enrolling import enrol
 from pulsegate.controller.guide import Guide
 from pulsegate.controller.requests import Request, short_address
 from pulsegate.controller.service import Controller
@@ -28,7 +29,7 @@ def answer(
     store, guide = controller.recogniser.store, Guide(prompt, cancelled=controller.stopping)
     match request.action:
         case "enrol":
-            return controller.enrol(request.name or "", guide, request.only, request.waived)
+            return enrol(controller, request.name or "", guide, request.only, request.waived)
         case "unlock":
             controller.unlock(COMMAND_LINE)
             return {"unlocked_for": controller.settings.lock.open_seconds}

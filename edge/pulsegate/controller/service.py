@@ -3,14 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Protocol
 
 from pulsegate.controller.capture import Capture
 from pulsegate.controller.guide import POLL_SECONDS, Guide
-from pulsegate.controller.guided_enrolment import GuidedEnrolment
 from pulsegate.controller.health import Health
 from pulsegate.controller.housekeeping import DATABASE
 from pulsegate.controller.lock_loop import LockLoop
@@ -20,20 +19,17 @@ from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import BusyError, DeviceError, InputError, PulsegateError, StoreError
 from pulsegate.home import Home
 from pulsegate.operations.admission import admit
-from pulsegate.operations.attempt import Attempt
 from pulsegate.operations.decision import Decision, Outcome
-from pulsegate.operations.enrolment import Enrolment
 from pulsegate.operations.recogniser import Recogniser
 from pulsegate.operations.switches import LOCKDOWN
 from pulsegate.sources import SENSORS
-from pulsegate.store.records import DURESS, Person
+from pulsegate.store.records import Person
 
 _log = logging.getLogger(__name__)
 _CHORE_SECONDS = 0.5
 _BUSY_SECONDS = 15.0  # for an attempt that is under way to end
 _FRESH_SECONDS = 10.0  # after which the person may have left before their grant was logged
 _MOST_RETRIES = 2  # for a hand that stays, after a fault that has passed
-_CHECKS = 2  # tries at the verification that ends an enrolment
 
 
 class AccessPanel(Protocol):
@@ -104,21 +100,6 @@ class Controller:
                 raise DeviceError(fault)
             return None
 
-    def enrol(
-        self, name: str, guide: Guide, only: Sequence[str] = (), waived: str | None = None
-    ) -> dict[str, object]:
-        if unused := set(only) - {*self.settings.traits, DURESS}:
-            raise InputError(f"this door takes no {unused.pop()}")
-        with self.borrowed(guide):
-            enrolment = Enrolment(self.recogniser, name, guide.source, waived)
-            if only and not enrolment.held:
-                raise InputError("a new person needs a sample of each trait")
-            GuidedEnrolment(self.sensors, enrolment, guide, self.pace).run(only or enrolment.needed)
-            report = enrolment.commit()
-            if not only:
-                report["verified"] = self._verify_afresh(enrolment.person, guide)
-            return report
-
     def unlock(self, source: str) -> None:
         if self.settings.lock.kind == "none":
             raise InputError("this device has no lock")
@@ -154,7 +135,7 @@ class Controller:
             decision = self._decide(claim, capture, opens)
             _log.info("%s", decision.reason)
             decided_at = self.sensors.ecg_position
-            self.panel.end(decision)
+            self.panel.end(decision, opens)
             for listener in self.listeners:
                 listener(decision)
             self._observer.after_the_door(claim, capture, decision)
@@ -195,20 +176,3 @@ class Controller:
             self.access_panel.present(card)
         else:
             raise DeviceError("only `pulsegate run` reaches the access panel")
-
-    def _verify_afresh(self, person: Person, guide: Guide) -> bool:
-        """It opens nothing and counts against nobody."""
-        guide.step, verified = "check", False
-        for _ in range(_CHECKS):
-            guide.prompt("Let go of everything")
-            guide.wait_for(lambda: not self.sensors.touched())
-            guide.prompt(f"To check: {how_to_start(self.settings).lower()}")
-            if not guide.wait_for(self.sensors.newly_touched):
-                break
-            with Capture(self.recogniser, self.sensors, guide, self.pace) as capture:
-                attempt = Attempt(self.recogniser, self.recogniser.roster(), person)
-                if verified := capture.decide(attempt).granted:
-                    break
-        outcome = "passed" if verified else "failed"
-        self._store.log("enrolment checked", person, guide.source, outcome)
-        return verified

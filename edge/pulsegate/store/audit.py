@@ -50,10 +50,10 @@ class AuditLog:
             tests["at >= ? AND at < ?"] = (search.since, search.until or "~")
         if search.text:
             source = "event_words CROSS JOIN events ON events.id = event_words.rowid"
-            tests["event_words MATCH ?"] = (self._words(search.text),)
+            tests["event_words MATCH ?"] = (self._words(search),)
             order, earlier = "event_words.rowid DESC", "event_words.rowid < ?"
         elif dated and not search.person:
-            source, order = "events INDEXED BY events_by_time", "at DESC, events.id DESC"
+            order = "at DESC, events.id DESC"
             earlier = "(at, events.id) < (SELECT at, id FROM events WHERE id = ?)"
         else:
             earlier = "events.id < ?"
@@ -81,13 +81,20 @@ class AuditLog:
             kinds.append(kind)
         return kinds[1:]
 
-    def _words(self, text: str) -> str:
+    def _words(self, search: Search) -> str:
         named = f"SELECT id FROM people WHERE rowid IN ({_NAME_CONTAINS} LIMIT {_NAMESAKES})"
-        people = [f'"{person}"' for (person,) in self._db.query(named, fold(text))]
-        words = " AND ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", text)) or '""'
-        return " OR ".join([f"({words})", *people])
+        people = [f'"{person}"' for (person,) in self._db.query(named, fold(search.text))]
+        wanted = " OR ".join([_all_of(search.text) or '""', *people])
+        # The other filters as words too, so that the index narrows what must be read.
+        return " AND ".join(
+            filter(None, [f"({wanted})", _all_of(f"{search.kind} {search.person}")])
+        )
 
     def _events(self, clauses: str, *values: Any) -> list[Event]:
         columns = "at, events.kind, name, events.source, events.detail, events.id, events.door"
         rows = self._db.query(f"SELECT {columns}, events.person FROM {clauses} LIMIT ?", *values)
         return [Event(*row) for row in rows]
+
+
+def _all_of(text: str) -> str:
+    return " AND ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", text))

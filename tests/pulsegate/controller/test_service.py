@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pulsegate.controller.assembly import in_service
+from pulsegate.controller.enrolling import enrol
 from pulsegate.controller.guide import Guide
 from pulsegate.errors import InputError, StoreError
 from pulsegate.operations.decision import Outcome
@@ -83,7 +84,7 @@ def test_an_unplugged_reader_is_a_fault_and_another_model_works_in_its_place(tmp
 
 def test_an_enrolment_that_gets_no_finger_gives_up_with_a_reason(stage):
     with pytest.raises(InputError, match=r"press the finger.*power supply"):
-        stage.controller.enrol("Cy", Guide(patience=0.1))
+        enrol(stage.controller, "Cy", Guide(patience=0.1))
     assert stage.controller.recogniser.store.directory.count() == 0
 
 
@@ -208,7 +209,7 @@ def test_enrolment_from_the_sensors(stage):
         elif "electrodes" in prompt:
             bench.front_end.touch(person.heart.record(person.rng, 24))
 
-    report = stage.controller.enrol("Cy", Guide(obey))
+    report = enrol(stage.controller, "Cy", Guide(obey))
     added = {"fingerprint": 6, "sclera": 4, "ecg": 1}
     assert report == {"person": "Cy", "added": added, "verified": True}
     assert (kinds(stage), levels(stage)) == (["consent", "enrolled", "enrolment checked"], [0])

@@ -72,6 +72,8 @@ def test_searches_and_their_pages(store, week):
     assert found(person=week.id, kind="fault") == ["6", "4"]
     assert found(since="2027-01-05", until="2027-01-07") == ["3", "2", "1"]
     assert found(text="fault, A", since="2027-01-07") == ["6", "4"]
+    assert found(kind="granted", since="2027-01-06") == ["5", "3"]
+    assert found(text="zoë", kind="fault") == found(text="fault", person=week.id) == ["6", "4"]
     assert found(text='" OR * NEAR(') == found(text="%") == []
     assert store.audit.kinds() == ["fault", "granted", "person added"]
 

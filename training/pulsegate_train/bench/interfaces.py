@@ -35,8 +35,14 @@ _LOADERS = 8
 _LISTS = (
     *("/", "/people", "/people?q=generated+5", "/people?q=nobody", "/alarms", "/schedules", "/log"),
     *("/log?kind=no+match", "/log?text=electrodes", "/log?text=nothing", "/log?text=generated+7"),
-    *("/log?since=2000-01-01&until=2999-01-01", "/log?kind=enrolled&since=2000-01-01"),
-    *("/log?before=5000", "/api/v1/people", "/api/v1/events", "/api/v1/door"),
+    *("/log?since=2000-01-01&until=2999-01-01", "/log?kind=backup&since=2000-01-01"),
+    *(
+        "/log?before=5000",
+        "/log?text=sensors&kind=backup",
+        "/api/v1/people",
+        "/api/v1/events",
+        "/api/v1/door",
+    ),
 )
 
 

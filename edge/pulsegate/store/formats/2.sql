@@ -34,6 +34,7 @@ ALTER TABLE events ADD COLUMN link BLOB;
 CREATE INDEX events_by_person ON events (person);
 CREATE INDEX events_by_kind ON events (kind);
 CREATE INDEX events_by_time ON events (at);
+CREATE INDEX events_by_kind_and_time ON events (kind, at);
 CREATE VIRTUAL TABLE event_words USING fts5 (
     kind, person, source, detail, door, content = events, content_rowid = id, detail = none
 );

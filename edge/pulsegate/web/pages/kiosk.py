@@ -21,11 +21,12 @@ _KIOSK = "kiosk"
 @pages.get("")
 def screen() -> str:
     controller, errand = site().controller, site().errands.current
-    trial = running(store(), site().settings)
+    trial = running(store(), settings := site().settings)
     return render_template(
         "kiosk.html",
         shown=controller.panel.shown(),
-        steps=steps_to_start(site().settings),
+        opens=controller.panel.opens and (settings.lock.kind != "none" or settings.osdp.port),
+        steps=steps_to_start(settings),
         can_cancel=errand and errand.owner == _KIOSK,
         is_out=controller.lock.out_of_order,
         is_closed=closure(store()),
