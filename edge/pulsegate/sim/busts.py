@@ -96,7 +96,9 @@ class _Sculptor:
         """The head's own, the same at every sitting and at every size."""
         cells = (int(SIZE[0] / grain), int(SIZE[1] / grain))
         size = bust_grid(self.unit).shape[::-1]
-        return cv2.resize(self.own.standard_normal(cells, np.float32), size, None, 0, 0, 2)
+        return cv2.resize(
+            self.own.standard_normal(cells, np.float32), size, interpolation=cv2.INTER_CUBIC
+        )
 
     def edge(self, inside: Array, softness: float = 0) -> Array:
         return soft_step(inside / (softness + 0.8 / self.unit))

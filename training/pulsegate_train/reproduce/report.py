@@ -26,7 +26,8 @@ refused sample matches nothing. The liveness gate is left out, as every system w
 
 A shipped system decides at its setting. Every other system learns from the training people, on
 genuine and stranger attempts, and takes its threshold from them. The installed matchers have seen
-the MINEX, MIT-BIH DS1 and even ORL people, so those thresholds are on the strict side.
+the MINEX, MIT-BIH DS1 and even ORL people, so those thresholds carry over imperfectly. The EER does
+not depend on them.
 """
 
 
