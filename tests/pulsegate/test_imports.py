@@ -25,12 +25,13 @@ def test_the_device_package_needs_nothing_from_training():
     assert not loaded & {"torch", "pulsegate_train"}
 
 
-def test_help_and_listing_load_no_model_runtime():
-    assert not modules_after("import pulsegate.cli, pulsegate.home") & {
-        "onnxruntime",
-        "cv2",
-        "scipy",
-    }
+def test_help_and_listing_load_no_model_runtime(home):
+    script = f"""
+from pulsegate.cli import pulsegate
+for command in ("--help", "people", "log", "status"):
+    pulsegate.main(["--home", "{home}", command], standalone_mode=False)
+"""
+    assert not modules_after(script) & {"onnxruntime", "cv2", "scipy", "flask"}
 
 
 def test_running_a_model_leaves_no_telemetry_behind(tmp_path):

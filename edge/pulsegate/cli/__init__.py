@@ -11,12 +11,13 @@ _MODULES = "api attempts batches calendar door enrol log people reports service 
 
 
 @click.group(
+    context_settings={"max_content_width": 120},
     commands=[
         each
         for module in _MODULES.split()
         for name, each in vars(import_module(f"{__name__}.{module}")).items()
         if isinstance(each, click.Command) and not name.startswith("_")
-    ]
+    ],
 )
 @click.option(
     "--home",

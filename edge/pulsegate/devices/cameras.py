@@ -21,7 +21,10 @@ def open_picamera2(number: int) -> Any:
     try:
         from picamera2 import Picamera2
     except Exception as error:  # a numpy that it was not built for raises ValueError
-        raise DeviceError(f"cannot load picamera2, which the camera needs: {error}") from error
+        raise DeviceError(
+            f"cannot load picamera2, which the camera needs: {error}; install python3-picamera2"
+            " and keep the system's numpy, or set camera.device to a USB camera"
+        ) from error
     return Picamera2(number)
 
 

@@ -11,7 +11,10 @@ def gpio_module() -> Any:
     try:
         from RPi import GPIO
     except Exception as error:  # off a Pi it raises RuntimeError
-        raise DeviceError(f"cannot load RPi.GPIO, which the lock needs: {error}") from error
+        raise DeviceError(
+            f"cannot load RPi.GPIO, which the lock needs: {error}; on a Pi install"
+            ' python3-rpi-lgpio, and with no lock set lock.kind = "none"'
+        ) from error
     return GPIO
 
 

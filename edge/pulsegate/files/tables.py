@@ -55,7 +55,7 @@ class Table:
                     if any(cells[width:]):
                         raise InputError(f"{self.name}: line {line} has more cells than the header")
                     cells = (cells + [""] * width)[:width]
-                if any(cells):
+                if any(cells) and not cells[0].startswith("```"):  # the end of a pasted table
                     found = True
                     yield line, cells
                 line = self._title_lines + reader.line_num + 1

@@ -51,6 +51,7 @@ class Broker:
             client.username_pw_set(settings.username, settings.password)
         if will:
             client.will_set(will.topic, will.payload, retain=will.retained)
+        client.suppress_exceptions = True  # such as a topic that is not text
         client.on_connect, client.on_subscribe = self._connected, self._subscribed
         client.on_connect_fail = client.on_disconnect = self._lost
         client.on_message = lambda _, __, got: self._put(

@@ -6,15 +6,13 @@ from typing import Any
 
 from pulsegate.controller.service import Controller
 from pulsegate.controller.status import live_status
-from pulsegate.errors import PulsegateError
 from pulsegate.links.broker import CONNECTED, Broker, Message
 from pulsegate.links.discovery import announcements
 from pulsegate.links.remote_commands import RemoteCommands
 from pulsegate.store.database import Store
 
-_PART = "Home Assistant link"
+HOME_ASSISTANT_LINK = "Home Assistant link"
 _TICK_SECONDS = 0.25
-_RETRY_SECONDS = 2.0
 
 
 def base_topic(store: Store) -> str:
@@ -22,15 +20,6 @@ def base_topic(store: Store) -> str:
 
 
 def serve_home_assistant(controller: Controller, store: Store) -> None:
-    while not controller.stopping.is_set():
-        try:
-            _serve(controller, store)
-        except PulsegateError as fault:
-            controller.health.report(store, _PART, str(fault))
-            controller.stopping.wait(_RETRY_SECONDS)
-
-
-def _serve(controller: Controller, store: Store) -> None:
     settings, base, published = controller.settings, base_topic(store), None
     commands, birth = RemoteCommands(controller, store), f"{settings.home_assistant.prefix}/status"
     offline = Message(f"{base}/availability", b"offline", retained=True)
@@ -50,7 +39,7 @@ def _serve(controller: Controller, store: Store) -> None:
                     published = None
                 if (state := _state(controller, store)) != published:
                     broker.publish(f"{base}/state", json.dumps(published := state), retained=True)
-                controller.health.report(store, _PART, broker.fault)
+                controller.health.report(store, HOME_ASSISTANT_LINK, broker.fault)
         finally:
             broker.publish(offline.topic, offline.payload, retained=True)
 

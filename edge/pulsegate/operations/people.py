@@ -86,6 +86,8 @@ def import_roster(store: Store, rows: Sequence[Row], source: str) -> dict[str, o
             try:
                 if (first := lines.setdefault(fold(row["name"]), row.line)) != row.line:
                     raise InputError(f"{row['name']!r} is also on line {first}")
+                if row is rows[-1] and fold(row["name"]) in ("total", "sum"):
+                    raise InputError("this looks like a row of totals; delete it")
                 terms = from_text(
                     {term: row[column] for column, term in used.items() if row[column]}
                 )

@@ -206,6 +206,16 @@ def test_a_restored_station_sends_nothing_until_confirmed_and_then_everything(si
     assert site.names() == ["Ben", "Di"]
 
 
+def test_junk_from_the_broker_changes_nothing(site):
+    site.enrol("Ada")
+    site.settle()
+    for genuine in list(site.ever):
+        for topic in (genuine.topic, "", "x", "a/b", genuine.topic + "/x"):
+            for payload in (b"", genuine.payload[:-1], genuine.payload[::-1]):
+                site.deliver(Message(topic, payload))
+    assert (site.names(), site.wire) == (["Ada"], [])
+
+
 def test_tls_is_the_default_off_loopback():
     chosen = [MqttSettings(host=host) for host in ("localhost", "127.0.0.1", "broker.example")]
     assert [(each.uses_tls, each.chosen_port) for each in chosen] == [(False, 1883)] * 2 + [

@@ -15,20 +15,15 @@ from pulsegate.operations.switches import closure
 from pulsegate.store.database import Store
 from pulsegate.store.records import MEMBER
 
-_PART = "site link"
-_LOOK_SECONDS = 2.0  # for a role, which a command may give it while it runs
+SITE_LINK = "site link"
 _STATION_TICK, _DOOR_TICK = 0.05, 0.25
 
 
 def serve_site(controller: Controller, store: Store) -> None:
-    while not controller.stopping.is_set():
-        try:
-            if role := _role(store):
-                _play(controller, store, role)
-            controller.health.report(store, _PART, "")
-        except PulsegateError as fault:
-            controller.health.report(store, _PART, str(fault))
-        controller.stopping.wait(_LOOK_SECONDS)
+    """It returns when it has no role, or its role changes: a command may do that at any time."""
+    if role := _role(store):
+        _play(controller, store, role)
+    controller.health.report(store, SITE_LINK, "")
 
 
 def _role(store: Store) -> object:
@@ -36,7 +31,6 @@ def _role(store: Store) -> object:
 
 
 def _play(controller: Controller, store: Store, role: object) -> None:
-    """Until the role changes."""
     invitation, settings = membership(store), controller.settings.mqtt
     authority = controller.home.broker_authority()
     if invitation and not settings.host:
@@ -55,7 +49,7 @@ def _play(controller: Controller, store: Store, role: object) -> None:
                 side.hear(message)
                 side.tick()
             side.tick()
-            controller.health.report(store, _PART, broker.fault)
+            controller.health.report(store, SITE_LINK, broker.fault)
 
 
 def _health(controller: Controller, store: Store) -> dict[str, Any]:

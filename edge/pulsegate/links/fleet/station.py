@@ -32,7 +32,7 @@ class Station:
             for door in doors.all_doors(self._store):
                 self._send(door, Receipt(events=door.events))
             return
-        door_id = message.topic.split("/")[-2]
+        door_id = message.topic.rpartition("/")[0].rpartition("/")[2]
         for door in doors.all_doors(self._store, door_id) if door_id else ():
             report = doors.line_to(self._store, door.id).unpack(Report, message.payload)
             if report and (not door.report or report.serial > door.report.serial):

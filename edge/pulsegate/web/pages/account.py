@@ -41,6 +41,7 @@ def change() -> Response:
 @pages.post("/sign-out")
 def sign_out() -> Response:
     site().sessions.end(session.pop("id"))
+    store().log("signed out", None, PAGES, f"from {_address()}")
     return redirect(url_for(".sign_in"), 303)
 
 
