@@ -39,7 +39,7 @@ class Calendar:
     def remove_schedule(self, name: str, source: str) -> None:
         with self._db.transaction():
             name = self.spelling(name)
-            users = "SELECT count(*) FROM people WHERE terms ->> 'schedule' = ?"
+            users = "SELECT count(*) FROM people WHERE json_extract(terms, '$.schedule') = ?"
             if count := self._db.value(users, name):
                 raise InputError(f"{name!r} is still the schedule of {count} on the roster")
             self._db.query("DELETE FROM schedules WHERE name = ?", name)

@@ -7,6 +7,8 @@ from pulsegate.errors import NotFoundError
 from pulsegate.store.connection import Connection
 from pulsegate.store.records import Listing, Person, fold
 
+_BADGE = "lower(json_extract(terms, '$.badge'))"  # as its index has it
+
 
 class Directory:
     def __init__(self, db: Connection) -> None:
@@ -19,10 +21,10 @@ class Directory:
         return self._one("id = ?", person_id)
 
     def by_badge(self, badge: str) -> Person | None:
-        return self._one("lower(terms ->> 'badge') = lower(?)", badge.strip())
+        return self._one(f"{_BADGE} = lower(?)", badge.strip())
 
     def by_card(self, card: int) -> Person | None:
-        return self._one("terms ->> 'card' = ?", card)
+        return self._one("json_extract(terms, '$.card') = ?", card)
 
     def by_name(self, name: str) -> Person | None:
         return self._one("folded_name = ?", fold(name))
@@ -37,7 +39,7 @@ class Directory:
         return self._listing(
             "rowid IN (SELECT * FROM (SELECT rowid FROM people WHERE folded_name > ?1"
             " AND instr(folded_name, ?2) ORDER BY folded_name LIMIT ?3) UNION SELECT rowid"
-            " FROM people WHERE lower(terms ->> 'badge') = lower(?4) AND +folded_name > ?1)"
+            f" FROM people WHERE {_BADGE} = lower(?4) AND +folded_name > ?1)"
             " ORDER BY +folded_name LIMIT ?3",
             *(fold(after), fold(text), limit, text.strip()),
         )

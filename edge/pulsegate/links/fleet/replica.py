@@ -71,7 +71,7 @@ def apply_terms(store: Store, batch: TermsBatch) -> bool:
         store.db.set_fact(_CURSORS, reached.model_dump() | {"terms": batch.up_to})
         store.log("roster updated", None, _SOURCE, f"to revision {batch.up_to}")
     if erased or (is_new_epoch and people):
-        store.flush_deleted()
+        store.db.try_flush()  # the next revocation must not wait; housekeeping tries again
     return True
 
 

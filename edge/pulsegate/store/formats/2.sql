@@ -6,8 +6,8 @@ ALTER TABLE people DROP COLUMN required_consent;
 ALTER TABLE people ADD COLUMN terms TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE people ADD COLUMN waived TEXT;
 ALTER TABLE people ADD COLUMN used_at TEXT;  -- NULL until a steady clock has dated the last use
-CREATE UNIQUE INDEX people_by_badge ON people (lower(terms ->> 'badge'));
-CREATE UNIQUE INDEX people_by_card ON people (terms ->> 'card');
+CREATE UNIQUE INDEX people_by_badge ON people (lower(json_extract(terms, '$.badge')));
+CREATE UNIQUE INDEX people_by_card ON people (json_extract(terms, '$.card'));
 CREATE INDEX people_by_use ON people (used_at);
 
 -- The revision at which each person last changed. An erased person's random id stays.
