@@ -48,6 +48,11 @@ def pytest_configure(config):
         config.option.timeout = 0
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test starts first, so that other workers do the rest meanwhile."""
+    items.sort(key=lambda item: item.name != "test_a_short_run_builds_every_model")
+
+
 def pytest_runtest_setup(item):
     stop = pytest.fail if item.config.getoption("--no-skips") else pytest.skip
     if item.get_closest_marker("data") and not (DATA and Path(DATA).is_dir()):

@@ -75,7 +75,7 @@ class Saboteur:
 
     def spoilt_frame(self, harm, mended):
         if harm == "sends garbage":
-            shape = self.rng.choice([(480, 640, 3), (3, 5, 3), (480, 640), (0, 0, 3)])
+            shape = self.rng.choice([(480, 640, 3), (3, 50, 3), (480, 640), (0, 0, 3)])
             return np.random.default_rng(self.rng.getrandbits(32)).integers(0, 256, shape, np.uint8)
         if harm == "hangs":
             mended.wait()
@@ -141,8 +141,7 @@ def test_no_fault_lets_anyone_in_hangs_the_door_or_leaks(door, request, until, s
         slowest = max(slowest, time.monotonic() - started)
         saboteur.mend()
         if decision and decision.granted:
-            # A picture of noise is a missing eye, which finger and heart may make up for.
-            assert is_own and (device == "nothing" or (device, harm) == ("camera", "sends garbage"))
+            assert (is_own, device) == (True, "nothing")
         tally[device, harm, decision.outcome.value if decision else "fault"] += 1
         memory.append(megabytes())
     controller.lock.wait_until_locked()

@@ -19,8 +19,6 @@ HERE = Path(__file__).parent
 SAMPLES, MS_A_SAMPLE = 1250, 4
 PLUS_OFF, MINUS_OFF = slice(4200, 4400), slice(4600, 4800)  # ms
 
-DEBOUNCE = 9  # samples with the flag before the driver believes it
-
 
 @pytest.fixture
 def board(tmp_path):
@@ -54,10 +52,9 @@ def test_the_driver_hears_what_is_on_the_pins(board, tmp_path, until, models):
         heard = driver.since(0)
 
     # The driver drops what comes before the port is open, so the first lead off sets the time.
-    first = PLUS_OFF.start - MS_A_SAMPLE * (np.isnan(heard.samples).argmax() - DEBOUNCE)
+    first = PLUS_OFF.start - MS_A_SAMPLE * np.isnan(heard.samples).argmax()
     sent = inputs[first::MS_A_SAMPLE][: len(heard.samples)]
-    is_off = sent[:, 1:].any(axis=1)
-    counts = np.where(is_off & np.roll(is_off, DEBOUNCE), np.nan, sent[:, 0] / 5000 * 1023)
+    counts = np.where(sent[:, 1:].any(axis=1), np.nan, sent[:, 0] / 5000 * 1023)
     assert len(counts) > 1000
     np.testing.assert_allclose(heard.samples[: len(counts)], counts, atol=1)
     assert Gate(models).judge(heard).live

@@ -7,12 +7,15 @@ from concurrent.futures import Future
 from contextlib import closing
 from typing import Any
 
+import numpy as np
+
 from pulsegate.arrays import Array
 from pulsegate.devices.cameras import FRAME_SECONDS, PiCamera, UsbCamera
 from pulsegate.errors import DeviceError
 from pulsegate.settings import CameraSettings
 
 _OPEN_SECONDS = 8.0
+_NOISE = 60  # the mean step between pixels is 85 in random bytes, and far less in a scene
 _MOST_STUCK = 8  # threads left waiting inside a driver
 
 
@@ -59,9 +62,16 @@ class Camera:
             camera = PiCamera(settings, self._picamera2) if is_pi else UsbCamera(settings)
             with closing(camera):
                 while order:
-                    order.set_result(camera.frame())
+                    order.set_result(_checked(camera.frame()))
                     del order  # so that no picture outlives its attempt
                     order = orders.get()
         except Exception as error:
             if order:
                 order.set_exception(error)
+
+
+def _checked(frame: Array) -> Array:
+    is_picture = frame.ndim == 3 and min(frame.shape) > 1
+    if not is_picture or np.abs(np.diff(frame[::32].astype(np.int16), axis=1)).mean() > _NOISE:
+        raise ValueError("it sends noise")
+    return frame

@@ -48,7 +48,7 @@ def test_each_fault_has_its_own_message_and_heals():
             assert reader.capture() is False
             with pytest.raises(DeviceError, match="busy"):
                 rival.capture()
-    with pytest.raises(DeviceError, match="No such file"):
+    with pytest.raises(DeviceError, match="no such port"):
         FingerprintReader(ReaderSettings(port="/dev/no-such-reader")).capture()
 
 
