@@ -32,7 +32,7 @@ def enrol(
             raise InputError("a new person needs a sample of each trait")
         guided = GuidedEnrolment(controller.sensors, enrolment, guide, controller.pace)
         guided.run(only or enrolment.needed)
-        report = enrolment.commit()
+        report = enrolment.commit(is_addition=bool(only))
         if not only:
             report["verified"] = verified = _passes_afresh(controller, enrolment.person, guide)
             outcome = "passed" if verified else "failed"

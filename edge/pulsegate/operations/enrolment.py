@@ -63,15 +63,18 @@ class Enrolment:
         self.templates.setdefault(trait, []).append(template)
         self._samples.setdefault(trait, []).append(sample)
 
-    def commit(self) -> dict[str, Any]:
-        """Reports who was enrolled, and how many templates of each trait were added."""
+    def commit(self, is_addition: bool = False) -> dict[str, Any]:
+        """Reports who was enrolled, and how many templates of each trait were added.
+
+        A whole set of samples for a known name may be a namesake's, unless `is_addition`.
+        """
         store, traits = self._recogniser.store, self._recogniser.traits
         versions = {trait: traits[matched_as(trait)].version for trait in self.templates}
         waived = None if self.waived in self.templates else self.waived
         # The checks can be slow, so they run outside the transaction, and again if overtaken.
         while True:
             roster = self._recogniser.roster()
-            self._check(roster)
+            self._check(roster, is_addition)
             with store.transaction():
                 if store.roster_revision() == roster.revision:
                     store.add(self.person, self.templates, versions, self._source, waived)
@@ -89,7 +92,7 @@ class Enrolment:
         windows = (recording.between(start, start + MAX_SECONDS) for start in _GATE_STARTS)
         return any(Gate(self._recogniser.models).judge(window).live for window in windows)
 
-    def _check(self, roster: Roster) -> None:
+    def _check(self, roster: Roster, is_addition: bool) -> None:
         name = self.person.name
         if self._recogniser.store.find(name) != self._known:
             raise InputError(f"{name!r} was enrolled or erased meanwhile; enrol again")
@@ -110,10 +113,12 @@ class Enrolment:
                 for template in several:
                     self._refuse_duplicate(roster, matched_as(trait), template)
         self._keep_duress_apart(roster)
-        # With one trait, another finger is all that could be added, and it is like no earlier one.
-        is_whole_set = self.held and not missing and len(self.needed) > 1
+        is_whole_set = self.held and not missing and not is_addition
         if is_whole_set and not _resembles(roster, self.person, self.templates):
-            raise InputError(f"no sample is like those of {name!r}; a namesake needs another name")
+            raise InputError(
+                f"no sample is like those of {name!r}; give a namesake another name,"
+                " or add one sample that is known"
+            )
 
     def _refuse_duplicate(self, roster: Roster, trait: str, template: Template) -> None:
         ranks = roster.ranks(trait, template)

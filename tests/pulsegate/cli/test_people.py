@@ -120,6 +120,9 @@ def test_files_can_enrol_and_try_another_mode(run, people):
     fingers = people[2].enrolment()[:6]
     run("enroll", "Cy", "--consent", *fingers).assert_refused("--mode")
     assert run("enroll", "Cy", "--consent", *fingers, "--mode", "fingerprint").code == 0
+    namesake = ["enroll", "Cy", "--consent", "--mode", "fingerprint", *people[3].enrolment()[:6]]
+    run(*namesake).assert_refused("namesake")
+    assert run(*namesake, *fingers[:2]).code == 0
     probe = people[2].probe(eye=None)
     assert [run("identify", *probe, *mode).code for mode in ([], ["--mode", "fingerprint"])] == [
         1,
