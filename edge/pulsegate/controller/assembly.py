@@ -1,17 +1,13 @@
 """Puts a controller together from a home and its devices."""
 
-import gc
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-import cv2
-from threadpoolctl import threadpool_limits
-
 from pulsegate.access.door import Door
+from pulsegate.controller import tuning
 from pulsegate.controller.housekeeping import Housekeeping
 from pulsegate.controller.journal import Journal
 from pulsegate.controller.lock_loop import LockLoop
@@ -27,7 +23,6 @@ from pulsegate.store.database import Store
 
 _RUNNING = "running"
 _JOIN_SECONDS = 5
-_SWITCH_SECONDS = 0.001
 
 
 @contextmanager
@@ -35,6 +30,7 @@ def open_controller(
     home: Home, gpio: Any, picamera2: Callable[[int], Any], pace: float | None = None
 ) -> Iterator[Controller]:
     """Locks first, and raises unless the store and every model work. Leaving it locks."""
+    tuning.before_threads()
     settings = home.settings
     door = Door(settings.lock.open_seconds, **settings.door.model_dump(exclude={"groups"}))
     with ExitStack() as stack:
@@ -43,9 +39,6 @@ def open_controller(
         store = stack.enter_context(closing(home.open_store()))
         models = Models()
         models.verify_all()
-        # The matrices are small: more threads would only spin.
-        cv2.setNumThreads(1)
-        threadpool_limits(1)
         sensors = stack.enter_context(closing(Sensors(settings, picamera2)))
         controller = Controller(home, Recogniser(models, settings, store), sensors, lock, pace)
         stack.enter_context(worker(controller, partial(_journal, controller)))
@@ -62,9 +55,7 @@ def in_service(controller: Controller) -> Iterator[None]:
         store.log("started", None, "controller", cause)
         store.db.set_fact(_RUNNING, True)
     controller.do_chores()
-    # Neither a busy page nor a sweep of all that was imported may keep the lock loop waiting.
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.freeze()
+    tuning.once_loaded()
     with worker(controller, partial(_housekeeping, controller)):
         try:
             yield

@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from types import TracebackType
 from typing import Self
 
+import numpy as np
+
 from pulsegate.arrays import Array
 from pulsegate.controller.guide import POLL_SECONDS, Guide
 from pulsegate.controller.watch import Watch
@@ -19,6 +21,7 @@ from pulsegate.traits.ecg.signal import Recording
 
 _TICK = 0.01
 _LATE_SECONDS = 4.0
+_CONTACT_LAG_SECONDS = 0.3
 HOLD_STILL = "Hold still"
 LOOK_PROMPTS = {
     "sclera": "Look at the target",
@@ -123,7 +126,7 @@ class Capture:
         elapsed = time.monotonic() - self._started_at
         seconds = elapsed / self._pace
         if ecg := self._sensors.ecg:
-            recording = ecg.since(self._mark)
+            recording = _from_contact(ecg.since(self._mark))
             is_late = elapsed > MAX_SECONDS * max(self._pace, 1) + _LATE_SECONDS
             if is_late and recording.seconds < MAX_SECONDS:
                 raise DeviceError("the ECG is slower than its rate_hz")
@@ -161,3 +164,10 @@ class Capture:
             else:
                 self._stop.wait(POLL_SECONDS)
         return taken
+
+
+def _from_contact(recording: Recording) -> Recording:
+    """Contact that is reported just after the finger's would cost the gate its first window."""
+    start = recording.samples[: round(_CONTACT_LAG_SECONDS * recording.rate)]
+    lag = np.logical_and.accumulate(np.isnan(start)).sum()
+    return Recording(recording.samples[lag:], recording.rate)
