@@ -29,7 +29,7 @@ class Connection:
             if not path.exists():
                 path.touch(mode=0o600)
             self._db = sqlite3.connect(
-                path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
 
     def close(self) -> None:
