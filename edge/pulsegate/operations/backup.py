@@ -11,7 +11,7 @@ from pulsegate.durable import whole_file
 from pulsegate.errors import InputError
 from pulsegate.home import DATABASE, KEY, SETTINGS, Home
 from pulsegate.store.archive import new_recovery_key, write_archive
-from pulsegate.store.database import SNAPSHOTS, Store
+from pulsegate.store.database import SNAPSHOT, Store
 
 RECOVERY, LAST_BACKUP = "recovery", "last backup"
 _LAST_SCHEDULED = "last scheduled backup"
@@ -32,7 +32,7 @@ def write_backup(home: Home, store: Store, file: BinaryIO) -> None:
     if not (sealed_key := store.db.fact(RECOVERY)):
         raise InputError("there is no recovery key yet; run `pulsegate setup`")
     now, web = store.time.now(), home.settings.web
-    with NamedTemporaryFile(prefix=SNAPSHOTS.rstrip("*"), dir=home.folder) as snapshot:
+    with NamedTemporaryFile(prefix=SNAPSHOT, dir=home.folder) as snapshot:
         store.db.copy_to(Path(snapshot.name))
         members = {DATABASE: Path(snapshot.name), SETTINGS: home.folder / SETTINGS}
         for name in (web.certificate, web.private_key, home.settings.mqtt.ca_file):

@@ -1,10 +1,8 @@
 """The administrator's password. Choosing one needs a code that only the device's owner can get."""
 
-import base64
 import hashlib
 import hmac
 import math
-import os
 import threading
 from ipaddress import ip_network
 
@@ -14,6 +12,7 @@ from argon2.exceptions import VerificationError
 from pulsegate.errors import InputError, ThrottledError
 from pulsegate.sources import PAGES
 from pulsegate.store.database import Store
+from pulsegate.store.sealing import new_spelt_secret
 
 SHORTEST, LONGEST = 12, 200
 _PASSWORD, _CODE = "password", "set-up code"
@@ -29,13 +28,13 @@ def password_hash(store: Store) -> str | None:
 
 def issue_setup_code(store: Store, source: str) -> str:
     """Forgets the password, which signs everyone out."""
-    code = base64.b32encode(os.urandom(10)).decode()
+    code = new_spelt_secret(10)
     with store.transaction():
         store.db.set_fact(_PASSWORD, None)
         store.db.set_fact(_CODE, _digest(code))
         store.db.query("DELETE FROM failures WHERE subject LIKE 'sign-in %'")
         store.log("set-up code issued", None, source)
-    return "-".join(code[start : start + 4] for start in range(0, len(code), 4))
+    return code
 
 
 def choose_password(store: Store, address: str, code: str, new: str) -> None:

@@ -13,7 +13,7 @@ from pulsegate.home import DATABASE, KEY
 from pulsegate.operations.switches import RESTORED
 from pulsegate.sources import COMMAND_LINE
 from pulsegate.store.archive import read_archive
-from pulsegate.store.database import Store
+from pulsegate.store.database import SNAPSHOT, Store
 from pulsegate.store.records import LINEAGE, MEMBER
 
 _DATABASE_FILES = (f"{DATABASE}-wal", f"{DATABASE}-shm", DATABASE, KEY)
@@ -25,7 +25,7 @@ def restore(
     """Nothing in the folder changes until the whole backup has been read and checked."""
     if not replace and _holds_anyone(folder):
         raise InputError(f"{folder} has a roster; --replace sets it aside")
-    with TemporaryDirectory(prefix="snapshot-", dir=folder) as name:
+    with TemporaryDirectory(prefix=SNAPSHOT, dir=folder) as name:
         fresh = Path(name)
         try:
             with backup.open("rb") as file:

@@ -14,8 +14,8 @@ from pulsegate.operations.enrolment import matched_as
 from pulsegate.operations.recogniser import Recogniser
 from pulsegate.operations.trial_records import attempts, findings, kept_samples, scores
 from pulsegate.settings import Settings
-from pulsegate.store.database import Store
-from pulsegate.store.records import Person
+from pulsegate.store.database import SNAPSHOT, Store
+from pulsegate.store.records import DURESS, Person
 from pulsegate.store.trials import Participant, TrialRow
 from pulsegate.traits.template import Template
 
@@ -24,7 +24,7 @@ def replay_trial(store: Store, settings: Settings, models: Models, name: str) ->
     """Its roster holds only the participants, under their pseudonyms and a key of its own."""
     trial = store.trials.named(name)
     with (
-        TemporaryDirectory(prefix="snapshot-", dir=store.db.path.parent) as folder,
+        TemporaryDirectory(prefix=SNAPSHOT, dir=store.db.path.parent) as folder,
         closing(Store(Path(folder, "db"), Path(folder, "key"))) as roster,
     ):
         recogniser = Recogniser(models, settings, roster)
@@ -42,7 +42,7 @@ def _enrol_again(store: Store, participant: Participant, recogniser: Recogniser)
     """From their enrolment's samples if those were kept, or else with templates that still fit."""
     samples = kept_samples(store, None, participant.id)
     templates: dict[str, list[Template]] = {}
-    for trait in [*recogniser.settings.traits, "duress"]:
+    for trait in [*recogniser.settings.traits, DURESS]:
         matcher, several = recogniser.traits[matched_as(trait)], templates.setdefault(trait, [])
         for sample in samples.get(trait, ()):
             with suppress(PoorSampleError):

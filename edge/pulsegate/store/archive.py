@@ -1,6 +1,5 @@
 """A backup file: a header that the recovery key opens, then files sealed a piece at a time."""
 
-import base64
 import hashlib
 import json
 import os
@@ -10,7 +9,7 @@ from typing import BinaryIO
 
 from pulsegate.durable import whole_file
 from pulsegate.errors import InputError, StoreError
-from pulsegate.store.sealing import Sealer
+from pulsegate.store.sealing import Sealer, new_spelt_secret
 
 _MAGIC = b"Pulsegate backup 1\n"
 _PIECE = 1 << 20
@@ -20,8 +19,7 @@ _LOOK_ALIKES = str.maketrans("018", "OIB", "- \t\r\n")
 
 def new_recovery_key(device_key: bytes) -> tuple[str, str]:
     """The key for the owner to keep, and the device's key sealed under it."""
-    letters = base64.b32encode(os.urandom(_SECRET_BYTES)).decode()
-    spelt = "-".join(letters[start : start + 4] for start in range(0, len(letters), 4))
+    spelt = new_spelt_secret(_SECRET_BYTES)
     return spelt, _recovery_sealer(spelt).seal(device_key, "device", "key").hex()
 
 

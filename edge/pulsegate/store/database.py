@@ -21,7 +21,7 @@ from pulsegate.store.timekeeper import Timekeeper
 from pulsegate.store.trials import Trials
 from pulsegate.traits.template import Template
 
-SNAPSHOTS = "snapshot-*"  # working copies of a backup or a restore, beside the database
+SNAPSHOT = "snapshot-"  # starts the name of each working copy beside the database
 
 
 class Store:
@@ -117,11 +117,8 @@ class Store:
     def set_terms(self, person: Person, terms: Terms, source: str) -> None:
         """Puts the person on the roster, with no samples, if they are not on it yet."""
         with self.transaction():
-            for what, holder in (
-                ("badge", terms.badge and self.directory.by_badge(terms.badge)),
-                ("card", terms.card is not None and self.directory.by_card(terms.card)),
-            ):
-                if holder and holder != person:
+            for what, holder in self.directory.holders(terms).items():
+                if holder != person:
                     raise InputError(f"that {what} already belongs to {holder.name!r}")
             if terms.schedule:
                 terms = terms.model_copy(
@@ -163,7 +160,7 @@ class Store:
         return bool(found)
 
     def flush_deleted(self) -> None:
-        for leftover in self.db.path.parent.glob(SNAPSHOTS):
+        for leftover in self.db.path.parent.glob(f"{SNAPSHOT}*"):
             if leftover.is_dir():
                 shutil.rmtree(leftover)
             leftover.unlink(missing_ok=True)

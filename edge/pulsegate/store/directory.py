@@ -23,8 +23,11 @@ class Directory:
     def by_badge(self, badge: str) -> Person | None:
         return self._one(f"{_BADGE} = lower(?)", badge.strip())
 
-    def by_card(self, card: int) -> Person | None:
-        return self._one("json_extract(terms, '$.card') = ?", card)
+    def holders(self, terms: Terms) -> dict[str, Person]:
+        """Who has this badge, and who this card."""
+        badge = self.by_badge(terms.badge) if terms.badge else None
+        found = {"badge": badge, "card": self._one("json_extract(terms, '$.card') = ?", terms.card)}
+        return {term: holder for term, holder in found.items() if holder}
 
     def by_name(self, name: str) -> Person | None:
         return self._one("folded_name = ?", fold(name))

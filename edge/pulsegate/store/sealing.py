@@ -1,5 +1,6 @@
 """Authenticated encryption under a key that lives outside the database."""
 
+import base64
 import hmac
 import json
 import os
@@ -49,3 +50,9 @@ class Sealer:
 
 def new_key() -> bytes:
     return os.urandom(_KEY_BYTES)
+
+
+def new_spelt_secret(size: int) -> str:
+    """`size` random bytes, in groups of four letters for a person to copy."""
+    letters = base64.b32encode(os.urandom(size)).decode()
+    return "-".join(letters[start : start + 4] for start in range(0, len(letters), 4))

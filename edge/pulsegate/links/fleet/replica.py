@@ -101,15 +101,10 @@ def _apply_entry(store: Store, entry: Entry) -> bool:
     if not entry.name:
         return store.delete(entry.person)
     # Whoever held this badge or card has a change of their own on its way.
-    terms = entry.terms
-    for term, holder in (
-        ("badge", terms.badge and store.directory.by_badge(terms.badge)),
-        ("card", terms.card is not None and store.directory.by_card(terms.card)),
-    ):
-        if holder:
-            clear = "UPDATE people SET terms = json_remove(terms, ?) WHERE id = ?"
-            store.db.query(clear, f"$.{term}", holder.id)
-    store.put(Person(entry.person, entry.name), terms)
+    for term, holder in store.directory.holders(entry.terms).items():
+        clear = "UPDATE people SET terms = json_remove(terms, ?) WHERE id = ?"
+        store.db.query(clear, f"$.{term}", holder.id)
+    store.put(Person(entry.person, entry.name), entry.terms)
     return False
 
 
