@@ -1,3 +1,4 @@
+import gc
 import re
 from contextlib import closing
 
@@ -31,6 +32,15 @@ class Browser:
     def sign_in(self, password=PASSWORD):
         self.get("/sign-in")
         return self.post("/sign-in", password=password)
+
+
+@pytest.fixture(autouse=True)
+def _no_collection():
+    """Werkzeug parses code for each route. In Python 3.11.7 that can fail with a SystemError if a
+    collection runs an earlier test's finalisers in the middle of it."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @pytest.fixture
