@@ -19,11 +19,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from pulsegate import cli
 from pulsegate.access.timekeeping import Moment, Witness
 from pulsegate.home import Home
-from pulsegate.models import SHIPPED, Models
 from pulsegate.operations.recogniser import Recogniser
+from pulsegate.recognition.models import SHIPPED, Models
 from pulsegate.sim.people import GeneratedPerson, eye_frame
 from pulsegate_train.bench.samples import write_ecg
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -70,8 +70,8 @@ def models():
 
 
 @pytest.fixture(scope="session")
-def shop(tmp_path_factory):
-    return Workshop(Path(DATA).resolve(), SHIPPED, tmp_path_factory.mktemp("work"))
+def workspace(tmp_path_factory):
+    return Workspace(Path(DATA).resolve(), SHIPPED, tmp_path_factory.mktemp("work"))
 
 
 @dataclass

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from pulsegate.errors import InputError
 from pulsegate.files.text import read_text
-from pulsegate.fusion.modes import MODE_TRAITS, ModeName
+from pulsegate.recognition.fusion.modes import MODE_TRAITS, ModeName
 from pulsegate.validation import validated
 
 TEMPLATE = Path(__file__).with_name("settings.toml")
@@ -27,6 +27,7 @@ class _Section(BaseModel):
 
 
 class ReaderSettings(_Section):
+    kind: Literal["uart", "usb"] = "uart"
     port: str = "/dev/serial0"
     password: int = Field(default=0, ge=0, lt=2**32)
 

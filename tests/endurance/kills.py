@@ -18,11 +18,11 @@ import cv2
 import pulsegate.controller.assembly  # noqa: F401  (imported once, before the forks)
 from pulsegate.cli.devices import real_controller
 from pulsegate.home import Home
-from pulsegate.models import Models
 from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.enrolment import Enrolment
 from pulsegate.operations.people import amend
 from pulsegate.operations.recogniser import Recogniser
+from pulsegate.recognition.models import Models
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.pi import SimulatedGpio
 

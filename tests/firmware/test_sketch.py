@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from pulsegate.devices.ecg import EcgFrontEnd
-from pulsegate.liveness.gate import Gate
+from pulsegate.recognition.liveness.gate import Gate
 from pulsegate.settings import EcgSettings
 from pulsegate.sim.hearts import Heart
 

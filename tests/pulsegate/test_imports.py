@@ -36,19 +36,19 @@ for command in ("--help", "people", "log", "status"):
 
 def test_running_a_model_leaves_no_telemetry_behind(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
-    script = "from pulsegate.models import Models; Models()['fusion_ann']"
+    script = "from pulsegate.recognition.models import Models; Models()['fusion_ann']"
     subprocess.run([sys.executable, "-c", script], env=environment | {"HOME": tmp_path}, check=True)
     assert list(tmp_path.iterdir()) == []
 
 
 # Each part may import only those before it. The second line touches no device, database or clock.
 ORDER = [
-    *("errors", "arrays", "sources", "plane", "validation", "files.text", "fusion.modes"),
-    *("models", "calibration", "traits", "liveness", "fusion", "access"),
-    *("durable", "clock", "settings", "files", "evaluation", "store", "home", "operations"),
-    *("devices", "doctor", "controller", "links", "web", "sim", "cli", "__main__"),
+    *("errors", "arrays", "sources", "plane", "validation", "files.text", "prompts"),
+    *("recognition", "access"),
+    *("durable", "clock", "settings", "files", "trials", "store", "home", "operations"),
+    *("devices", "admin", "controller", "links", "site", "web", "sim", "cli", "__main__"),
 ]
-PURE = ORDER[ORDER.index("traits") : ORDER.index("durable")]
+PURE = ORDER[ORDER.index("recognition") : ORDER.index("durable")]
 
 
 def place(module):

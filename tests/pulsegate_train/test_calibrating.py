@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pulsegate.calibration import Calibration
+from pulsegate.recognition.calibration import Calibration
 from pulsegate_train.calibrating import fit_curve
 
 

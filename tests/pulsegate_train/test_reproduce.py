@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pulsegate.errors import InputError
-from pulsegate.evaluation.rates import Scores
+from pulsegate.trials.reports.rates import Scores
 from pulsegate_train.cohort import THIEF, Cohort, Trials
 from pulsegate_train.reproduce.metrics import Confusion
 
@@ -53,7 +53,7 @@ def test_a_folder_without_its_set_is_refused(reproduce, tmp_path, option):
 @pytest.mark.data
 @pytest.mark.torch
 def test_one_report_from_folders_as_their_publishers_lay_them_out(
-    reproduce, shop, people, tmp_path
+    reproduce, workspace, people, tmp_path
 ):
     (tmp_path / "fvc/DB1_B").mkdir(parents=True)
     for number, files in enumerate(people[:4], 1):
@@ -63,7 +63,7 @@ def test_one_report_from_folders_as_their_publishers_lay_them_out(
             for name in (f"L_s_{n + 1}.jpg", f"L_s_{n + 1}_sclera.png", f"L_u_{n + 1}.jpg"):
                 shutil.copy(files.eye[n], tmp_path / f"sbvpi/{number}/{number}{name}")
     own = ["--fvc", tmp_path / "fvc", "--sbvpi", tmp_path / "sbvpi"]
-    folder = reproduce(*own, "--mitbih", shop.data / "ecg/mitdb")
+    folder = reproduce(*own, "--mitbih", workspace.data / "ecg/mitdb")
     report = (folder / "report.md").read_text()
     assert "| fingerprint | Test | FVC2004 | 4 | 8 (0) |" in report
     assert "| sclera | Test | SBVPI, odd people | 2 | 4 (0) |" in report

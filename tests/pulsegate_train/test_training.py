@@ -4,26 +4,35 @@ import numpy as np
 import pytest
 
 from pulsegate.errors import ModelError
-from pulsegate.models import SHIPPED, Models
-from pulsegate.traits.fingerprint import Fingerprint
+from pulsegate.recognition.models import SHIPPED, Models
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
 from pulsegate_train.ecg import corpus
 
 
 @pytest.mark.data
-def test_nobody_is_in_both_training_and_test(shop):
+def test_nobody_is_in_both_training_and_test(workspace):
     train, test = (
-        {s.person for s in corpus.sittings(shop.data, split)} for split in ("train", "test")
+        {s.person for s in corpus.sittings(workspace.data, split)} for split in ("train", "test")
     )
     assert (len(train), len(test), train & test) == (30, 30, set())
-    assert len(corpus.arrhythmia(shop.data, "train")) == 21  # DS1 less record 201
+    assert len(corpus.arrhythmia(workspace.data, "train")) == 21  # DS1 less record 201
 
 
 @pytest.mark.data
 @pytest.mark.torch
-def test_a_short_run_builds_every_model(shop, tmp_path):
+def test_a_short_run_builds_every_model(workspace, tmp_path):
     from pulsegate_train.cli import commands
 
-    options = ["--data", shop.data, "--out", tmp_path / "out", "--work", tmp_path, "--effort", 0.02]
+    options = [
+        "--data",
+        workspace.data,
+        "--out",
+        tmp_path / "out",
+        "--work",
+        tmp_path,
+        "--effort",
+        0.02,
+    ]
     commands.main(["all", *map(str, options)], standalone_mode=False)
     built = Models(tmp_path / "out")
     built.verify_all()
@@ -32,7 +41,7 @@ def test_a_short_run_builds_every_model(shop, tmp_path):
 
 
 @pytest.mark.torch
-def test_an_export_that_differs_from_pytorch_is_refused(shop, tmp_path):
+def test_an_export_that_differs_from_pytorch_is_refused(workspace, tmp_path):
     import torch
 
     from pulsegate_train.export import export
@@ -42,7 +51,7 @@ def test_an_export_that_differs_from_pytorch_is_refused(shop, tmp_path):
             return values * int(values.shape[0])
 
     with pytest.raises(ModelError, match="differs"):
-        export(replace(shop, out=tmp_path), "bad", DependsOnSize(), {"values": ("count",)})
+        export(replace(workspace, out=tmp_path), "bad", DependsOnSize(), {"values": ("count",)})
     assert not list(tmp_path.iterdir())
 
 

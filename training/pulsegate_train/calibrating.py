@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import MAX_EVIDENCE
+from pulsegate.recognition.calibration import MAX_EVIDENCE
 
 _KNOT_STEP = 0.25
 _TAIL_DECADES = 1.5

@@ -11,8 +11,8 @@ import click
 
 from pulsegate.cli.common import run_commands, tell
 from pulsegate.errors import InputError
-from pulsegate.models import SHIPPED
-from pulsegate_train.workshop import Workshop
+from pulsegate.recognition.models import SHIPPED
+from pulsegate_train.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 _PARTS = (
@@ -101,7 +101,7 @@ def commands() -> None:
 @click.option("--only", type=click.Choice(_PARTS), multiple=True, help="Train just these parts.")
 def train_all(only: tuple[str, ...], **places: Any) -> None:
     """Train, export and calibrate every model. Run it again to resume."""
-    _module("recipe", "train").train(Workshop(**places), only or _PARTS)
+    _module("recipe", "train").train(Workspace(**places), only or _PARTS)
     tell(f"the models are in {places['out']}")
 
 
@@ -116,7 +116,7 @@ def bench(only: tuple[str, ...], **places: Any) -> None:
         if not places[_BENCHMARKS[name]] and not only:
             tell(f"skipping {name}, which needs --{_BENCHMARKS[name]}")
         else:
-            _module(f"bench.{name}", "bench").run(Workshop(out=SHIPPED, **places))
+            _module(f"bench.{name}", "bench").run(Workspace(out=SHIPPED, **places))
 
 
 @commands.command()
@@ -136,8 +136,11 @@ def reproduce(
     _module("bench.report", "train").use_one_thread()
     own = _module("reproduce.sources", "train").OwnFolders(fvc, mitbih, sbvpi)
     with TemporaryDirectory() as empty:
-        shop = Workshop(places.pop("data") or Path(empty), SHIPPED, **places)
-        tell(f"the report is {_module('reproduce.report', 'train').write_report(shop, own, out)}")
+        workspace = Workspace(places.pop("data") or Path(empty), SHIPPED, **places)
+        tell(
+            "the report is "
+            + str(_module("reproduce.report", "train").write_report(workspace, own, out))
+        )
 
 
 def main() -> None:

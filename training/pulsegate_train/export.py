@@ -12,15 +12,15 @@ import torch
 from torch import Tensor, nn
 
 from pulsegate.errors import ModelError
-from pulsegate.models import MANIFEST, Network
-from pulsegate_train.workshop import Workshop
+from pulsegate.recognition.models import MANIFEST, Network
+from pulsegate_train.workspace import Workspace
 
 OPSET = 17
 _TOLERANCE = 1e-3
 
 
 def export(
-    shop: Workshop, name: str, network: nn.Module, inputs: Mapping[str, tuple[int | str, ...]]
+    workspace: Workspace, name: str, network: nn.Module, inputs: Mapping[str, tuple[int | str, ...]]
 ) -> None:
     """Export a network. Named axes are free; the graph must match PyTorch at another size."""
 
@@ -58,27 +58,27 @@ def export(
         "parameters": sum(weights.numel() for weights in network.parameters()),
         "export_difference": float(f"{difference:.1g}"),
     }
-    save_graph(shop, name, graph.getvalue(), facts)
+    save_graph(workspace, name, graph.getvalue(), facts)
 
 
-def save_graph(shop: Workshop, name: str, graph: bytes, facts: Mapping[str, Any]) -> None:
-    shop.out.mkdir(parents=True, exist_ok=True)
-    (shop.out / f"{name}.onnx").write_bytes(graph)
+def save_graph(workspace: Workspace, name: str, graph: bytes, facts: Mapping[str, Any]) -> None:
+    workspace.out.mkdir(parents=True, exist_ok=True)
+    (workspace.out / f"{name}.onnx").write_bytes(graph)
     digest = hashlib.sha256(graph).hexdigest()
-    _record(shop, "models", name, {"sha256": digest, "seed": shop.seed, **facts})
+    _record(workspace, "models", name, {"sha256": digest, "seed": workspace.seed, **facts})
 
 
-def save_calibration(shop: Workshop, name: str, calibration: Mapping[str, Any]) -> None:
-    _record(shop, "calibration", name, calibration)
+def save_calibration(workspace: Workspace, name: str, calibration: Mapping[str, Any]) -> None:
+    _record(workspace, "calibration", name, calibration)
 
 
-def save_search(shop: Workshop, name: str, outcome: Mapping[str, Any]) -> None:
+def save_search(workspace: Workspace, name: str, outcome: Mapping[str, Any]) -> None:
     """What an optimiser chose for a model."""
-    _record(shop, "searches", name, outcome)
+    _record(workspace, "searches", name, outcome)
 
 
-def _record(shop: Workshop, section: str, name: str, entry: Mapping[str, Any]) -> None:
-    path = shop.out / MANIFEST
+def _record(workspace: Workspace, section: str, name: str, entry: Mapping[str, Any]) -> None:
+    path = workspace.out / MANIFEST
     manifest = json.loads(path.read_text()) if path.exists() else {"models": {}, "calibration": {}}
     manifest.setdefault(section, {})[name] = entry
     path.write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n")

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from pulsegate.arrays import Array
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _CHECKPOINT_EVERY = 200
 _LEAST_STEPS = 20
@@ -60,7 +60,7 @@ def descend(
 
 
 def fit(
-    shop: Workshop,
+    workspace: Workspace,
     name: str,
     network: nn.Module,
     batch_loss: Callable[[], Tensor],
@@ -68,10 +68,10 @@ def fit(
     rate: float = 3e-3,
     decay: float = 0.02,
 ) -> None:
-    steps = max(shop.scaled(steps), _LEAST_STEPS)
+    steps = max(workspace.scaled(steps), _LEAST_STEPS)
     descent = _Descent(network, steps, rate, decay)
     optimiser, schedule = descent.optimiser, descent.schedule
-    checkpoint = shop.work_file(f"{name}.pt")
+    checkpoint = workspace.work_file(f"{name}.pt")
     if checkpoint.exists():
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])

@@ -16,9 +16,9 @@ from pulsegate_train.iris import calibration as iris_calibration
 from pulsegate_train.iris import mask_net as iris_mask_net
 from pulsegate_train.sclera import calibration as sclera_calibration
 from pulsegate_train.sclera import mask_net, vessel_net
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
-STEPS: dict[str, tuple[Callable[[Workshop], None], ...]] = {
+STEPS: dict[str, tuple[Callable[[Workspace], None], ...]] = {
     "fingerprint": (
         minutiae_net.train,
         descriptor_net.train,
@@ -42,8 +42,8 @@ STEPS: dict[str, tuple[Callable[[Workshop], None], ...]] = {
 }
 
 
-def train(shop: Workshop, parts: Collection[str]) -> None:
+def train(workspace: Workspace, parts: Collection[str]) -> None:
     for part, steps in STEPS.items():
         for step in steps if part in parts else ():
-            torch.manual_seed(shop.seed)
-            step(shop)
+            torch.manual_seed(workspace.seed)
+            step(workspace)

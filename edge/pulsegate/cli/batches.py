@@ -20,7 +20,7 @@ from pulsegate.cli.common import (
     tell,
 )
 from pulsegate.errors import InputError
-from pulsegate.fusion.modes import SAMPLE_NAMES
+from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
 
 _out_option = click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
 _RESULTS = ("granted", "person", "reason")
@@ -74,11 +74,11 @@ def score(trait: str, folder: Path, out: Path, **reading: Any) -> None:
     """Score every pair of samples under DIR/<identity>/."""
     from pulsegate.files.samples import SampleReader, samples_under
     from pulsegate.files.tables import write_table
-    from pulsegate.models import Models
-    from pulsegate.operations.scoring import pair_scores, template_or_none
-    from pulsegate.traits.catalogue import all_traits
+    from pulsegate.recognition.models import Models
+    from pulsegate.recognition.scoring import pair_scores, template_or_none
+    from pulsegate.recognition.traits.matcher import all_matchers
 
-    matcher, reader = all_traits(Models())[trait], SampleReader(**reading)
+    matcher, reader = all_matchers(Models())[trait], SampleReader(**reading)
     paths = samples_under(folder, trait)
     templates, unreadable = [], []
     for path in progress(paths, "samples"):
@@ -108,10 +108,10 @@ def score(trait: str, folder: Path, out: Path, **reading: Any) -> None:
 def ecg(files: tuple[str, ...], rate: float | None, column: str | None) -> None:
     """Find the beats in each ECG file, and say whether its first 8 s show a live heart."""
     from pulsegate.files.ecg import read_ecg
-    from pulsegate.liveness.gate import Gate
-    from pulsegate.models import Models
-    from pulsegate.traits.ecg.qrs import find_beats
-    from pulsegate.traits.ecg.signal import RATE, clean
+    from pulsegate.recognition.liveness.gate import Gate
+    from pulsegate.recognition.models import Models
+    from pulsegate.recognition.traits.ecg.qrs import find_beats
+    from pulsegate.recognition.traits.ecg.signal import RATE, clean
 
     models, failed = Models(), False
     for file in progress(files, "files"):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from pulsegate.errors import PulsegateError
-from pulsegate.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
+from pulsegate.recognition.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
 
 if TYPE_CHECKING:
     from pulsegate.home import Home
@@ -99,8 +99,8 @@ def store() -> "Store":
 
 
 def recogniser(mode: str | None = None) -> "Recogniser":
-    from pulsegate.models import Models
     from pulsegate.operations.recogniser import Recogniser
+    from pulsegate.recognition.models import Models
 
     settings = home().settings
     return Recogniser(

@@ -9,7 +9,7 @@ from pulsegate.cli.common import FILE, progress, recogniser, sample_options, say
 from pulsegate.cli.devices import on_sensors
 from pulsegate.cli.people import counts
 from pulsegate.errors import InputError, PoorSampleError
-from pulsegate.fusion.modes import SAMPLE_NAMES
+from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
 from pulsegate.sources import FILES
 
 _TRAITS = {name: trait for trait, name in SAMPLE_NAMES.items()} | {"duress": "duress"}

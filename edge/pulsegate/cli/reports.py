@@ -7,7 +7,7 @@ import click
 
 from pulsegate.cli.common import FILE, json_option, reader_options, say, store
 from pulsegate.errors import InputError
-from pulsegate.fusion.modes import SAMPLE_NAMES
+from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
 
 _OUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -19,11 +19,11 @@ _OUT = click.Path(dir_okay=False, path_type=Path)
 @json_option
 def report(file: Path | None, trial: str | None, out: Path) -> None:
     """Make one HTML file of error rates from a trial, or the output of `score` or `replay`."""
-    from pulsegate.evaluation.page import percent
-    from pulsegate.evaluation.report import report_on_trial
-    from pulsegate.evaluation.score_report import report_on_scores
-    from pulsegate.evaluation.sources import ScoreFile, read_results
     from pulsegate.files.output import replacing
+    from pulsegate.trials.reports.page import percent
+    from pulsegate.trials.reports.report import report_on_trial
+    from pulsegate.trials.reports.score_report import report_on_scores
+    from pulsegate.trials.reports.sources import ScoreFile, read_results
 
     if file and trial is None:
         _keep_apart(file, out)
@@ -59,11 +59,11 @@ def inspect(
     trait: str, file: Path, out: Path, dpi: float, rate: float | None, column: str | None
 ) -> None:
     """Draw what the pipeline saw in one sample, even one that it refuses."""
-    from pulsegate.evaluation.inspection import inspect_sample
     from pulsegate.files.output import replacing
     from pulsegate.files.samples import SampleReader
-    from pulsegate.models import Models
-    from pulsegate.traits.catalogue import all_traits
+    from pulsegate.recognition.models import Models
+    from pulsegate.recognition.traits.matcher import all_matchers
+    from pulsegate.trials.reports.inspection import inspect_sample
 
     _keep_apart(file, out)
     if (kind := out.suffix.lower().lstrip(".") or "png") not in (
@@ -75,7 +75,7 @@ def inspect(
     ):
         raise InputError(f"{out} must end in .png, .jpg, .svg or .pdf")
     sample = SampleReader(dpi, rate, column).read(trait, file)
-    seen = inspect_sample(all_traits(Models())[trait], sample)
+    seen = inspect_sample(all_matchers(Models())[trait], sample)
     with replacing(out) as picture:
         seen.figure.savefig(picture, format=kind, dpi=110)
     say(seen.facts | {"out": str(out)}, f"{file}: {seen.verdict}\nwrote {out}")

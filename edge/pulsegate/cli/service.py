@@ -10,7 +10,7 @@ import click
 from pulsegate.cli.common import DENIED, home, json_option, say, tell
 from pulsegate.cli.devices import real_controller, stop_on_signals
 from pulsegate.errors import InputError, PulsegateError
-from pulsegate.fusion.modes import MODE_TRAITS
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
 
 if TYPE_CHECKING:
     from pulsegate.controller.service import Controller

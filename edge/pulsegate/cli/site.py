@@ -15,8 +15,8 @@ def site() -> None:
     """Show each door of this station, or add, join or remove one."""
     if click.get_current_context().invoked_subcommand:
         return
-    from pulsegate.links.fleet.doors import site_standing
-    from pulsegate.links.fleet.replica import membership
+    from pulsegate.site.doors import site_standing
+    from pulsegate.site.replica import membership
 
     doors, joined = site_standing(held := store()), membership(held)
     lines = [
@@ -38,8 +38,8 @@ def site() -> None:
 def _add(name: str, groups: str, everyone: bool, out: Path) -> None:
     """At the station: invite the door NAME."""
     from pulsegate.durable import write_whole
-    from pulsegate.links.fleet.doors import add_door
     from pulsegate.operations.people import parse_groups
+    from pulsegate.site.doors import add_door
 
     if bool(listed := parse_groups(groups)) == everyone:
         raise InputError("give either --groups or --everyone")
@@ -59,8 +59,8 @@ def _add(name: str, groups: str, everyone: bool, out: Path) -> None:
 def _join(invitation: Path, replace: bool) -> None:
     """At a door: take the roster from the station that made INVITATION."""
     from pulsegate.files.text import read_text
-    from pulsegate.links.fleet.messages import Invitation
-    from pulsegate.links.fleet.replica import join
+    from pulsegate.site.messages import Invitation
+    from pulsegate.site.replica import join
     from pulsegate.validation import validated
 
     text = read_text(invitation).encode()
@@ -77,7 +77,7 @@ def _join(invitation: Path, replace: bool) -> None:
 @json_option
 def _remove(name: str) -> None:
     """At the station: remove the door NAME, which erases its roster when it hears."""
-    from pulsegate.links.fleet.doors import remove_door
+    from pulsegate.site.doors import remove_door
 
     remove_door(store(), name, COMMAND_LINE)
     say({"removed": name}, f"removed {name}")
@@ -87,7 +87,7 @@ def _remove(name: str) -> None:
 @json_option
 def _leave() -> None:
     """At a door: leave the site and erase its roster, without the station."""
-    from pulsegate.links.fleet.replica import leave
+    from pulsegate.site.replica import leave
 
     leave(store(), COMMAND_LINE)
     say({"left": True}, "left the site")

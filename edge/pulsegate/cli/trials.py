@@ -120,10 +120,10 @@ def _delete(name: str) -> None:
 @json_option
 def _replay(name: str, out: Path, models: Path | None, mode: str | None) -> None:
     """Decide the kept samples of the trial NAME again, and report on that."""
-    from pulsegate.evaluation.report import trial_report
     from pulsegate.files.output import replacing
-    from pulsegate.models import Models
     from pulsegate.operations.trial_replay import replay_trial
+    from pulsegate.recognition.models import Models
+    from pulsegate.trials.reports.report import trial_report
 
     door = recogniser(mode)
     found = replay_trial(door.store, door.settings, Models(models) if models else door.models, name)

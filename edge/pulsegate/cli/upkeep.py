@@ -40,12 +40,12 @@ def setup(new_recovery_key: bool, reset_password: bool) -> None:
 @json_option
 def doctor(fast_reader: bool) -> None:
     """Check the settings, the store and each device, and name the next step for each fault."""
+    from pulsegate.admin.doctor.board import Board
+    from pulsegate.admin.doctor.finding import Finding
+    from pulsegate.admin.doctor.home import examine_home
+    from pulsegate.admin.doctor.sensors import examine_sensors
     from pulsegate.devices.cameras import open_picamera2
     from pulsegate.devices.sensors import Sensors
-    from pulsegate.doctor.board import Board
-    from pulsegate.doctor.finding import Finding
-    from pulsegate.doctor.home import examine_home
-    from pulsegate.doctor.sensors import examine_sensors
 
     door = home()
     found = [*examine_home(door), *Board(door.settings).examine()]

@@ -17,8 +17,8 @@ from pulsegate.devices.pins import Pins
 from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import StoreError
 from pulsegate.home import Home
-from pulsegate.models import Models
 from pulsegate.operations.recogniser import Recogniser
+from pulsegate.recognition.models import Models
 from pulsegate.store.database import Store
 
 _RUNNING = "running"

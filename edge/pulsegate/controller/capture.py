@@ -13,11 +13,11 @@ from pulsegate.controller.guide import POLL_SECONDS, Guide
 from pulsegate.controller.watch import Watch
 from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import DeviceError
-from pulsegate.liveness.gate import MAX_SECONDS, Gate
 from pulsegate.operations.attempt import NO_ECG, Attempt, conclude
 from pulsegate.operations.decision import Decision
 from pulsegate.operations.recogniser import Probe, Recogniser
-from pulsegate.traits.ecg.signal import Recording
+from pulsegate.recognition.liveness.gate import MAX_SECONDS, Gate
+from pulsegate.recognition.traits.ecg.signal import Recording
 
 _TICK = 0.01
 _LATE_SECONDS = 4.0

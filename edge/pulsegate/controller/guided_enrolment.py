@@ -11,8 +11,8 @@ from pulsegate.controller.watch import sample_of
 from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import DeviceError, InputError, PoorSampleError
 from pulsegate.operations.enrolment import Enrolment
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.store.records import DURESS
-from pulsegate.traits.ecg.signal import Recording
 
 _IMPRESSIONS, _FRAMES, _ECG_SECONDS = 3, 2, 20
 _TRIES = 4

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from pulsegate.admin.doctor.sensors import examine_sensors
 from pulsegate.controller.enrolling import enrol
 from pulsegate.controller.guide import Guide
 from pulsegate.controller.requests import Request, short_address
 from pulsegate.controller.service import Controller
 from pulsegate.controller.status import live_status
-from pulsegate.doctor.sensors import examine_sensors
 from pulsegate.errors import CancelledError, PulsegateError
 from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.sources import COMMAND_LINE, SENSORS

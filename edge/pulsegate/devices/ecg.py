@@ -13,8 +13,8 @@ from pulsegate.arrays import Array
 from pulsegate.devices.ecg_protocol import BAUD, UNTIMED_BAUD, SampleParser, is_untimed
 from pulsegate.devices.port import open_port, port_errors, read_some
 from pulsegate.errors import DeviceError
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.settings import EcgSettings
-from pulsegate.traits.ecg.signal import Recording
 
 _KEPT_SECONDS = 60
 _BOOT_SECONDS = 3.0  # opening an Arduino's port restarts it

@@ -6,7 +6,7 @@ from pulsegate.errors import InputError
 from pulsegate.files.columns import find_column
 from pulsegate.files.ecg_text import parse_ecg_text
 from pulsegate.files.text import read_text
-from pulsegate.traits.ecg.signal import MAX_RATE, MIN_RATE, Recording
+from pulsegate.recognition.traits.ecg.signal import MAX_RATE, MIN_RATE, Recording
 
 SUFFIXES = {".hea", ".csv", ".tsv", ".txt"}  # one file for each recording
 MAX_SAMPLES = 50_000_000

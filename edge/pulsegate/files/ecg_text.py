@@ -8,7 +8,7 @@ from pulsegate.arrays import Array
 from pulsegate.errors import InputError
 from pulsegate.files.columns import choices, find_column
 from pulsegate.files.logs import Log
-from pulsegate.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.ecg.signal import Recording
 
 
 def _words(pattern: str) -> re.Pattern[str]:

@@ -8,8 +8,8 @@ import cv2
 from pulsegate.arrays import Array
 from pulsegate.errors import InputError
 from pulsegate.files import ecg, images
-from pulsegate.traits.ecg.signal import Recording
-from pulsegate.traits.fingerprint import DPI, MAX_SIDE
+from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.fingerprint.matcher import DPI, MAX_SIDE
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from functools import partial
 
 from pulsegate.controller.assembly import worker
 from pulsegate.controller.service import Controller
-from pulsegate.links.fleet.service import SITE_LINK, serve_site
 from pulsegate.links.home_assistant import HOME_ASSISTANT_LINK, serve_home_assistant
+from pulsegate.site.service import SITE_LINK, serve_site
 from pulsegate.store.database import Store
 
 _RETRY_SECONDS = 2.0

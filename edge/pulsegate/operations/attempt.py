@@ -5,15 +5,15 @@ from collections.abc import Collection, Container, Mapping, Sequence
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import best_of
-from pulsegate.fusion.mode import Pairing, Step
-from pulsegate.fusion.rules import overall_bar
-from pulsegate.liveness.gate import MAX_SECONDS, Gate, Verdict
 from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.recogniser import Probe, Recogniser
 from pulsegate.operations.roster import NOMINEES, Roster
+from pulsegate.recognition.calibration import best_of
+from pulsegate.recognition.fusion.fuser import Pairing, Step
+from pulsegate.recognition.fusion.rules import overall_threshold
+from pulsegate.recognition.liveness.gate import MAX_SECONDS, Gate, Verdict
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.store.records import DURESS, Person
-from pulsegate.traits.ecg.signal import Recording
 
 NO_ECG = Verdict(False, "no ECG", 0)
 CLEAR_MATCH = 3.0  # evidence from one trait, after allowing for the size of the roster
@@ -113,7 +113,7 @@ class Attempt:
         self, people: Sequence[Person], awaited: Collection[str]
     ) -> tuple[Step, Person | None]:
         mode = self._recogniser.fusion
-        bar = overall_bar(self._recogniser.settings.false_grant_rate, self._eligible)
+        bar = overall_threshold(self._recogniser.settings.false_grant_rate, self._eligible)
         evidence = np.zeros((len(people), len(mode.traits)))
 
         def pairing(row: int, trait: str) -> Pairing:

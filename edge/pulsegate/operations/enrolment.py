@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from pulsegate.calibration import best_of
 from pulsegate.errors import InputError, PoorSampleError
-from pulsegate.fusion.modes import MODE_TRAITS
-from pulsegate.liveness.gate import MAX_SECONDS, Gate
 from pulsegate.operations.attempt import CLEAR_MATCH
 from pulsegate.operations.recogniser import Recogniser
 from pulsegate.operations.roster import Roster
 from pulsegate.operations.trial_records import count_enrolment, keep_enrolment
 from pulsegate.operations.waiver import check_waiver, waiver_outlook
+from pulsegate.recognition.calibration import best_of
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
+from pulsegate.recognition.liveness.gate import MAX_SECONDS, Gate
+from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.template import Template
 from pulsegate.store.records import DURESS, Person
-from pulsegate.traits.ecg.signal import Recording
-from pulsegate.traits.template import Template
 
 MAX_TEMPLATES = 20  # for one trait of one person
 _SAME_PERSON = 3.5  # evidence, after allowing for the size of the roster

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.traits.matcher import Index, Matcher
+from pulsegate.recognition.traits.template import Template
 from pulsegate.store.records import Person
-from pulsegate.traits.base import Index, Trait
-from pulsegate.traits.template import Template
 
 Entry = tuple[Person, int]  # someone as they were at one revision
 _MOST_PARTS = 4
@@ -25,7 +25,7 @@ class _Part:
 class FirstPass:
     def __init__(
         self,
-        trait: Trait[Any],
+        trait: Matcher[Any],
         templates: Callable[[Person], Sequence[Template]],
         revisions: Mapping[Person, int],
         earlier: "FirstPass | None",

@@ -6,15 +6,15 @@ from functools import cached_property
 
 from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
-from pulsegate.fusion.catalogue import MODES
-from pulsegate.fusion.mode import Mode
-from pulsegate.models import Models
 from pulsegate.operations.roster import Roster
+from pulsegate.recognition.fusion.catalogue import MODES
+from pulsegate.recognition.fusion.fuser import Fuser
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.matcher import all_matchers
+from pulsegate.recognition.traits.template import Template
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
-from pulsegate.traits.catalogue import all_traits
-from pulsegate.traits.template import Template
 
 
 @dataclass
@@ -34,12 +34,12 @@ class Probe:
 class Recogniser:
     def __init__(self, models: Models, settings: Settings, store: Store) -> None:
         self.models, self.settings, self.store = models, settings, store
-        self.traits = all_traits(models)
+        self.traits = all_matchers(models)
         self.traits |= {kind.name: kind(models) for kind in MODES[settings.mode].matchers}
         self._roster: Roster | None = None
 
     @cached_property
-    def fusion(self) -> Mode:
+    def fusion(self) -> Fuser:
         return MODES[self.settings.mode](self.models)
 
     def roster(self) -> Roster:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pulsegate.errors import InputError
 from pulsegate.files.samples import SampleReader
-from pulsegate.fusion.modes import SAMPLE_NAMES
-from pulsegate.liveness.gate import Verdict
 from pulsegate.operations.attempt import NO_ECG, Attempt, conclude, listen
 from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.recogniser import Probe, Recogniser
-from pulsegate.traits.ecg.signal import Recording
+from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
+from pulsegate.recognition.liveness.gate import Verdict
+from pulsegate.recognition.traits.ecg.signal import Recording
 
 _REMEMBERED_FILES = 8192
 

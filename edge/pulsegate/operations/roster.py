@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import best_of
 from pulsegate.operations.first_pass import FirstPass
+from pulsegate.recognition.calibration import best_of
+from pulsegate.recognition.traits.matcher import Matcher
+from pulsegate.recognition.traits.template import Template
 from pulsegate.store.database import Store
 from pulsegate.store.records import DURESS, Person
-from pulsegate.traits.base import Trait
-from pulsegate.traits.template import Template
 
 NOMINEES = 10  # people that one trait puts forward for a full comparison
 _JOINT_NOMINEES = 6  # and those that do fairly well on several
@@ -22,7 +22,7 @@ class Roster:
     """Who was enrolled at one moment."""
 
     def __init__(
-        self, store: Store, traits: Mapping[str, Trait[Any]], earlier: "Roster | None" = None
+        self, store: Store, traits: Mapping[str, Matcher[Any]], earlier: "Roster | None" = None
     ) -> None:
         self._store, self._traits = store, {**traits, DURESS: traits["fingerprint"]}
         with store.transaction("DEFERRED"):
@@ -74,6 +74,6 @@ class Roster:
         return best_of(best, counts * matcher.looks)
 
 
-def _templates(store: Store, matcher: Trait[Any], trait: str, person: Person) -> list[Template]:
+def _templates(store: Store, matcher: Matcher[Any], trait: str, person: Person) -> list[Template]:
     kept_as = (trait, DURESS) if trait == "fingerprint" else (trait,)
     return [each for name in kept_as for each in store.templates(person, name, matcher.version)]

@@ -9,17 +9,17 @@ import cv2
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.evaluation.records import Trial, TrialAttempt
-from pulsegate.fusion.modes import MODE_TRAITS
 from pulsegate.operations.attempt import Attempt
 from pulsegate.operations.decision import Decision
 from pulsegate.operations.trials import Label, take_label
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
+from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.template import Template
 from pulsegate.store import codec
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
 from pulsegate.store.trials import TrialRow
-from pulsegate.traits.ecg.signal import Recording
-from pulsegate.traits.template import Template
+from pulsegate.trials.reports.records import Trial, TrialAttempt
 
 Samples = Mapping[str, Sequence[object]]
 

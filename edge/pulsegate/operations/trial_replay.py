@@ -7,17 +7,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pulsegate.errors import InputError, PoorSampleError, StoreError
-from pulsegate.evaluation.records import Trial, TrialAttempt
-from pulsegate.models import Models
 from pulsegate.operations.attempt import Attempt, conclude, offer_samples
 from pulsegate.operations.enrolment import matched_as
 from pulsegate.operations.recogniser import Recogniser
 from pulsegate.operations.trial_records import attempts, findings, kept_samples, scores
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.template import Template
 from pulsegate.settings import Settings
 from pulsegate.store.database import SNAPSHOT, Store
 from pulsegate.store.records import DURESS, Person
 from pulsegate.store.trials import Participant, TrialRow
-from pulsegate.traits.template import Template
+from pulsegate.trials.reports.records import Trial, TrialAttempt
 
 
 def replay_trial(store: Store, settings: Settings, models: Models, name: str) -> Trial:

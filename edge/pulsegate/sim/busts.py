@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.plane import pixel_grid, sample_at
+from pulsegate.recognition.plane import pixel_grid, sample_at
 from pulsegate.sim.faces import Head
 from pulsegate.sim.fields import mix, smooth_noise, soft_step
 

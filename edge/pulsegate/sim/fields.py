@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.plane import pixel_grid, sample_at
+from pulsegate.recognition.plane import pixel_grid, sample_at
 
 
 def smooth_noise(rng: Generator, shape: tuple[int, ...], grain: float) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.plane import pixel_grid
+from pulsegate.recognition.plane import pixel_grid
 from pulsegate.sim.fields import Warp, smooth_noise
 from pulsegate.sim.impressions import contact_patch, four_bit, scan
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pulsegate.devices.ecg_protocol import COUNTER_WRAP
+from pulsegate.recognition.traits.ecg.signal import Recording, resample
 from pulsegate.sim.serial_line import SerialDevice
-from pulsegate.traits.ecg.signal import Recording, resample
 
 _FULL_SCALE = 1023
 _COUNTS_PER_MILLIVOLT = 341  # a gain of 1100 into 3.3 V

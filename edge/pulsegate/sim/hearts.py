@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.ecg.signal import Recording
 
 # The P, Q, R, S and T waves: ranges of time (s), width (s) and height (mV).
 _WAVES = np.array(

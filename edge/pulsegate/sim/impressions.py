@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.plane import pixel_grid
+from pulsegate.recognition.plane import pixel_grid
 from pulsegate.sim.fields import smooth_noise, soft_step
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.plane import sample_at
+from pulsegate.recognition.plane import sample_at
 from pulsegate.sim.eyes import Eye
 from pulsegate.sim.fields import soft_step
 from pulsegate.sim.portraits import Painter, Pose

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
-from pulsegate.plane import pixel_grid
+from pulsegate.recognition.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
+from pulsegate.recognition.plane import pixel_grid
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.sim.busts import sculpt
 from pulsegate.sim.eyes import Eye
 from pulsegate.sim.faces import Head
@@ -19,7 +20,6 @@ from pulsegate.sim.hearts import Heart
 from pulsegate.sim.irises import IrisPattern, paint_infrared
 from pulsegate.sim.optics import photograph, photograph_grey
 from pulsegate.sim.portraits import Pose, paint
-from pulsegate.traits.ecg.signal import Recording
 
 _FRAME, _IRIS_FRAME, _FACE_FRAME = (416, 736), (240, 320), (240, 320)
 

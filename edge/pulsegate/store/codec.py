@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from pulsegate.traits.template import Template
+from pulsegate.recognition.traits.template import Template
 
 
 def encode(template: Template) -> bytes:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pulsegate.access.terms import Terms
 from pulsegate.clock import Clock, SystemClock
 from pulsegate.errors import InputError, NotFoundError, StoreError
+from pulsegate.recognition.traits.template import Template
 from pulsegate.store import codec
 from pulsegate.store.alarms import Alarms
 from pulsegate.store.audit import AuditLog, Search
@@ -19,7 +20,6 @@ from pulsegate.store.opening import prepare, refuse_emptied
 from pulsegate.store.records import MEMBER, Event, Person, fold, tidy_name
 from pulsegate.store.timekeeper import Timekeeper
 from pulsegate.store.trials import Trials
-from pulsegate.traits.template import Template
 
 SNAPSHOT = "snapshot-"  # starts the name of each working copy beside the database
 

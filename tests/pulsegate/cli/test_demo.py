@@ -1,4 +1,4 @@
-from pulsegate.fusion.sequential import SequentialFusion
+from pulsegate.recognition.fusion.sequential import SequentialFusion
 
 
 def test_the_demo_gets_each_visitor_right_and_leaves_the_home_alone(run, home):
@@ -15,7 +15,9 @@ def test_the_demo_gets_each_visitor_right_and_leaves_the_home_alone(run, home):
 
 
 def test_the_demo_fails_if_a_stolen_finger_gets_in(run, monkeypatch):
-    monkeypatch.setattr(SequentialFusion, "_merit", lambda self, evidence: evidence.max(axis=1))
+    monkeypatch.setattr(
+        SequentialFusion, "_fused_score", lambda self, evidence: evidence.max(axis=1)
+    )
     ran = run("demo")
     assert ran.code == 1
     assert "WRONG A copy of Ada's finger, with the thief's pulse" in ran.out

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pulsegate.fusion.modes import SAMPLE_NAMES
+from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
 from pulsegate.sim.people import GeneratedPerson
 
 SAMPLES = [f"{name}/{n}.png" for name in ("Ada", "Ben", "Cy") for n in range(3)]

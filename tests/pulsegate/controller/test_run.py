@@ -75,8 +75,8 @@ def last_samples(finger, eye, ecg):
 
 
 @pytest.mark.data
-def test_real_fingers_and_hearts_move_the_lock_only_for_the_enrolled(door, shop, people):
-    member, stranger, *_ = next(assemble(shop, [person.eye for person in people], 1))
+def test_real_fingers_and_hearts_move_the_lock_only_for_the_enrolled(door, workspace, people):
+    member, stranger, *_ = next(assemble(workspace, [person.eye for person in people], 1))
     own, other = last_samples(**member.samples), last_samples(**stranger.samples)
     rng = np.random.default_rng(0)
     door.start()

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 
-from pulsegate.evaluation.report import trial_report
 from pulsegate.operations import trials
 from pulsegate.operations.people import add_person
 from pulsegate.operations.trial_records import findings
@@ -13,6 +12,7 @@ from pulsegate.settings import Settings
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.stage import open_stage
+from pulsegate.trials.reports.report import trial_report
 
 
 class Field:

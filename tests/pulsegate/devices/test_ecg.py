@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from pulsegate.devices.ecg import EcgFrontEnd
 from pulsegate.devices.ecg_protocol import SampleParser
 from pulsegate.errors import DeviceError
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.settings import EcgSettings
 from pulsegate.sim.front_end import SimulatedFrontEnd
-from pulsegate.traits.ecg.signal import Recording
 
 STREAM = b"4,999,0\r\n65535,500,0\r\n0,501,0\r\n1,1023,1\r\n2,5\xff2,0\r\n3,503,0\r\n4,5"
 

@@ -10,21 +10,21 @@ import pytest
 
 from pulsegate.errors import DeviceError, InputError
 from pulsegate.files.samples import SampleReader
-from pulsegate.liveness.gate import Verdict
-from pulsegate.models import Models
 from pulsegate.operations.admission import admit
 from pulsegate.operations.attempt import NO_ECG, conclude
 from pulsegate.operations.enrolment import Enrolment
 from pulsegate.operations.people import amend
 from pulsegate.operations.recogniser import Probe
 from pulsegate.operations.switches import reset_failures, set_lockdown
+from pulsegate.recognition.liveness.gate import Verdict
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.matcher import all_matchers
 from pulsegate.settings import ClockSettings
-from pulsegate.traits.catalogue import all_traits
 
 pytestmark = pytest.mark.usefixtures("enrolled")
 ADA, BEN, THIEF = range(3)
 LIVE = Verdict(True, "", 2.5)
-TRAITS = all_traits(Models())
+TRAITS = all_matchers(Models())
 
 
 @cache

@@ -6,8 +6,8 @@ from pulsegate_train.bench.assembled import try_rosters
 
 
 @pytest.mark.data
-def test_assembled_people_get_in_and_nobody_else_does(shop, people):
-    tally = try_rosters(shop, [person.eye for person in people], rosters=8, repeats=20)
+def test_assembled_people_get_in_and_nobody_else_does(workspace, people):
+    tally = try_rosters(workspace, [person.eye for person in people], rosters=8, repeats=20)
 
     def errors(prefix):
         return [

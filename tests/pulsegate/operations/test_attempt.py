@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from pulsegate.errors import ModelError
-from pulsegate.liveness.gate import Verdict
 from pulsegate.operations.admission import admit_samples
 from pulsegate.operations.attempt import Attempt
 from pulsegate.operations.decision import Decision, Outcome
 from pulsegate.operations.enrolment import Enrolment
 from pulsegate.operations.roster import NOMINEES
+from pulsegate.recognition.liveness.gate import Verdict
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.store.records import Person

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulsegate.operations.first_pass import FirstPass
+from pulsegate.recognition.traits.ecg.matcher import Ecg
+from pulsegate.recognition.traits.template import Template
 from pulsegate.store.records import Person
-from pulsegate.traits.ecg import Ecg
-from pulsegate.traits.template import Template
 
 
 def template(seed):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pulsegate.errors import InputError, StoreError
+from pulsegate.recognition.traits.template import Template
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
-from pulsegate.traits.template import Template
 
 SECRET = b"ridge-and-valley" * 4
 TEMPLATE = Template({"code": np.frombuffer(SECRET, np.int8).reshape(8, 8), "x": np.ones(3)}, 0.5)

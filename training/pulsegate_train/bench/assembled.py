@@ -12,15 +12,15 @@ from tempfile import TemporaryDirectory
 from numpy.random import Generator
 
 from pulsegate.errors import InputError
-from pulsegate.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
 from pulsegate.home import SETTINGS
+from pulsegate.recognition.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
 from pulsegate.settings import Settings
 from pulsegate.sim.hearts import flat_line, mains_hum
 from pulsegate_train.bench.commands import pulsegate, read_rows
 from pulsegate_train.bench.report import share, table
 from pulsegate_train.bench.samples import TEST_SETS, view_folder, write_ecg
 from pulsegate_train.ecg import corpus
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 ENROLLED = {"finger": 3, "eye": 2, "ecg": 1, "face": 2, "iris": 2}
 _SEATS = 6
@@ -50,11 +50,15 @@ class Tally:
     refused_enrolments: int = 0
 
 
-def assemble(shop: Workshop, eyes: Pool, rosters: int, **others: Pool) -> Iterator[list[Assembled]]:
+def assemble(
+    workspace: Workspace, eyes: Pool, rosters: int, **others: Pool
+) -> Iterator[list[Assembled]]:
     """Rosters of six, rotating through every finger, heart and eye, and any other columns."""
-    pools = {"eye": eyes, **others, "ecg": heart_records(shop)}
+    pools = {"eye": eyes, **others, "ecg": heart_records(workspace)}
     for number in range(rosters):
-        fingers = sorted(view_folder(shop, TEST_SETS[number % len(TEST_SETS)], "R307").iterdir())
+        fingers = sorted(
+            view_folder(workspace, TEST_SETS[number % len(TEST_SETS)], "R307").iterdir()
+        )
         first_finger = number // len(TEST_SETS) * _SEATS
         yield [
             Assembled(
@@ -102,15 +106,20 @@ def report(tally: Tally) -> None:
 
 
 def try_rosters(
-    shop: Workshop, eyes: Pool, rosters: int, repeats: int, mode: str = "sequential", **others: Pool
+    workspace: Workspace,
+    eyes: Pool,
+    rosters: int,
+    repeats: int,
+    mode: str = "sequential",
+    **others: Pool,
 ) -> Tally:
     """`repeats` is the impostor attempts for each ordered pair of people in a roster."""
-    rng, tally, columns = shop.rng("assembled"), Tally(mode), _columns(mode)
+    rng, tally, columns = workspace.rng("assembled"), Tally(mode), _columns(mode)
     dead = {
-        "flat ECG": write_ecg(shop.work_file("flat.csv"), flat_line(rng, 8)),
-        "humming ECG": write_ecg(shop.work_file("hum.csv"), mains_hum(rng, 8)),
+        "flat ECG": write_ecg(workspace.work_file("flat.csv"), flat_line(rng, 8)),
+        "humming ECG": write_ecg(workspace.work_file("hum.csv"), mains_hum(rng, 8)),
     }
-    for people in assemble(shop, eyes, rosters, **others):
+    for people in assemble(workspace, eyes, rosters, **others):
         with TemporaryDirectory() as folder:
             settle(home := Path(folder), mode)
             enrolled = [person for person in people if enrol(home, person, mode)]
@@ -148,17 +157,17 @@ def _columns(mode: str) -> list[str]:
     return [SAMPLE_NAMES[trait] for trait in MODE_TRAITS[mode]]
 
 
-def heart_records(shop: Workshop) -> list[list[Path]]:
+def heart_records(workspace: Workspace) -> list[list[Path]]:
     """The records of each test person who has several, named for whether the day is the first."""
     hearts: dict[int, list[Path]] = defaultdict(list)
     first_day: dict[int, str] = {}
-    for number, sitting in enumerate(corpus.sittings(shop.data, "test")):
+    for number, sitting in enumerate(corpus.sittings(workspace.data, "test")):
         day = (
             "same"
             if first_day.setdefault(sitting.person, sitting.date) == sitting.date
             else "other"
         )
-        path = shop.work_file("hearts") / str(sitting.person) / f"{day}-{number}.csv"
+        path = workspace.work_file("hearts") / str(sitting.person) / f"{day}-{number}.csv"
         hearts[sitting.person].append(write_ecg(path, sitting.recording))
     return [records for records in hearts.values() if len(records) > 1]
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.stats import norm
 
 from pulsegate.arrays import Array
-from pulsegate.evaluation.rates import Scores
+from pulsegate.trials.reports.rates import Scores
 
 _FLOORS = np.array([1e-4, 1e-3])  # a curve with no errors runs along these edges
 

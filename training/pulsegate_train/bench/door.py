@@ -10,16 +10,16 @@ import numpy as np
 
 from pulsegate.files.samples import SampleReader
 from pulsegate.home import SETTINGS, Home
-from pulsegate.liveness.gate import Gate
+from pulsegate.recognition.liveness.gate import Gate
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.fingers import R307, R503
-from pulsegate.traits.ecg.signal import Recording
 from pulsegate_train.bench.assembled import Assembled, assemble, enrol
 from pulsegate_train.bench.report import table
 from pulsegate_train.bench.running.homes import copy_of_home
 from pulsegate_train.bench.running.process import Service, free_port, until
 from pulsegate_train.bench.samples import utiris_eyes
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 # The reader, the generated people beside the six assembled ones, and the share of one core.
 _CASES = [("R307", 0, 1.0), ("R503", 0, 1.0), ("R307", 1000, 1.0)]
@@ -30,23 +30,25 @@ _IDLE_SECONDS = 10
 _PACKET_BYTES, _PACKET_FRAME = 128, 11
 
 
-def run(shop: Workshop) -> None:
-    people, rows = next(assemble(shop, utiris_eyes(shop), 1)), []
+def run(workspace: Workspace) -> None:
+    people, rows = next(assemble(workspace, utiris_eyes(workspace), 1)), []
     for size in sorted({size for _, size, _ in _CASES}):
         with TemporaryDirectory() as name:
-            home = copy_of_home(shop, shop.scaled(size), Path(name)) if size else Path(name)
+            home = (
+                copy_of_home(workspace, workspace.scaled(size), Path(name)) if size else Path(name)
+            )
             enrolled = [person for person in people if enrol(home, person)]
             for reader, _, share in (case for case in _CASES if case[1] == size):
-                measured = _measure(shop, home, enrolled, reader, share)
+                measured = _measure(workspace, home, enrolled, reader, share)
                 rows.append([reader, f"{size + len(enrolled):,}", f"{share:g}", *measured])
     header = ["Reader", "People", "Cores", "Granted", "Median s", "Median ratio", "Worst ratio"]
     table("Touch to unlock against the floor", [*header, "Idle CPU", "Peak memory"], rows)
 
 
 def _measure(
-    shop: Workshop, home: Path, people: list[Assembled], reader: str, share: float
+    workspace: Workspace, home: Path, people: list[Assembled], reader: str, share: float
 ) -> list[str]:
-    rng, times = shop.rng("door"), []
+    rng, times = workspace.rng("door"), []
     with closing(Bench(home, window=_WINDOWS[reader])) as bench:
         (home / SETTINGS).write_text(bench.settings(0.1, free_port()))
         with closing(Service(home)) as service, closing(Home(home).open_store()) as store:
@@ -55,7 +57,7 @@ def _measure(
             with service.held_to(share) if share < 1 else nullcontext():
                 for person in people * _VISITS:
                     store.db.query("DELETE FROM failures")
-                    times.append(_visit(shop, bench, person.probes(rng), store.audit.last_id))
+                    times.append(_visit(workspace, bench, person.probes(rng), store.audit.last_id))
             memory = service.peak_megabytes()
     seconds, floors = np.array([each for each in times if each]).T
     ratios = seconds / floors
@@ -80,7 +82,7 @@ def _idle_share(service: Service) -> float:
 
 
 def _visit(
-    shop: Workshop, bench: Bench, files: dict[str, Path], last_event: Callable[[], int]
+    workspace: Workspace, bench: Bench, files: dict[str, Path], last_event: Callable[[], int]
 ) -> tuple[float, float] | None:
     """The seconds to the release, and the floor. None if there was no grant."""
     read = SampleReader().read
@@ -92,7 +94,7 @@ def _visit(
     image_bytes = np.prod(bench.reader.shape) / 2 * (1 + _PACKET_FRAME / _PACKET_BYTES)
     floor = max(
         image_bytes * 10 / bench.reader.baud,
-        Gate(shop.models()).judge(bench.front_end.digitise(ecg)).seconds,
+        Gate(workspace.models()).judge(bench.front_end.digitise(ecg)).seconds,
     )
     earlier, logged = len(bench.gpio.history(17)), last_event()
     bench.scene.show(eye)

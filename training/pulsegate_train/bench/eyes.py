@@ -9,15 +9,15 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.evaluation.rates import Scores
 from pulsegate.files.images import read_colour
-from pulsegate.operations.scoring import template_or_none
-from pulsegate.traits.frames import normalise_light
-from pulsegate.traits.sclera import Sclera
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.frames import normalise_light
+from pulsegate.recognition.traits.sclera.matcher import Sclera
+from pulsegate.trials.reports.rates import Scores
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.report import cpu_seconds, table
 from pulsegate_train.bench.samples import utiris_eyes
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _FRAME = (2304, 1296)
 _EYE_WIDTH = 1200  # of a UTIRIS image within the frame, before the random scale
@@ -53,8 +53,12 @@ def paint_over(trait: Sclera, image: Array) -> Array:
     return np.where(sclera[..., None], np.median(image[sclera], axis=0).astype(np.uint8), image)
 
 
-def run(shop: Workshop) -> None:
-    trait, rng, eyes = Sclera(shop.models()), shop.rng("eye bench"), utiris_eyes(shop)
+def run(workspace: Workspace) -> None:
+    trait, rng, eyes = (
+        Sclera(workspace.models()),
+        workspace.rng("eye bench"),
+        utiris_eyes(workspace),
+    )
     images = [[read_colour(path) for path in paths] for paths in eyes]
     changes: dict[str, tuple[int, Callable[[Array], Array]]] = {
         "As taken": (0, np.asarray),

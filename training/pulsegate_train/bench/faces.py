@@ -7,30 +7,35 @@ import cv2
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.evaluation.rates import Scores
 from pulsegate.files.images import read_grey
-from pulsegate.traits.face import Face
-from pulsegate.traits.texture import lbp_histograms
+from pulsegate.recognition.traits.face.matcher import Face
+from pulsegate.recognition.traits.texture import lbp_histograms
+from pulsegate.trials.reports.rates import Scores
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.report import MATCHING, matching, table
 from pulsegate_train.face.corpus import SETS, people
 from pulsegate_train.face.whitening import Whitener
 from pulsegate_train.fitting import as_function
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _ZONES = ((3, 3), (4, 4), (8, 6))
 _SHRINKS = (1, 2)
 _RIDGES = (0.01, 0.1, 1)  # as a share of the median variance within a person
 
 
-def run(shop: Workshop) -> None:
-    trait = Face(shop.models())
+def run(workspace: Workspace) -> None:
+    trait = Face(workspace.models())
     rows = [
-        [name, *matching(trait, commands.score_people("face", people(shop.data, name, test=True)))]
+        [
+            name,
+            *matching(
+                trait, commands.score_people("face", people(workspace.data, name, test=True))
+            ),
+        ]
         for name in SETS
     ]
     table("Face, odd-numbered people", ["Set", *MATCHING], rows)
-    train, test = (people(shop.data, "orl", test) for test in (False, True))
+    train, test = (people(workspace.data, "orl", test) for test in (False, True))
     errors = [
         _whitened_lbp(train, test, *setting).equal_error_rate()
         for setting in product(_ZONES, _SHRINKS, _RIDGES)

@@ -8,18 +8,20 @@ from pulsegate.settings import Settings
 from pulsegate_train.bench.assembled import Assembled, Trial, enrol, heart_records, replay, settle
 from pulsegate_train.bench.report import share, table
 from pulsegate_train.bench.samples import TEST_SETS
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _FIRST_ENROLLED = (0, 3, 5, 6)  # each begins a run of three of a finger's eight impressions
 _RATES = (1e-4, Settings().false_grant_rate)
 
 
-def run(shop: Workshop) -> None:
-    pulse, refused = heart_records(shop)[0][0], 0
+def run(workspace: Workspace) -> None:
+    pulse, refused = heart_records(workspace)[0][0], 0
     errors: dict[tuple[float, str], list[bool]] = defaultdict(list)
     for name in TEST_SETS:
-        fingers = [sorted(f.iterdir()) for f in sorted(shop.data.glob(f"fingerprint/{name}/*/"))]
-        for first in _FIRST_ENROLLED[: shop.scaled(len(_FIRST_ENROLLED))]:
+        fingers = [
+            sorted(f.iterdir()) for f in sorted(workspace.data.glob(f"fingerprint/{name}/*/"))
+        ]
+        for first in _FIRST_ENROLLED[: workspace.scaled(len(_FIRST_ENROLLED))]:
             people = [
                 Assembled(paths[0].parent.name, {"finger": paths[first:] + paths[:first]})
                 for paths in fingers

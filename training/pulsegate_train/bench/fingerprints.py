@@ -4,23 +4,23 @@ from pathlib import Path
 
 import numpy as np
 
-from pulsegate.evaluation.rates import Scores
 from pulsegate.files.images import read_grey
-from pulsegate.operations.scoring import template_or_none
-from pulsegate.traits.fingerprint import Fingerprint
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
+from pulsegate.trials.reports.rates import Scores
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.classical import classical_scores
 from pulsegate_train.bench.det import plot_det
 from pulsegate_train.bench.report import share, table
 from pulsegate_train.bench.samples import TEST_SETS, VIEWS, view_folder
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _REFUSED_SHARES = (0, 0.02, 0.05, 0.1, 0.2)
 
 
-def run(shop: Workshop) -> None:
-    trait = Fingerprint(shop.models())
-    folders = {view: [view_folder(shop, name, view) for name in TEST_SETS] for view in VIEWS}
+def run(workspace: Workspace) -> None:
+    trait = Fingerprint(workspace.models())
+    folders = {view: [view_folder(workspace, name, view) for name in TEST_SETS] for view in VIEWS}
     pairs = {
         view: [commands.score("fingerprint", each) for each in folders[view]] for view in VIEWS
     }
@@ -40,7 +40,7 @@ def run(shop: Workshop) -> None:
     ]
     table("Fingerprint impostors above each nominal rate", ["View", "1%", "0.1%", "0.01%"], rows)
     _quality_table(trait, folders["R307"], pairs["R307"])
-    plot_det(pooled, "FVC2004 DB1-4 B, pooled", shop.work_file("fingerprint-det.png"))
+    plot_det(pooled, "FVC2004 DB1-4 B, pooled", workspace.work_file("fingerprint-det.png"))
 
 
 def _cell(sets: list[Scores]) -> str:

@@ -10,20 +10,20 @@ import numpy as np
 
 from pulsegate.access.terms import Terms
 from pulsegate.links.broker import CONNECTED, Broker
-from pulsegate.links.fleet import replica
 from pulsegate.settings import MqttSettings
+from pulsegate.site import replica
 from pulsegate_train.bench.report import table
 from pulsegate_train.bench.running.homes import copy_of_home
 from pulsegate_train.bench.running.process import until
 from pulsegate_train.bench.running.site import Fleet, Node
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _DOORS, _REVOCATIONS = 20, 20
 
 
-def run(shop: Workshop) -> None:
+def run(workspace: Workspace) -> None:
     with TemporaryDirectory() as name:
-        copy_of_home(shop, shop.scaled(100), Path(name, "station"))
+        copy_of_home(workspace, workspace.scaled(100), Path(name, "station"))
         with closing(Fleet(Path(name))) as fleet:
             for number in range(_DOORS):
                 fleet.join(door := fleet.add_door(cuttable=number < 5))
@@ -36,9 +36,9 @@ def run(shop: Workshop) -> None:
                 upsets(fleet),
             )
     rows = []
-    for people in map(shop.scaled, (1000, 10_000)):
+    for people in map(workspace.scaled, (1000, 10_000)):
         with TemporaryDirectory() as name:
-            copy_of_home(shop, people, Path(name, "station"))
+            copy_of_home(workspace, people, Path(name, "station"))
             with closing(Fleet(Path(name))) as fleet:
                 seconds = _first_sync(fleet)
         rows.append([f"{people:,}", f"{seconds:.1f}", f"{1000 * seconds / people:.1f}"])

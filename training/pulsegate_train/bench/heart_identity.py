@@ -5,22 +5,22 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from pulsegate.evaluation.rates import Scores
-from pulsegate.traits.ecg import Ecg
+from pulsegate.recognition.traits.ecg.matcher import Ecg
+from pulsegate.trials.reports.rates import Scores
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.report import share, table
 from pulsegate_train.bench.samples import write_ecg
 from pulsegate_train.ecg import corpus
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _PROBE_SECONDS = 4
 
 
-def run(shop: Workshop) -> None:
+def run(workspace: Workspace) -> None:
     """Each person's first record is enrolled; every 4 s of their other records is a probe."""
     enrolled_on: dict[str, str] = {}
     with TemporaryDirectory() as folder:
-        for number, sitting in enumerate(corpus.sittings(shop.data, "test")):
+        for number, sitting in enumerate(corpus.sittings(workspace.data, "test")):
             person, recording = Path(folder, str(sitting.person)), sitting.recording
             if person.name not in enrolled_on:
                 enrolled_on[person.name] = sitting.date
@@ -40,7 +40,7 @@ def run(shop: Workshop) -> None:
         rows.append([f"{day} day", len(scores.genuine), *(f"{100 * rate:.1f}%" for rate in rates)])
     title = f"ECG identity, {len(enrolled_on)} people, {len(impostor)} impostor comparisons"
     table(title, ["4 s probe", "Genuine", "EER", "FNMR at FMR 1%"], rows)
-    evidence = Ecg(shop.models()).calibration(impostor)
+    evidence = Ecg(workspace.models()).calibration(impostor)
     table(
         "ECG impostors above each nominal rate",
         ["1%", "0.1%"],

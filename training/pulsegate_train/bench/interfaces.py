@@ -27,7 +27,7 @@ from pulsegate_train.bench.report import table
 from pulsegate_train.bench.running.homes import EVENTS_A_PERSON, copy_of_home
 from pulsegate_train.bench.running.process import Service, free_port
 from pulsegate_train.bench.samples import write_ecg
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SIZES = (100, 1000, 10_000)
 _OPEN_SECONDS = 0.3
@@ -61,11 +61,11 @@ class Client:
         self("/set-up", urlencode(fields).encode())
 
 
-def run(shop: Workshop) -> None:
+def run(workspace: Workspace) -> None:
     columns = []
-    for size in map(shop.scaled, _SIZES):
+    for size in map(workspace.scaled, _SIZES):
         with TemporaryDirectory() as name:
-            columns.append(dict(_measure(copy_of_home(shop, size, Path(name, "home")))))
+            columns.append(dict(_measure(copy_of_home(workspace, size, Path(name, "home")))))
     rows = [
         [
             what,
@@ -76,7 +76,7 @@ def run(shop: Workshop) -> None:
     ]
     header = [
         "Feature",
-        *(f"{shop.scaled(size):,} people" for size in _SIZES),
+        *(f"{workspace.scaled(size):,} people" for size in _SIZES),
         "Largest to smallest",
     ]
     table(f"Milliseconds, with {EVENTS_A_PERSON} events a person", header, rows)

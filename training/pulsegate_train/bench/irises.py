@@ -1,13 +1,13 @@
 """Iris matching on MMU1, in which each eye is an identity."""
 
-from pulsegate.traits.iris import Iris
+from pulsegate.recognition.traits.iris.matcher import Iris
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.report import MATCHING, matching, table
 from pulsegate_train.bench.samples import mmu_eyes
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 
-def run(shop: Workshop) -> None:
-    eyes = mmu_eyes(shop)
-    row = matching(Iris(shop.models()), commands.score_people("iris", eyes))
+def run(workspace: Workspace) -> None:
+    eyes = mmu_eyes(workspace)
+    row = matching(Iris(workspace.models()), commands.score_people("iris", eyes))
     table(f"Iris, {len(eyes)} eyes of MMU1", MATCHING, [row])

@@ -5,32 +5,32 @@ from collections.abc import Iterable
 import numpy as np
 from tqdm import trange
 
-from pulsegate.liveness.gate import MAX_SECONDS, Gate, Verdict
-from pulsegate.traits.ecg.signal import Recording
+from pulsegate.recognition.liveness.gate import MAX_SECONDS, Gate, Verdict
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate_train.bench.report import share, table
 from pulsegate_train.ecg import corpus
 from pulsegate_train.ecg.front_end import with_electronics
 from pulsegate_train.ecg.non_hearts import HELD_OUT, non_hearts
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _ATTEMPTS = 1000  # of each kind of non-heart
 
 
-def run(shop: Workshop) -> None:
-    rng, models = shop.rng("liveness bench"), shop.models()
+def run(workspace: Workspace) -> None:
+    rng, models = workspace.rng("liveness bench"), workspace.models()
 
     def judge(attempts: Iterable[Recording]) -> list[Verdict]:
         return [Gate(models).judge(attempt) for attempt in attempts]
 
-    seated = _attempts(sitting.recording for sitting in corpus.sittings(shop.data, "test"))
-    paced = corpus.paced(shop.data, "test")
+    seated = _attempts(sitting.recording for sitting in corpus.sittings(workspace.data, "test"))
+    paced = corpus.paced(workspace.data, "test")
     living = {
         "ECG-ID": seated,
         "ECG-ID with generated hum, drift, clipping and inversion": [
             with_electronics(rng, attempt) for attempt in seated * 3
         ],
-        "Hand-held, normal": _attempts(corpus.hand_held(shop.data, "test", "N")),
-        "Hand-held, atrial fibrillation": _attempts(corpus.hand_held(shop.data, "test", "A")),
+        "Hand-held, normal": _attempts(corpus.hand_held(workspace.data, "test", "N")),
+        "Hand-held, atrial fibrillation": _attempts(corpus.hand_held(workspace.data, "test", "A")),
         "Paced": _attempts(each.recording for each in paced),
     }
     rows = []
@@ -40,11 +40,13 @@ def run(shop: Workshop) -> None:
         rows.append([name, share(not verdict.live for verdict in verdicts), f"{needed:.1f} s"])
     table("Liveness gate, living hearts", ["People", "Refused", "Median signal needed"], rows)
     makers = non_hearts(
-        corpus.noises(shop.data, "test"), corpus.arrhythmia(shop.data, "test") + paced
+        corpus.noises(workspace.data, "test"), corpus.arrhythmia(workspace.data, "test") + paced
     )
     rows = []
     for kind, make in makers.items():
-        verdicts = judge(make(rng) for _ in trange(shop.scaled(_ATTEMPTS), desc=kind, leave=False))
+        verdicts = judge(
+            make(rng) for _ in trange(workspace.scaled(_ATTEMPTS), desc=kind, leave=False)
+        )
         rows.append([kind, "no" if kind in HELD_OUT else "yes", share(v.live for v in verdicts)])
     table("Liveness gate, non-hearts", ["Kind", "Trained on", "Passed"], rows)
 

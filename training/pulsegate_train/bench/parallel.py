@@ -3,8 +3,12 @@
 from pulsegate_train.bench.assembled import report, try_rosters
 from pulsegate_train.bench.decisions import REPEATS, ROSTERS
 from pulsegate_train.bench.samples import utiris_eyes
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 
-def run(shop: Workshop) -> None:
-    report(try_rosters(shop, utiris_eyes(shop), shop.scaled(ROSTERS), REPEATS, "parallel"))
+def run(workspace: Workspace) -> None:
+    report(
+        try_rosters(
+            workspace, utiris_eyes(workspace), workspace.scaled(ROSTERS), REPEATS, "parallel"
+        )
+    )

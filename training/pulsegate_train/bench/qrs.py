@@ -9,24 +9,24 @@ import sleepecg
 from wfdb import processing
 
 from pulsegate.arrays import Array
-from pulsegate.models import Models
-from pulsegate.traits.ecg.qrs import find_beats
-from pulsegate.traits.ecg.signal import RATE, Recording, clean
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.ecg.qrs import find_beats
+from pulsegate.recognition.traits.ecg.signal import RATE, Recording, clean
 from pulsegate_train.bench.report import cpu_seconds, table
 from pulsegate_train.ecg import corpus
 from pulsegate_train.ecg.corpus import Annotated
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 Detector = Callable[[Recording], Array]
 _TOLERANCE, _WINDOW, _EDGE, _SNR_DB = 0.15, 4, 0.25, 6
 
 
-def run(shop: Workshop) -> None:
-    records = corpus.arrhythmia(shop.data, "test")
-    motion = corpus.noises(shop.data, "test")["em"][0]
+def run(workspace: Workspace) -> None:
+    records = corpus.arrhythmia(workspace.data, "test")
+    motion = corpus.noises(workspace.data, "test")["em"][0]
     noisy = [_with_noise(record, motion) for record in records]
     rows = []
-    for name, detect in detectors(shop.models()).items():
+    for name, detect in detectors(workspace.models()).items():
         whole, rough = (
             np.sum([errors(r.beats, detect(r.recording)) for r in rs], 0) for rs in (records, noisy)
         )

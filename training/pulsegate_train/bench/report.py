@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pulsegate.evaluation.rates import Scores
-from pulsegate.traits.base import Trait
+from pulsegate.recognition.traits.matcher import Matcher
+from pulsegate.trials.reports.rates import Scores
 
 T = TypeVar("T")
 MATCHING = (
@@ -35,7 +35,7 @@ def share(flags: Iterable[object]) -> str:
     return f"{100 * sum(counted) / max(len(counted), 1):.2f}% ({sum(counted)}/{len(counted)})"
 
 
-def matching(trait: Trait[Any], scores: Scores) -> list[str]:
+def matching(trait: Matcher[Any], scores: Scores) -> list[str]:
     """The cells under MATCHING."""
     refused = np.isnan(scores.genuine).sum()
     return [

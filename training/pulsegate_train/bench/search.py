@@ -16,26 +16,26 @@ from tqdm import tqdm, trange
 from pulsegate.arrays import Array
 from pulsegate.files.images import read_grey
 from pulsegate.operations.roster import Roster
-from pulsegate.operations.scoring import template_or_none
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
+from pulsegate.recognition.traits.template import Template
 from pulsegate.sim.fingers import Finger
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
-from pulsegate.traits.fingerprint import Fingerprint
-from pulsegate.traits.template import Template
 from pulsegate_train.bench.report import cpu_seconds, share, table, use_one_thread
 from pulsegate_train.bench.samples import TEST_SETS, view_folder
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SIZES = (1000, 10_000)
 _ENROLLED = 3
 
 
-def run(shop: Workshop) -> None:
-    trait = Fingerprint(shop.models())
+def run(workspace: Workspace) -> None:
+    trait = Fingerprint(workspace.models())
     fingers = [
         [read_grey(path) for path in sorted(folder.glob("*.png"))]
         for name in TEST_SETS
-        for folder in sorted(view_folder(shop, name, "R307").iterdir())
+        for folder in sorted(view_folder(workspace, name, "R307").iterdir())
     ]
     images = [impressions[0] for impressions in fingers]
     unit = cpu_seconds(_leader(), images)
@@ -44,14 +44,18 @@ def run(shop: Workshop) -> None:
     for size in _SIZES:
         with TemporaryDirectory() as folder:
             shutil.copytree(
-                generated_roster(shop, trait, shop.scaled(size)), folder, dirs_exist_ok=True
+                generated_roster(workspace, trait, workspace.scaled(size)),
+                folder,
+                dirs_exist_ok=True,
             )
             probes = _hide_real_fingers(Path(folder), trait, fingers)
             # A fresh process, so that its memory is that of the roster and the models.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                seconds, lost, megabytes = pool.submit(_search, shop, Path(folder), probes).result()
+                seconds, lost, megabytes = pool.submit(
+                    _search, workspace, Path(folder), probes
+                ).result()
         rows.append(
-            [f"Search {shop.scaled(size):,} people", f"{seconds / unit:.2f}", lost, megabytes]
+            [f"Search {workspace.scaled(size):,} people", f"{seconds / unit:.2f}", lost, megabytes]
         )
     header = ["Work", "CPU against LEADER", "Mates lost by the first pass", "Peak memory"]
     table(f"Fingerprint CPU, one thread (LEADER took {1000 * unit:.0f} ms)", header, rows)
@@ -77,12 +81,12 @@ def _enrol(store: Store, trait: Fingerprint, name: str, images: list[Array]) -> 
     return person
 
 
-def generated_roster(shop: Workshop, trait: Fingerprint, people: int) -> Path:
-    folder = shop.work_file(f"roster{people}-{trait.version}")
+def generated_roster(workspace: Workspace, trait: Fingerprint, people: int) -> Path:
+    folder = workspace.work_file(f"roster{people}-{trait.version}")
     folder.mkdir(exist_ok=True)
     with _store(folder) as store, store.transaction():
         for number in trange(len(store.people()), people, desc="generated people"):
-            rng = shop.rng(f"person {number}")
+            rng = workspace.rng(f"person {number}")
             finger = Finger.random(rng)
             _enrol(
                 store, trait, f"generated {number}", [finger.press(rng) for _ in range(_ENROLLED)]
@@ -106,11 +110,11 @@ def _hide_real_fingers(
 
 
 def _search(
-    shop: Workshop, folder: Path, probes: list[tuple[Person, Template]]
+    workspace: Workspace, folder: Path, probes: list[tuple[Person, Template]]
 ) -> tuple[float, str, str]:
     """A full scan counts as finding a mate whose evidence beats the roster's best by chance."""
     use_one_thread()
-    trait = Fingerprint(shop.models())
+    trait = Fingerprint(workspace.models())
     with _store(folder) as store:
         roster = Roster(store, {trait.name: trait})
         nominated: dict[int, list[Person]] = {}

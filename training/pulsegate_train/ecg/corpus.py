@@ -10,7 +10,7 @@ import wfdb
 
 from pulsegate.arrays import Array
 from pulsegate.files.ecg import read_ecg
-from pulsegate.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.ecg.signal import Recording
 
 Split = Literal["train", "validate", "test"]
 NOISE_RATE = 360

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from scipy import signal
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.sim.hearts import mains_hum
-from pulsegate.traits.ecg.signal import Recording
 from pulsegate_train.ecg.corpus import NOISE_RATE
 
 

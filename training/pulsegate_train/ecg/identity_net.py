@@ -12,16 +12,16 @@ from tqdm import tqdm
 
 from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
-from pulsegate.models import Models
-from pulsegate.traits.ecg.beat import TIMES, typical_beat
-from pulsegate.traits.ecg.qrs import find_beats
-from pulsegate.traits.ecg.signal import Recording, clean
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.ecg.beat import TIMES, typical_beat
+from pulsegate.recognition.traits.ecg.qrs import find_beats
+from pulsegate.recognition.traits.ecg.signal import Recording, clean
 from pulsegate_train.ecg import corpus
 from pulsegate_train.ecg.front_end import with_body_noise, with_filters
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, contrastive_loss, conv1d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _VIEWS = 8  # of each recording; the first half come from its first half
 _BATCH = 256
@@ -61,14 +61,14 @@ class Ensemble(nn.ModuleList):
         return functional.normalize(torch.cat([member(beat) for member in self], dim=1), dim=1)
 
 
-def train(shop: Workshop) -> None:
-    rng = shop.rng("heart identity")
-    views = tensor(shop.cached("typical_beats", lambda: _all_views(shop, rng)))
-    members = [_train_member(shop, views, number) for number in range(_MEMBERS)]
-    export(shop, "ecg_identity", Ensemble(members), {"beat": ("beats", len(TIMES))})
+def train(workspace: Workspace) -> None:
+    rng = workspace.rng("heart identity")
+    views = tensor(workspace.cached("typical_beats", lambda: _all_views(workspace, rng)))
+    members = [_train_member(workspace, views, number) for number in range(_MEMBERS)]
+    export(workspace, "ecg_identity", Ensemble(members), {"beat": ("beats", len(TIMES))})
 
 
-def _train_member(shop: Workshop, views: Tensor, number: int) -> IdentityNet:
+def _train_member(workspace: Workspace, views: Tensor, number: int) -> IdentityNet:
     network = IdentityNet()
 
     def batch_loss() -> Tensor:
@@ -81,7 +81,7 @@ def _train_member(shop: Workshop, views: Tensor, number: int) -> IdentityNet:
         first, second = forward(network, _new_day(pairs)).chunk(2)
         return contrastive_loss(first, second, 0.12)
 
-    fit(shop, f"ecg_identity{number}", network, batch_loss, _STEPS, decay=0.1)
+    fit(workspace, f"ecg_identity{number}", network, batch_loss, _STEPS, decay=0.1)
     return network
 
 
@@ -114,10 +114,12 @@ def _new_day(beats: Tensor) -> Tensor:
     return varied / varied.abs().amax(dim=1, keepdim=True)
 
 
-def _all_views(shop: Workshop, rng: Generator) -> Array:
-    models, noises = shop.models(), corpus.noises(shop.data, "train")
-    recordings, views = corpus.hand_held(shop.data, "train"), []
-    for recording in tqdm(recordings[: max(60, shop.scaled(len(recordings)))], "typical beats"):
+def _all_views(workspace: Workspace, rng: Generator) -> Array:
+    models, noises = workspace.models(), corpus.noises(workspace.data, "train")
+    recordings, views = corpus.hand_held(workspace.data, "train"), []
+    for recording in tqdm(
+        recordings[: max(60, workspace.scaled(len(recordings)))], "typical beats"
+    ):
         with suppress(PoorSampleError):
             views.append([_view(models, rng, recording, noises, view) for view in range(_VIEWS)])
     return np.array(views)

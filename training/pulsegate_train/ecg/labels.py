@@ -6,17 +6,17 @@ from wfdb import processing
 
 from pulsegate_train.ecg import corpus
 from pulsegate_train.ecg.corpus import Annotated
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 
-def agreed_beats(shop: Workshop) -> list[Annotated]:
+def agreed_beats(workspace: Workspace) -> list[Annotated]:
     """The training recordings on whose beats two classical detectors agree."""
-    return shop.cached("agreed_beats", lambda: _label(shop))
+    return workspace.cached("agreed_beats", lambda: _label(workspace))
 
 
-def _label(shop: Workshop) -> list[Annotated]:
-    recordings, agreed = corpus.hand_held(shop.data, "train"), []
-    for recording in recordings[: max(60, shop.scaled(len(recordings)))]:
+def _label(workspace: Workspace) -> list[Annotated]:
+    recordings, agreed = corpus.hand_held(workspace.data, "train"), []
+    for recording in recordings[: max(60, workspace.scaled(len(recordings)))]:
         samples = recording.samples.astype(np.float64)
         first = processing.xqrs_detect(samples, recording.rate, verbose=False) / recording.rate
         second = sleepecg.detect_heartbeats(samples, recording.rate) / recording.rate

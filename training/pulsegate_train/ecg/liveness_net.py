@@ -10,11 +10,11 @@ from torch.nn import functional
 from tqdm import trange
 
 from pulsegate.arrays import Array
-from pulsegate.liveness.gate import MAX_SECONDS, WINDOWS, window_score
-from pulsegate.liveness.window import gate_input
-from pulsegate.models import Models
+from pulsegate.recognition.liveness.gate import MAX_SECONDS, WINDOWS, window_score
+from pulsegate.recognition.liveness.window import gate_input
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.ecg.signal import RATE, Recording, clean
 from pulsegate.sim.hearts import Heart
-from pulsegate.traits.ecg.signal import RATE, Recording, clean
 from pulsegate_train.ecg import corpus
 from pulsegate_train.ecg.front_end import with_body_noise, with_electronics
 from pulsegate_train.ecg.labels import agreed_beats
@@ -22,7 +22,7 @@ from pulsegate_train.ecg.non_hearts import HELD_OUT, Maker, non_hearts
 from pulsegate_train.export import export, save_calibration
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, conv1d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _LENGTHS = (2.5, 2.5, 3.0, 3.5, 4.0, 4.0, 5.0, 8.0)
 _POOL = 24_000  # windows of each length
@@ -52,9 +52,9 @@ class LivenessNet(nn.Module):
         return odds
 
 
-def train(shop: Workshop) -> None:
-    rng = shop.rng("liveness")
-    pools = shop.cached("liveness_windows", lambda: _pools(shop, rng))
+def train(workspace: Workspace) -> None:
+    rng = workspace.rng("liveness")
+    pools = workspace.cached("liveness_windows", lambda: _pools(workspace, rng))
     network = LivenessNet()
 
     def batch_loss() -> Tensor:
@@ -65,14 +65,18 @@ def train(shop: Workshop) -> None:
         odds = forward(network, tensor(batch.astype(np.float32) * gains))
         return functional.binary_cross_entropy_with_logits(odds, tensor(live[chosen]))
 
-    fit(shop, "ecg_liveness", network, batch_loss, _STEPS, decay=0.1)
-    export(shop, "ecg_liveness", network, {"window": (1, 2, 1, "time")})
+    fit(workspace, "ecg_liveness", network, batch_loss, _STEPS, decay=0.1)
+    export(workspace, "ecg_liveness", network, {"window": (1, 2, 1, "time")})
 
 
-def calibrate(shop: Workshop) -> None:
+def calibrate(workspace: Workspace) -> None:
     """Set the threshold by the kind of non-heart that does best over a whole attempt."""
-    rng, models, attempts = shop.rng("liveness threshold"), shop.models(), shop.scaled(2000)
-    makers = _training_non_hearts(shop)
+    rng, models, attempts = (
+        workspace.rng("liveness threshold"),
+        workspace.models(),
+        workspace.scaled(2000),
+    )
+    makers = _training_non_hearts(workspace)
     threshold = max(
         np.quantile(
             [best_window(models, makers[kind](rng)) for _ in trange(attempts, desc=kind)],
@@ -80,32 +84,32 @@ def calibrate(shop: Workshop) -> None:
         )
         for kind in _HARD_KINDS
     )
-    save_calibration(shop, "liveness", {"threshold": round(max(float(threshold), 0), 2)})
+    save_calibration(workspace, "liveness", {"threshold": round(max(float(threshold), 0), 2)})
 
 
 def best_window(models: Models, attempt: Recording) -> float:
     return max(window_score(models, attempt.between(*window)) for window in WINDOWS)
 
 
-def _training_non_hearts(shop: Workshop) -> dict[str, Maker]:
-    clinical = corpus.arrhythmia(shop.data, "train") + corpus.paced(shop.data, "train")
-    hand_held = agreed_beats(shop)
+def _training_non_hearts(workspace: Workspace) -> dict[str, Maker]:
+    clinical = corpus.arrhythmia(workspace.data, "train") + corpus.paced(workspace.data, "train")
+    hand_held = agreed_beats(workspace)
     lenders = hand_held + clinical * (1 + len(hand_held) // (2 * len(clinical)))
-    makers = non_hearts(corpus.noises(shop.data, "train"), lenders)
+    makers = non_hearts(corpus.noises(workspace.data, "train"), lenders)
     return {kind: make for kind, make in makers.items() if kind not in HELD_OUT}
 
 
-def _pools(shop: Workshop, rng: Generator) -> list[tuple[Array, Array]]:
-    noises = corpus.noises(shop.data, "train")
+def _pools(workspace: Workspace, rng: Generator) -> list[tuple[Array, Array]]:
+    noises = corpus.noises(workspace.data, "train")
     groups = [
-        corpus.hand_held(shop.data, "train"),
-        corpus.hand_held(shop.data, "train", "A"),
-        [each.recording for each in corpus.arrhythmia(shop.data, "train")],
-        [each.recording for each in corpus.paced(shop.data, "train")],
-        [each.recording for each in corpus.sittings(shop.data, "train")],
-        [Heart.random(rng).record(rng, MAX_SECONDS) for _ in range(shop.scaled(1500))],
+        corpus.hand_held(workspace.data, "train"),
+        corpus.hand_held(workspace.data, "train", "A"),
+        [each.recording for each in corpus.arrhythmia(workspace.data, "train")],
+        [each.recording for each in corpus.paced(workspace.data, "train")],
+        [each.recording for each in corpus.sittings(workspace.data, "train")],
+        [Heart.random(rng).record(rng, MAX_SECONDS) for _ in range(workspace.scaled(1500))],
     ]
-    makers = _training_non_hearts(shop)
+    makers = _training_non_hearts(workspace)
     weighted = [make for kind, make in makers.items() for _ in range(_HARD_KINDS.get(kind, 1))]
 
     def window(live: bool, seconds: float) -> Array:
@@ -118,7 +122,7 @@ def _pools(shop: Workshop, rng: Generator) -> list[tuple[Array, Array]]:
         cleaned = np.pad(cleaned, (0, round(seconds * RATE) + 2 - len(cleaned)))[:-2]
         return gate_input(cleaned).astype(np.float16)
 
-    live = np.arange(max(shop.scaled(_POOL), _BATCH)) % 2 == 0
+    live = np.arange(max(workspace.scaled(_POOL), _BATCH)) % 2 == 0
     return [
         (np.stack([window(live[i], seconds) for i in trange(len(live), desc="windows")]), live)
         for seconds in _LENGTHS

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from scipy import ndimage, signal
 
 from pulsegate.arrays import Array
-from pulsegate.liveness.gate import MAX_SECONDS
+from pulsegate.recognition.liveness.gate import MAX_SECONDS
+from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.sim.hearts import Heart, flat_line, mains_hum
-from pulsegate.traits.ecg.signal import Recording
 from pulsegate_train.ecg.corpus import Annotated
 from pulsegate_train.ecg.front_end import height, log_uniform, noise_excerpt, with_electronics
 

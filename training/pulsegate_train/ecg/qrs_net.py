@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.traits.ecg.qrs import STRIDE
-from pulsegate.traits.ecg.signal import RATE, Recording, clean, to_beat_height
+from pulsegate.recognition.traits.ecg.qrs import STRIDE
+from pulsegate.recognition.traits.ecg.signal import RATE, Recording, clean, to_beat_height
 from pulsegate_train.ecg import corpus
 from pulsegate_train.ecg.corpus import Annotated
 from pulsegate_train.ecg.front_end import with_body_noise, with_electronics
@@ -18,7 +18,7 @@ from pulsegate_train.ecg.labels import agreed_beats
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, conv1d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _WIDTHS = (1, 16, 32, 48)
 _BATCH = 32
@@ -43,11 +43,11 @@ class QrsNet(nn.Module):
         return torch.sigmoid(self.classifier(self.encoders(wave)))
 
 
-def train(shop: Workshop) -> None:
-    rng = shop.rng("qrs")
-    clinical = corpus.arrhythmia(shop.data, "train") + corpus.paced(shop.data, "train")
-    hand_held = agreed_beats(shop)
-    noises = corpus.noises(shop.data, "train")
+def train(workspace: Workspace) -> None:
+    rng = workspace.rng("qrs")
+    clinical = corpus.arrhythmia(workspace.data, "train") + corpus.paced(workspace.data, "train")
+    hand_held = agreed_beats(workspace)
+    noises = corpus.noises(workspace.data, "train")
 
     def batch() -> tuple[Tensor, Tensor]:
         samples = int(rng.choice([640, 1024, 1024, 1536, 2048]))
@@ -58,18 +58,20 @@ def train(shop: Workshop) -> None:
 
     network = QrsNet()
     for depth in range(len(network.encoders)):
-        _pretrain(shop, network, depth, lambda: batch()[0])
+        _pretrain(workspace, network, depth, lambda: batch()[0])
     whole = nn.Sequential(network.encoders, network.classifier)
 
     def batch_loss() -> Tensor:
         waves, targets = batch()
         return 10 * functional.binary_cross_entropy_with_logits(forward(whole, waves), targets)
 
-    fit(shop, "ecg_qrs", network, batch_loss, _STEPS)
-    export(shop, "ecg_qrs", network, {"wave": (2, 1, 1, "time")})
+    fit(workspace, "ecg_qrs", network, batch_loss, _STEPS)
+    export(workspace, "ecg_qrs", network, {"wave": (2, 1, 1, "time")})
 
 
-def _pretrain(shop: Workshop, network: QrsNet, depth: int, waves: Callable[[], Tensor]) -> None:
+def _pretrain(
+    workspace: Workspace, network: QrsNet, depth: int, waves: Callable[[], Tensor]
+) -> None:
     """Teach one encoder to rebuild the output of those below it from a noisy copy."""
     decoder = nn.ConvTranspose2d(_WIDTHS[depth + 1], _WIDTHS[depth], (1, 6), (1, 2), (0, 2))
     autoencoder = nn.Sequential(network.encoders[depth], decoder)
@@ -82,7 +84,7 @@ def _pretrain(shop: Workshop, network: QrsNet, depth: int, waves: Callable[[], T
             autoencoder(features + 0.1 * torch.randn_like(features)), features
         )
 
-    fit(shop, f"ecg_autoencoder{depth}", autoencoder, batch_loss, 120, rate=1e-2)
+    fit(workspace, f"ecg_autoencoder{depth}", autoencoder, batch_loss, 120, rate=1e-2)
 
 
 def _example(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.operations.scoring import template_or_none
-from pulsegate.traits.ecg import Ecg
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.ecg.matcher import Ecg
 from pulsegate_train.ecg.corpus import Sitting
 
 

@@ -5,39 +5,39 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.evaluation.rates import Scores
 from pulsegate.files.images import read_colour
-from pulsegate.operations.scoring import template_or_none
-from pulsegate.traits.face import Face, score
-from pulsegate.traits.template import Template
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.face.matcher import Face, score
+from pulsegate.recognition.traits.template import Template
+from pulsegate.trials.reports.rates import Scores
 from pulsegate_train.calibrating import fit_curve
 from pulsegate_train.export import save_calibration
 from pulsegate_train.face.corpus import training_people
 from pulsegate_train.face.identity_net import TWINS
 from pulsegate_train.face.whitening import sitters, whitening
 from pulsegate_train.fitting import as_function
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SCORES_A_PAIR = 100  # repeated where there are fewer, so that each pair of people counts alike
 
 
-def templates(shop: Workshop) -> list[list[Template | None]]:
-    trait = Face(shop.models())
+def templates(workspace: Workspace) -> list[list[Template | None]]:
+    trait = Face(workspace.models())
     return [
         [template_or_none(trait, read_colour(path)) for path in paths]
-        for paths in training_people(shop)
+        for paths in training_people(workspace)
     ]
 
 
-def calibrate(shop: Workshop) -> None:
-    scores, pairs = unseen_scores(shop)
-    save_calibration(shop, "face", fit_curve(scores.impostor, pairs, margin=2, stretch=1.5))
+def calibrate(workspace: Workspace) -> None:
+    scores, pairs = unseen_scores(workspace)
+    save_calibration(workspace, "face", fit_curve(scores.impostor, pairs, margin=2, stretch=1.5))
 
 
-def unseen_scores(shop: Workshop) -> tuple[Scores, int]:
+def unseen_scores(workspace: Workspace) -> tuple[Scores, int]:
     """And the distinct pairs of people. Pairs stay within a set, as across sets they are easy."""
-    sets = [paths[0].parents[1] for paths in training_people(shop)]
-    people, identity = sitters(shop), shop.models()["face_identity"]
+    sets = [paths[0].parents[1] for paths in training_people(workspace)]
+    people, identity = sitters(workspace), workspace.models()["face_identity"]
     genuine: list[Array] = []
     impostor: list[Array] = []
     for twin in range(TWINS):

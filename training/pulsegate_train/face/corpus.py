@@ -10,12 +10,12 @@ from pulsegate.arrays import Array
 from pulsegate.errors import InputError
 from pulsegate.files.images import read_grey
 from pulsegate.files.samples import samples_under
-from pulsegate.models import Network
-from pulsegate.plane import similarity
+from pulsegate.recognition.models import Network
+from pulsegate.recognition.plane import similarity
+from pulsegate.recognition.traits.face.locate import UPRIGHT, cut_out, find_face
 from pulsegate.sim.busts import Bust, bust_grid, plain_depth, sculpt
 from pulsegate.sim.faces import Head
-from pulsegate.traits.face.locate import UPRIGHT, cut_out, find_face
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 SETS = ("orl", "london")
 _UNIT = 24
@@ -31,18 +31,18 @@ def people(data: Path, name: str, test: bool = False) -> list[list[Path]]:
     return [sorted(each.iterdir()) for each in folders if int(each.name) % 2 == test]
 
 
-def training_people(shop: Workshop) -> list[list[Path]]:
-    return [paths for name in SETS for paths in people(shop.data, name)]
+def training_people(workspace: Workspace) -> list[list[Path]]:
+    return [paths for name in SETS for paths in people(workspace.data, name)]
 
 
-def generated(shop: Workshop) -> list[list[Bust]]:
+def generated(workspace: Workspace) -> list[list[Bust]]:
     """Several sittings of each head, stored in bytes; `restored` undoes that."""
 
     def sittings(rng: Generator) -> list[Bust]:
         head = Head.random(rng)
         return [_stored(sculpt(rng, head, _UNIT)) for _ in range(_SITTINGS)]
 
-    return shop.pool("heads", sittings, _HEADS)
+    return workspace.pool("heads", sittings, _HEADS)
 
 
 def photographed(locator: Network, paths: list[Path]) -> list[Bust]:

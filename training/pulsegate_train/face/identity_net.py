@@ -13,16 +13,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.plane import similarity
+from pulsegate.recognition.plane import similarity
+from pulsegate.recognition.traits.face.locate import UPRIGHT
+from pulsegate.recognition.traits.face.patch import GRID, SHAPE, equalise
 from pulsegate.sim.busts import Bust
 from pulsegate.sim.fields import smooth_noise, soft_step
-from pulsegate.traits.face.locate import UPRIGHT
-from pulsegate.traits.face.patch import GRID, SHAPE, equalise
 from pulsegate_train.export import export
 from pulsegate_train.face import corpus
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, contrastive_loss, conv2d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 TWINS = 2
 _SIZE = 96
@@ -59,29 +59,37 @@ class Twins(nn.ModuleList):
         return functional.normalize(torch.stack(sums, dim=1), dim=2)
 
 
-def train(shop: Workshop) -> None:
-    locator = shop.models()["face_locator"]
-    people = [corpus.photographed(locator, paths) for paths in corpus.training_people(shop)]
-    heads = corpus.generated(shop)
-    pretrained = _teach(shop, "face_pretrained", Twin(), heads, [])
+def train(workspace: Workspace) -> None:
+    locator = workspace.models()["face_locator"]
+    people = [corpus.photographed(locator, paths) for paths in corpus.training_people(workspace)]
+    heads = corpus.generated(workspace)
+    pretrained = _teach(workspace, "face_pretrained", Twin(), heads, [])
     twins = Twins(
         _teach(
-            shop, f"face_twin{n}", deepcopy(pretrained), heads, [p for p in people[n::TWINS] if p]
+            workspace,
+            f"face_twin{n}",
+            deepcopy(pretrained),
+            heads,
+            [p for p in people[n::TWINS] if p],
         )
         for n in range(TWINS)
     )
-    export(shop, "face_identity", twins, {"patch": ("faces", 1, *SHAPE)})
+    export(workspace, "face_identity", twins, {"patch": ("faces", 1, *SHAPE)})
 
 
 def _teach(
-    shop: Workshop, name: str, network: Twin, heads: list[list[Bust]], people: list[list[Bust]]
+    workspace: Workspace,
+    name: str,
+    network: Twin,
+    heads: list[list[Bust]],
+    people: list[list[Bust]],
 ) -> Twin:
     # People with more pictures show more of how one face varies.
     shares = np.sqrt([len(pictures) for pictures in people])
 
     def batch(rng: Generator) -> Array:
         pairs = []
-        for _ in range(max(shop.scaled(_BATCH), 8)):
+        for _ in range(max(workspace.scaled(_BATCH), 8)):
             if people and rng.random() < _PHOTOGRAPHED:
                 chosen = rng.choice(
                     len(people), 1 + (rng.random() < _SPLICED), p=shares / sum(shares)
@@ -91,13 +99,15 @@ def _teach(
                 pairs.append(two_views(rng, [heads[rng.integers(len(heads))]]))
         return np.stack(pairs, axis=1).reshape(-1, 1, *SHAPE)
 
-    batches = shop.draws(name, batch)
+    batches = workspace.draws(name, batch)
 
     def batch_loss() -> Tensor:
         first, second = forward(network, tensor(next(batches))).chunk(2)
         return contrastive_loss(first, second, _TEMPERATURE)
 
-    fit(shop, name, network, batch_loss, *(_FINE_TUNING if people else _PRETRAINING), decay=0.1)
+    fit(
+        workspace, name, network, batch_loss, *(_FINE_TUNING if people else _PRETRAINING), decay=0.1
+    )
     return network
 
 

@@ -8,15 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.plane import pixel_grid
+from pulsegate.recognition.plane import pixel_grid
+from pulsegate.recognition.traits.face.locate import CELL, REACH, cell_centres, local_contrast
 from pulsegate.sim.busts import Bust
-from pulsegate.traits.face.locate import CELL, REACH, cell_centres, local_contrast
 from pulsegate_train.clutter import add_clutter
 from pulsegate_train.export import export
 from pulsegate_train.face import corpus
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import UNet, conv2d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SHAPE = (80, 80)
 _PIXELS, _CELLS = pixel_grid(_SHAPE), cell_centres((_SHAPE[0] // CELL, _SHAPE[1] // CELL))
@@ -36,26 +36,26 @@ class LocatorNet(nn.Module):
         return torch.cat([torch.sigmoid(maps[:, :1]), maps[:, 1:]], dim=1)
 
 
-def train(shop: Workshop) -> None:
+def train(workspace: Workspace) -> None:
     network = LocatorNet()
-    heads = [bust for sittings in corpus.generated(shop) for bust in sittings]
-    _teach(shop, "face_locator_first", network, [heads])
-    paths = [path for person in corpus.training_people(shop) for path in person]
-    photographs = corpus.photographed(shop.models()["face_locator"], paths)
-    _teach(shop, "face_locator", network, [heads, heads, photographs or heads])
+    heads = [bust for sittings in corpus.generated(workspace) for bust in sittings]
+    _teach(workspace, "face_locator_first", network, [heads])
+    paths = [path for person in corpus.training_people(workspace) for path in person]
+    photographs = corpus.photographed(workspace.models()["face_locator"], paths)
+    _teach(workspace, "face_locator", network, [heads, heads, photographs or heads])
 
 
-def _teach(shop: Workshop, name: str, network: LocatorNet, kinds: list[list[Bust]]) -> None:
-    backdrops = shop.pool("backdrops", _backdrop, _BACKDROPS)
+def _teach(workspace: Workspace, name: str, network: LocatorNet, kinds: list[list[Bust]]) -> None:
+    backdrops = workspace.pool("backdrops", _backdrop, _BACKDROPS)
 
     def batch(rng: Generator) -> list[Array]:
         examples = [
             _example(rng, kinds[index % len(kinds)], backdrops)
-            for index in range(max(shop.scaled(_BATCH), len(kinds)))
+            for index in range(max(workspace.scaled(_BATCH), len(kinds)))
         ]
         return list(map(np.stack, zip(*examples, strict=True)))
 
-    batches = shop.draws(name, batch)
+    batches = workspace.draws(name, batch)
 
     def batch_loss() -> Tensor:
         images, near, counted, offsets = map(tensor, next(batches))
@@ -66,8 +66,8 @@ def _teach(shop: Workshop, name: str, network: LocatorNet, kinds: list[list[Bust
         misplaced = ((maps[:, 1:] - offsets).abs().sum(dim=1) * near).sum()
         return (presence + 3 * misplaced) / (near.sum() + 1)
 
-    fit(shop, name, network, batch_loss, _STEPS, rate=5e-3)
-    export(shop, "face_locator", network, {"image": (1, 1, "height", "width")})
+    fit(workspace, name, network, batch_loss, _STEPS, rate=5e-3)
+    export(workspace, "face_locator", network, {"image": (1, 1, "height", "width")})
 
 
 def _backdrop(rng: Generator) -> Array:

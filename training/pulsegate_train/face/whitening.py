@@ -11,14 +11,14 @@ from torch.nn import functional
 
 from pulsegate.arrays import Array
 from pulsegate.files.images import read_grey
-from pulsegate.traits.face.contours import SIZE, WAVES, contours
-from pulsegate.traits.face.locate import cut_out, find_face
-from pulsegate.traits.face.patch import GRID, equalise
+from pulsegate.recognition.traits.face.contours import SIZE, WAVES, contours
+from pulsegate.recognition.traits.face.locate import cut_out, find_face
+from pulsegate.recognition.traits.face.patch import GRID, equalise
 from pulsegate_train.export import export
 from pulsegate_train.face import corpus
 from pulsegate_train.face.identity_net import two_views
 from pulsegate_train.fitting import tensor
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _RANK, _RIDGE = 128, 0.3
 _TURNED_PAIRS, _TURNED_WEIGHT = 4, 0.15  # for each photograph
@@ -68,11 +68,11 @@ def whitening(people: Sequence[Sitter]) -> Whitening:
     return Whitening(Whitener(mean[part], variation[:, part], _RANK, _RIDGE) for part in parts)
 
 
-def sitters(shop: Workshop) -> list[Sitter | None]:
+def sitters(workspace: Workspace) -> list[Sitter | None]:
     """In the order of the training people; None for one in whose pictures no face is found."""
-    rng, locator = shop.rng("whitening"), shop.models()["face_locator"]
+    rng, locator = workspace.rng("whitening"), workspace.models()["face_locator"]
     people: list[Sitter | None] = []
-    for paths in corpus.training_people(shop):
+    for paths in corpus.training_people(workspace):
         busts = corpus.photographed(locator, paths)
         found = ((grey, find_face(locator, grey)) for grey in map(read_grey, paths))
         patches = [equalise(cut_out(grey, face.landmarks, GRID)) for grey, face in found if face]
@@ -88,6 +88,6 @@ def sitters(shop: Workshop) -> list[Sitter | None]:
     return people
 
 
-def train(shop: Workshop) -> None:
-    network = whitening([each for each in sitters(shop) if each])
-    export(shop, "face_whitening", network, {"contours": ("faces", SIZE)})
+def train(workspace: Workspace) -> None:
+    network = whitening([each for each in sitters(workspace) if each])
+    export(workspace, "face_whitening", network, {"contours": ("faces", SIZE)})

@@ -9,12 +9,12 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from pulsegate.arrays import Array
-from pulsegate.traits.fingerprint import Fingerprint, case
-from pulsegate.traits.fingerprint.shortlist import Shortlist
-from pulsegate.traits.template import Template
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint, case
+from pulsegate.recognition.traits.fingerprint.shortlist import Shortlist
+from pulsegate.recognition.traits.template import Template
 from pulsegate_train.fingerprint.sightings import load_sightings, person_of, same_minutiae
 from pulsegate_train.fingerprint.splices import splice
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _MATES, _LOOKALIKES, _STRANGERS = 3, 4, 4  # for each probe
 _GALLERY = 500  # prints among which a probe's lookalikes are sought
@@ -29,10 +29,10 @@ class LineUp:
     genuine: Array
 
 
-def cases(shop: Workshop) -> list[tuple[Array, ...]]:
+def cases(workspace: Workspace) -> list[tuple[Array, ...]]:
     """Maps, features and labels, grouped by the probe's size."""
-    version = shop.models().version(Fingerprint.template_networks)
-    return shop.cached(f"cases-{version}", lambda: _cases(shop))
+    version = workspace.models().version(Fingerprint.template_networks)
+    return workspace.cached(f"cases-{version}", lambda: _cases(workspace))
 
 
 def draw_cases(
@@ -47,18 +47,18 @@ def draw_cases(
     return maps.astype(np.float32), features, genuine
 
 
-def _cases(shop: Workshop) -> list[tuple[Array, ...]]:
+def _cases(workspace: Workspace) -> list[tuple[Array, ...]]:
     groups = defaultdict(list)
-    for line_up in line_ups(shop, "cases"):
+    for line_up in line_ups(workspace, "cases"):
         maps, features = case(line_up.probe, line_up.references)
         groups[maps.shape[2:]].append((maps.astype(np.float16), features, line_up.genuine))
     return [tuple(map(np.concatenate, zip(*group, strict=True))) for group in groups.values()]
 
 
-def line_ups(shop: Workshop, purpose: str) -> Iterator[LineUp]:
+def line_ups(workspace: Workspace, purpose: str) -> Iterator[LineUp]:
     """One for each sighting of the training people, in random order."""
-    rng, descriptor = shop.rng(purpose), shop.models()["finger_descriptor"]
-    fingers = load_sightings(shop)
+    rng, descriptor = workspace.rng(purpose), workspace.models()["finger_descriptor"]
+    fingers = load_sightings(workspace)
     names = np.array([name for name, sightings in fingers.items() for _ in sightings])
     sightings = [sighting for each in fingers.values() for sighting in each]
     heights = np.array([len(sighting.tracing.ridges) for sighting in sightings])

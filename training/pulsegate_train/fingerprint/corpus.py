@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from pulsegate.arrays import Array
 from pulsegate.files.images import read_grey
-from pulsegate.traits.fingerprint.ridges import normalise_contrast
+from pulsegate.recognition.traits.fingerprint.ridges import normalise_contrast
 from pulsegate_train.fingerprint.gabor import blur, enhance
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 GREY, DETAIL, RIDGES, READABLE = range(4)
 
@@ -36,11 +36,15 @@ class Print:
         return Print(f"{self.finger}_mirror", cv2.flip(self.layers, 1), minutiae)
 
 
-def load_prints(shop: Workshop) -> list[Print]:
-    images = list(_nist_images(shop.minex) if shop.minex else _folder_images(shop.data))
-    images = sorted(images, key=lambda named: named[0])[: max(48, shop.scaled(len(images)))]
-    labels = shop.cached(f"leader{len(images)}", lambda: _teach([image for _, image in images]))
-    layers = shop.cached(
+def load_prints(workspace: Workspace) -> list[Print]:
+    images = list(
+        _nist_images(workspace.minex) if workspace.minex else _folder_images(workspace.data)
+    )
+    images = sorted(images, key=lambda named: named[0])[: max(48, workspace.scaled(len(images)))]
+    labels = workspace.cached(
+        f"leader{len(images)}", lambda: _teach([image for _, image in images])
+    )
+    layers = workspace.cached(
         f"gabor{len(images)}", lambda: [_layers(image) for _, image in tqdm(images, "ridges")]
     )
     return [

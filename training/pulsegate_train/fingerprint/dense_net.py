@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.traits.fingerprint.agreement import CHANNELS
-from pulsegate.traits.fingerprint.dense import median_filtered
+from pulsegate.recognition.traits.fingerprint.agreement import CHANNELS
+from pulsegate.recognition.traits.fingerprint.dense import median_filtered
 from pulsegate_train.export import export, save_search
 from pulsegate_train.fingerprint.cases import cases, draw_cases
 from pulsegate_train.fitting import descend, fit, tensor
 from pulsegate_train.optimisers.base import Search
 from pulsegate_train.optimisers.rescue import rescue_optimise
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 FEATURES = 16
 # Two convolutions a layer, a stem, three transitions and the last projection make 77.
@@ -78,39 +78,43 @@ class DenseNet(nn.Module):
         return functional.binary_cross_entropy_with_logits(logits, tensor(genuine))
 
 
-def train(shop: Workshop) -> None:
-    rng, groups = shop.rng("densenet"), cases(shop)
-    position, summary = shop.cached("densenet_search", lambda: _search(shop, groups))
+def train(workspace: Workspace) -> None:
+    rng, groups = workspace.rng("densenet"), cases(workspace)
+    position, summary = workspace.cached("densenet_search", lambda: _search(workspace, groups))
     choice = Choice.at(position)
-    torch.manual_seed(shop.seed)
+    torch.manual_seed(workspace.seed)
     network = DenseNet(choice.growth)
 
     def batch_loss() -> Tensor:
-        return network.loss(*draw_cases(rng, groups, max(shop.scaled(_BATCH), 8)))
+        return network.loss(*draw_cases(rng, groups, max(workspace.scaled(_BATCH), 8)))
 
-    fit(shop, "finger_densenet", network, batch_loss, _STEPS, choice.rate, choice.decay)
-    export(shop, "finger_densenet", network, {"maps": ("pairs", CHANNELS, "rows", "columns")})
-    save_search(shop, "finger_densenet", summary | asdict(choice))
+    fit(workspace, "finger_densenet", network, batch_loss, _STEPS, choice.rate, choice.decay)
+    export(workspace, "finger_densenet", network, {"maps": ("pairs", CHANNELS, "rows", "columns")})
+    save_search(workspace, "finger_densenet", summary | asdict(choice))
 
 
-def _search(shop: Workshop, groups: list[tuple[Array, ...]]) -> tuple[Array, dict[str, object]]:
+def _search(
+    workspace: Workspace, groups: list[tuple[Array, ...]]
+) -> tuple[Array, dict[str, object]]:
     """Each candidate trains briefly, and is scored on pairs that it did not draw from."""
     taught = [tuple(each[: len(each) * 4 // 5] for each in group) for group in groups]
     kept = [tuple(each[len(each) * 4 // 5 :] for each in group) for group in groups]
 
     def brief_loss(position: Array) -> float:
-        torch.manual_seed(shop.seed)
-        choice, rng = Choice.at(position), shop.rng("densenet trial")
-        network, size = DenseNet(choice.growth), max(shop.scaled(_TRIAL_BATCH), 4)
-        checks = [draw_cases(rng, kept, 4 * size) for _ in range(shop.scaled(_TRIAL_CHECKS))]
+        torch.manual_seed(workspace.seed)
+        choice, rng = Choice.at(position), workspace.rng("densenet trial")
+        network, size = DenseNet(choice.growth), max(workspace.scaled(_TRIAL_BATCH), 4)
+        checks = [draw_cases(rng, kept, 4 * size) for _ in range(workspace.scaled(_TRIAL_CHECKS))]
 
         def batch_loss() -> Tensor:
             return network.loss(*draw_cases(rng, taught, size))
 
-        descend(network, batch_loss, shop.scaled(_TRIAL_STEPS), choice.rate, choice.decay)
+        descend(network, batch_loss, workspace.scaled(_TRIAL_STEPS), choice.rate, choice.decay)
         with torch.no_grad():
             return float(np.mean([network.loss(*check).item() for check in checks]))
 
     search = Search(brief_loss, np.zeros(3), np.ones(3))
-    rescue_optimise(search, shop.rng("densenet rescue"), _CLUES, int(_ITERATIONS * shop.effort))
+    rescue_optimise(
+        search, workspace.rng("densenet rescue"), _CLUES, int(_ITERATIONS * workspace.effort)
+    )
     return search.best, search.summary()

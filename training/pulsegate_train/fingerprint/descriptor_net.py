@@ -6,12 +6,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.traits.fingerprint.minutiae import PATCH, patches
+from pulsegate.recognition.traits.fingerprint.minutiae import PATCH, patches
 from pulsegate_train.export import export
 from pulsegate_train.fingerprint.sightings import Sighting, load_sightings, same_minutiae
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, contrastive_loss, conv2d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SIZE = 64
 _BATCH = 256
@@ -38,9 +38,9 @@ class DescriptorNet(nn.Module):
         return functional.normalize(self.encode(patch).float(), dim=1)
 
 
-def train(shop: Workshop) -> None:
-    rng = shop.rng("descriptor")
-    fingers = [sightings for sightings in load_sightings(shop).values() if len(sightings) > 1]
+def train(workspace: Workspace) -> None:
+    rng = workspace.rng("descriptor")
+    fingers = [sightings for sightings in load_sightings(workspace).values() if len(sightings) > 1]
     network = DescriptorNet()
 
     def batch_loss() -> Tensor:
@@ -54,8 +54,8 @@ def train(shop: Workshop) -> None:
         first, second = forward(network, tensor(batch)).chunk(2)
         return contrastive_loss(first, second, 0.07)
 
-    fit(shop, "finger_descriptor", network, batch_loss, _STEPS, rate=4e-3, decay=0.1)
-    export(shop, "finger_descriptor", network, {"patch": ("minutiae", 1, PATCH, PATCH)})
+    fit(workspace, "finger_descriptor", network, batch_loss, _STEPS, rate=4e-3, decay=0.1)
+    export(workspace, "finger_descriptor", network, {"patch": ("minutiae", 1, PATCH, PATCH)})
 
 
 def _patch_pairs(rng: Generator, sightings: list[Sighting]) -> Array:

@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.traits.fingerprint.dense import DenseFingerprint, pair_features
+from pulsegate.recognition.traits.fingerprint.dense import DenseFingerprint, pair_features
 from pulsegate_train.export import export, save_search
 from pulsegate_train.fingerprint import calibration
 from pulsegate_train.fingerprint.cases import line_ups
 from pulsegate_train.fitting import descend, tensor
 from pulsegate_train.optimisers.base import Search
 from pulsegate_train.optimisers.rescue import rescue_optimise
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _LINE_UPS = 4000
 _MOST_CORRECTION = 2.0
@@ -70,31 +70,31 @@ class Examples:
     genuine: Array
     person: Array
 
-    def taught(self, shop: Workshop, choice: Choice, steps: int = _STEPS) -> Dnn:
-        torch.manual_seed(shop.seed)
-        rng, network = shop.rng("dnn"), Dnn(choice, self.features)
+    def taught(self, workspace: Workspace, choice: Choice, steps: int = _STEPS) -> Dnn:
+        torch.manual_seed(workspace.seed)
+        rng, network = workspace.rng("dnn"), Dnn(choice, self.features)
 
         def batch_loss() -> Tensor:
             chosen = rng.integers(len(self.genuine), size=_BATCH)
             return network.loss(self.features[chosen], self.genuine[chosen])
 
-        descend(network, batch_loss, shop.scaled(steps), choice.rate, choice.decay)
+        descend(network, batch_loss, workspace.scaled(steps), choice.rate, choice.decay)
         return network
 
-    def search(self, shop: Workshop) -> Search:
+    def search(self, workspace: Workspace) -> Search:
         """Its fitness is the loss on a quarter of the people, after training on the others."""
         kept = np.isin(self.person, np.unique(self.person)[::4])
         rest = Examples(self.features[~kept], self.genuine[~kept], self.person[~kept])
 
         def loss(position: Array) -> float:
-            network = rest.taught(shop, Choice.at(position))
+            network = rest.taught(workspace, Choice.at(position))
             return network.loss(self.features[kept], self.genuine[kept]).item()
 
         return Search(loss, np.zeros(4), np.ones(4))
 
 
-def examples(shop: Workshop) -> Examples:
-    models = shop.models()
+def examples(workspace: Workspace) -> Examples:
+    models = workspace.models()
 
     def measure() -> list[Array]:
         rows = [
@@ -103,21 +103,21 @@ def examples(shop: Workshop) -> Examples:
                 each.genuine,
                 np.full(len(each.genuine), each.person),
             )
-            for each in islice(line_ups(shop, "dnn pairs"), shop.scaled(_LINE_UPS))
+            for each in islice(line_ups(workspace, "dnn pairs"), workspace.scaled(_LINE_UPS))
         ]
         return list(map(np.concatenate, zip(*rows, strict=True)))
 
     version = models.version(["finger_judge", "finger_densenet"])
-    return Examples(*shop.cached(f"dnn_pairs-{version}", measure))
+    return Examples(*workspace.cached(f"dnn_pairs-{version}", measure))
 
 
-def train(shop: Workshop) -> None:
-    pairs = examples(shop)
+def train(workspace: Workspace) -> None:
+    pairs = examples(workspace)
     search = rescue_optimise(
-        pairs.search(shop), shop.rng("dnn rescue"), _CLUES, shop.scaled(_ITERATIONS)
+        pairs.search(workspace), workspace.rng("dnn rescue"), _CLUES, workspace.scaled(_ITERATIONS)
     )
     choice = Choice.at(search.best)
     inputs = {"features": ("pairs", pairs.features.shape[1])}
-    export(shop, "finger_dnn", pairs.taught(shop, choice), inputs)
-    save_search(shop, "finger_dnn", search.summary() | asdict(choice))
-    calibration.calibrate(shop, DenseFingerprint)
+    export(workspace, "finger_dnn", pairs.taught(workspace, choice), inputs)
+    save_search(workspace, "finger_dnn", search.summary() | asdict(choice))
+    calibration.calibrate(workspace, DenseFingerprint)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.traits.fingerprint.ridges import normalise_contrast
+from pulsegate.recognition.traits.fingerprint.ridges import normalise_contrast
 
 _DIRECTIONS = 16
 _PERIODS = (7.0, 9.0, 11.5)

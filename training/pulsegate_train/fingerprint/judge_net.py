@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pulsegate.traits.fingerprint.agreement import CHANNELS, FEATURES
+from pulsegate.recognition.traits.fingerprint.agreement import CHANNELS, FEATURES
 from pulsegate_train.export import export
 from pulsegate_train.fingerprint.cases import cases, draw_cases
 from pulsegate_train.fitting import fit, tensor
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _BATCH = 96
 _STEPS = 10_000
@@ -38,14 +38,14 @@ class JudgeNet(nn.Module):
         return score
 
 
-def train(shop: Workshop) -> None:
-    rng = shop.rng("judge")
-    groups, network = cases(shop), JudgeNet()
+def train(workspace: Workspace) -> None:
+    rng = workspace.rng("judge")
+    groups, network = cases(workspace), JudgeNet()
 
     def batch_loss() -> Tensor:
         maps, features, genuine = map(tensor, draw_cases(rng, groups, _BATCH))
         return functional.binary_cross_entropy_with_logits(network(maps, features), genuine)
 
-    fit(shop, "finger_judge", network, batch_loss, _STEPS, rate=6e-3)
+    fit(workspace, "finger_judge", network, batch_loss, _STEPS, rate=6e-3)
     inputs = {"maps": ("pairs", CHANNELS, "rows", "columns"), "features": ("pairs", FEATURES)}
-    export(shop, "finger_judge", network, inputs)
+    export(workspace, "finger_judge", network, inputs)

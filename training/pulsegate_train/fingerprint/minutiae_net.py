@@ -8,10 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.plane import pixel_grid
-from pulsegate.sim.fields import Warp, smooth_noise
-from pulsegate.sim.impressions import scan
-from pulsegate.traits.fingerprint.ridges import (
+from pulsegate.recognition.plane import pixel_grid
+from pulsegate.recognition.traits.fingerprint.ridges import (
     CELL,
     CLARITY,
     DIRECTION,
@@ -19,12 +17,14 @@ from pulsegate.traits.fingerprint.ridges import (
     RIDGES,
     normalise_contrast,
 )
+from pulsegate.sim.fields import Warp, smooth_noise
+from pulsegate.sim.impressions import scan
 from pulsegate_train.export import export
 from pulsegate_train.fingerprint.corpus import Print, load_prints
 from pulsegate_train.fingerprint.views import draw_view, minutiae_in_view
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, UNet, conv2d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _PATCH = 128
 _CELLS = _PATCH // CELL
@@ -48,10 +48,10 @@ class MinutiaeNet(nn.Module):
         return torch.cat([presence.sigmoid(), direction, clarity.sigmoid(), ridges.tanh()], dim=1)
 
 
-def train(shop: Workshop) -> None:
-    prints = load_prints(shop)
+def train(workspace: Workspace) -> None:
+    prints = load_prints(workspace)
     prints += [source.mirrored() for source in prints]
-    rng = shop.rng("minutiae")
+    rng = workspace.rng("minutiae")
     network = MinutiaeNet()
 
     def batch_loss() -> Tensor:
@@ -60,8 +60,8 @@ def train(shop: Workshop) -> None:
         inputs = np.stack([normalise_contrast(image) for image in images])[:, None]
         return _loss(forward(network.logits, tensor(inputs)), tensor(np.stack(targets)))
 
-    fit(shop, "finger_minutiae", network, batch_loss, _STEPS, rate=4e-3)
-    export(shop, "finger_minutiae", network, {"image": (1, 1, "height", "width")})
+    fit(workspace, "finger_minutiae", network, batch_loss, _STEPS, rate=4e-3)
+    export(workspace, "finger_minutiae", network, {"image": (1, 1, "height", "width")})
 
 
 def _example(rng: Generator, source: Print) -> tuple[Array, Array]:

@@ -9,16 +9,16 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from pulsegate.arrays import Array
-from pulsegate.models import Network
+from pulsegate.recognition.models import Network
+from pulsegate.recognition.traits.fingerprint import agreement
+from pulsegate.recognition.traits.fingerprint.alignment import align
+from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae, describe, patches, quantise
+from pulsegate.recognition.traits.fingerprint.ridges import Tracing, trace
+from pulsegate.recognition.traits.template import Template
 from pulsegate.sim.fields import Warp
-from pulsegate.traits.fingerprint import agreement
-from pulsegate.traits.fingerprint.alignment import align
-from pulsegate.traits.fingerprint.minutiae import Minutiae, describe, patches, quantise
-from pulsegate.traits.fingerprint.ridges import Tracing, trace
-from pulsegate.traits.template import Template
 from pulsegate_train.fingerprint.corpus import GREY, READABLE, Print, load_prints
 from pulsegate_train.fingerprint.views import draw_view
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 SHAPES = ((192, 192), (288, 256), (192, 192), (288, 256), (288, 256), (384, 320))
 _CALIBRATION_EVERY = 5  # one person in five is kept from the descriptor and the judge
@@ -51,10 +51,12 @@ def person_of(finger: str) -> int:
     return int(finger.split("_")[0])
 
 
-def load_sightings(shop: Workshop, for_calibration: bool = False) -> dict[str, list[Sighting]]:
+def load_sightings(
+    workspace: Workspace, for_calibration: bool = False
+) -> dict[str, list[Sighting]]:
     """By finger; a mirror image counts as another finger."""
-    version = shop.models().version(["finger_minutiae"])
-    fingers = shop.cached(f"sightings-{version}", lambda: _sight_all(shop))
+    version = workspace.models().version(["finger_minutiae"])
+    fingers = workspace.cached(f"sightings-{version}", lambda: _sight_all(workspace))
     return {
         finger: sightings
         for finger, sightings in fingers.items()
@@ -62,10 +64,10 @@ def load_sightings(shop: Workshop, for_calibration: bool = False) -> dict[str, l
     }
 
 
-def _sight_all(shop: Workshop) -> dict[str, list[Sighting]]:
-    rng, network = shop.rng("sightings"), shop.models()["finger_minutiae"]
+def _sight_all(workspace: Workspace) -> dict[str, list[Sighting]]:
+    rng, network = workspace.rng("sightings"), workspace.models()["finger_minutiae"]
     fingers = defaultdict(list)
-    for source in load_prints(shop):
+    for source in load_prints(workspace):
         for each in (source, source.mirrored()):
             fingers[each.finger].append(each)
     return {

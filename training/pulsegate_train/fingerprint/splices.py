@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from pulsegate.plane import pixel_grid
+from pulsegate.recognition.plane import pixel_grid
+from pulsegate.recognition.traits.fingerprint.ridges import MAP_STEP, MAX_MINUTIAE
 from pulsegate.sim.fields import soft_step
-from pulsegate.traits.fingerprint.ridges import MAP_STEP, MAX_MINUTIAE
 from pulsegate_train.fingerprint.sightings import Sighting, same_minutiae
 
 _LEAST_SHARED = 12  # so that the stranger's part plainly contradicts the probe

@@ -6,21 +6,21 @@ from torch import nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import MAX_EVIDENCE
-from pulsegate.fusion.rules import TRAITS
+from pulsegate.recognition.calibration import MAX_EVIDENCE
+from pulsegate.recognition.fusion.rules import TRAITS
 from pulsegate_train.fusion.fusers import Fuser
 from pulsegate_train.fusion.woa_ann import HIDDEN
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 
-def plain_ann(shop: Workshop, genuine: Array, impostor: Array) -> Fuser:
+def plain_ann(workspace: Workspace, genuine: Array, impostor: Array) -> Fuser:
     """The WOA-ANN's size, by backpropagation."""
-    torch.manual_seed(shop.seed)
+    torch.manual_seed(workspace.seed)
     inputs = torch.tensor(np.r_[genuine, impostor] / 5).float()
     labels = (torch.arange(len(inputs)) < len(genuine)).float()
     network = nn.Sequential(nn.Linear(len(TRAITS), HIDDEN), nn.Sigmoid(), nn.Linear(HIDDEN, 1))
     optimiser = torch.optim.Adam(network.parameters(), 0.03)
-    for _ in range(shop.scaled(600)):
+    for _ in range(workspace.scaled(600)):
         optimiser.zero_grad()
         torch.autograd.backward(
             functional.binary_cross_entropy_with_logits(network(inputs)[:, 0], labels)

@@ -11,12 +11,11 @@ from sklearn.svm import SVC
 from torch import Tensor, nn
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import best_of
-from pulsegate.fusion.border import ZONES, joined, levels, texture_likeness
-from pulsegate.fusion.modes import MODE_TRAITS
-from pulsegate.traits.base import Trait
-from pulsegate.traits.catalogue import all_traits
-from pulsegate.traits.template import Template
+from pulsegate.recognition.calibration import best_of
+from pulsegate.recognition.fusion.border import ZONES, joined, levels, texture_likeness
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
+from pulsegate.recognition.traits.matcher import Matcher, all_matchers
+from pulsegate.recognition.traits.template import Template
 from pulsegate_train.cohort import Cohort, Trials
 from pulsegate_train.export import export, save_search
 from pulsegate_train.face import calibration as face
@@ -25,7 +24,7 @@ from pulsegate_train.fitting import tensor
 from pulsegate_train.iris import calibration as iris
 from pulsegate_train.optimisers.base import Search
 from pulsegate_train.optimisers.wolf import enhanced_wolf_optimise
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _PAIRS = 1000
 _TRIALS = (1200, 400, 1200)  # genuine, strangers, thieves
@@ -89,7 +88,9 @@ class RbfSvm(nn.Module):
         return kernel @ self.weights + self.bias
 
 
-def pair_measures(trait: Trait[Any], cohort: Cohort, templates: Sequence[Template | None]) -> Array:
+def pair_measures(
+    trait: Matcher[Any], cohort: Cohort, templates: Sequence[Template | None]
+) -> Array:
     """For each pair its evidence, then its LBP likeness zone by zone; zeros if it was refused."""
 
     def compare(probe: Template, references: list[Template]) -> Array:
@@ -100,28 +101,28 @@ def pair_measures(trait: Trait[Any], cohort: Cohort, templates: Sequence[Templat
     return np.asarray(np.broadcast_to(measures, (len(measures), 1 + ZONES)))
 
 
-def train(shop: Workshop) -> None:
+def train(workspace: Workspace) -> None:
     sources = {"fingerprint": fingerprint, "face": face, "iris": iris}
-    people = {name: sources[name].templates(shop) for name in MODE_TRAITS["border"]}
-    rows, genuine = zip(*(_examples(shop, people, half) for half in range(2)), strict=True)
+    people = {name: sources[name].templates(workspace) for name in MODE_TRAITS["border"]}
+    rows, genuine = zip(*(_examples(workspace, people, half) for half in range(2)), strict=True)
     weights = np.repeat([1, _TEXTURE_WEIGHT], [len(people), len(people) * ZONES])
     scaling = Scaling(rows[0], weights)
     task = SvmTask((scaling.apply_to(rows[0]), scaling.apply_to(rows[1])), (genuine[0], genuine[1]))
     search = enhanced_wolf_optimise(
-        task.search(), shop.rng("wolves"), _WOLVES, shop.scaled(_ITERATIONS)
+        task.search(), workspace.rng("wolves"), _WOLVES, workspace.scaled(_ITERATIONS)
     )
     svm = task.fitted(search.best)
-    export(shop, "fusion_svm", RbfSvm(scaling, svm), {"rows": ("rows", len(weights))})
-    save_search(shop, "fusion_svm", search.summary() | {"C": svm.C, "gamma": svm.gamma})
+    export(workspace, "fusion_svm", RbfSvm(scaling, svm), {"rows": ("rows", len(weights))})
+    save_search(workspace, "fusion_svm", search.summary() | {"C": svm.C, "gamma": svm.gamma})
 
 
 def _examples(
-    shop: Workshop, people: Mapping[str, Sequence[Sequence[Template | None]]], half: int
+    workspace: Workspace, people: Mapping[str, Sequence[Sequence[Template | None]]], half: int
 ) -> tuple[Array, Array]:
     """From every second person. Three attempts in ten lack one trait."""
-    rng, traits = shop.rng(f"svm {half}"), all_traits(shop.models())
-    cohorts = [Cohort.of(rng, each[half::2], shop.scaled(_PAIRS)) for each in people.values()]
-    trials = Trials.of(rng, cohorts, [max(shop.scaled(count), 10) for count in _TRIALS])
+    rng, traits = workspace.rng(f"svm {half}"), all_matchers(workspace.models())
+    cohorts = [Cohort.of(rng, each[half::2], workspace.scaled(_PAIRS)) for each in people.values()]
+    trials = Trials.of(rng, cohorts, [max(workspace.scaled(count), 10) for count in _TRIALS])
     measures = trials.gather(
         [
             pair_measures(traits[name], cohort, cohort.samples)

@@ -3,23 +3,23 @@
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import MAX_EVIDENCE, Calibration, best_of
-from pulsegate.fusion.rules import TRAITS
+from pulsegate.recognition.calibration import MAX_EVIDENCE, Calibration, best_of
+from pulsegate.recognition.fusion.rules import TRAITS
 from pulsegate_train.ecg import calibration as ecg
 from pulsegate_train.fingerprint import calibration as fingerprint
 from pulsegate_train.sclera import calibration as sclera
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 # How often each trait is left out. Most grants come before the heartbeat is compared.
 _MISSING = (0.1, 0.1, 0.3)
 
 
-def genuine_evidence(shop: Workshop, people: int, purpose: str) -> Array:
+def genuine_evidence(workspace: Workspace, people: int, purpose: str) -> Array:
     """People assembled at random from each trait's calibration scores."""
-    rng, columns = shop.rng(purpose), []
+    rng, columns = workspace.rng(purpose), []
     for trait, source, missing in zip(TRAITS, (fingerprint, sclera, ecg), _MISSING, strict=True):
-        curve = Calibration.from_manifest(shop.models().calibration(trait))
-        evidence = np.nan_to_num(curve(rng.choice(source.scores(shop)[0], people)))
+        curve = Calibration.from_manifest(workspace.models().calibration(trait))
+        evidence = np.nan_to_num(curve(rng.choice(source.scores(workspace)[0], people)))
         columns.append(best_of(evidence, 2) * (rng.random(people) >= missing))
     return np.stack(columns, axis=1)
 

@@ -7,12 +7,12 @@ from numpy.random import Generator
 from torch import nn
 
 from pulsegate.arrays import Array
-from pulsegate.fusion.rules import TRAITS, survives_any_theft
+from pulsegate.recognition.fusion.rules import TRAITS, survives_any_theft
 from pulsegate_train.export import export, save_calibration
 from pulsegate_train.fitting import as_function
 from pulsegate_train.fusion.evidence import genuine_evidence, rarity_curve, stranger_grid
 from pulsegate_train.optimisers.base import Search
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 Fuser = Callable[[Array], Array]
 BARS = np.array([5.0, 7.0, 9.0])  # the default rate, for 1, 100 and 10,000 people
@@ -23,9 +23,11 @@ def fused_evidence(fuser: Fuser, evidence: Array, corners: Array, chances: Array
     return np.asarray(np.interp(fuser(evidence), *rarity_curve(fuser(corners), chances)))
 
 
-def denial_search(shop: Workshop, network_at: Callable[[Array], nn.Module], size: int) -> Search:
+def denial_search(
+    workspace: Workspace, network_at: Callable[[Array], nn.Module], size: int
+) -> Search:
     """Over positions from -1 to 1. Its fitness is the share of genuine people under the BARS."""
-    genuine = genuine_evidence(shop, max(shop.scaled(6000), 100), "fusion")
+    genuine = genuine_evidence(workspace, max(workspace.scaled(6000), 100), "fusion")
     genuine = genuine[survives_any_theft(genuine)]
     corners, chances = stranger_grid(25)
 
@@ -43,9 +45,11 @@ def impostor_evidence(rng: Generator, genuine: Array) -> Array:
     return np.where(stolen, genuine, stranger)
 
 
-def ship(shop: Workshop, name: str, calibration: str, network: nn.Module, search: Search) -> None:
-    export(shop, name, network, {"evidence": ("people", len(TRAITS))})
-    corners, chances = stranger_grid(min(max(shop.scaled(160), 40), 160))
+def ship(
+    workspace: Workspace, name: str, calibration: str, network: nn.Module, search: Search
+) -> None:
+    export(workspace, name, network, {"evidence": ("people", len(TRAITS))})
+    corners, chances = stranger_grid(min(max(workspace.scaled(160), 40), 160))
     outputs, evidence = rarity_curve(as_function(network)(corners), chances)
     knots = np.unique(np.minimum(np.searchsorted(evidence, _KNOTS), len(evidence) - 1))
     curve = {
@@ -53,4 +57,4 @@ def ship(shop: Workshop, name: str, calibration: str, network: nn.Module, search
         "evidence": (np.floor(evidence[knots] * 1000) / 1000).tolist(),
         "search_fitness": search.summary(),
     }
-    save_calibration(shop, calibration, curve)
+    save_calibration(workspace, calibration, curve)

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import MAX_EVIDENCE
-from pulsegate.fusion.rules import TRAITS, survives_any_theft
+from pulsegate.recognition.calibration import MAX_EVIDENCE
+from pulsegate.recognition.fusion.rules import TRAITS, survives_any_theft
 from pulsegate_train.fitting import descend, tensor
 from pulsegate_train.fusion.evidence import genuine_evidence
 from pulsegate_train.fusion.fusers import denial_search, impostor_evidence, ship
 from pulsegate_train.optimisers.salp import salp_optimise
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _WIDTHS = (len(TRAITS), 8, 6, 4)  # the input, two RBMs, and the MLP's hidden layer
 _RBMS = 2
@@ -75,9 +75,9 @@ def contrastive_divergence(visible: Tensor, units: int, steps: int) -> tuple[Ten
     return weights, hidden_bias, float(error)
 
 
-def examples(shop: Workshop) -> tuple[Array, Array]:
+def examples(workspace: Workspace) -> tuple[Array, Array]:
     """Genuine and impostor evidence."""
-    rng, genuine = shop.rng("dbn"), genuine_evidence(shop, 20_000, "fusion")
+    rng, genuine = workspace.rng("dbn"), genuine_evidence(workspace, 20_000, "fusion")
     genuine = genuine[survives_any_theft(genuine) | (np.arange(len(genuine)) < 2)]
     # Half of the impostors are far luckier than any real one, as the bars lie out there.
     luck = rng.choice([1, 4], (len(genuine), 1))
@@ -85,15 +85,15 @@ def examples(shop: Workshop) -> tuple[Array, Array]:
     return genuine, impostor + (luck == 1) * impostor_evidence(rng, genuine)
 
 
-def plain_dbn(shop: Workshop, genuine: Array, impostor: Array) -> Dbn:
+def plain_dbn(workspace: Workspace, genuine: Array, impostor: Array) -> Dbn:
     """Pretrained without labels, then fine-tuned by backpropagation."""
-    torch.manual_seed(shop.seed)
+    torch.manual_seed(workspace.seed)
     network = Dbn()
     inputs = tensor(np.minimum(np.r_[genuine, impostor], MAX_EVIDENCE))
     labels = (torch.arange(len(inputs)) < len(genuine)).float()
     signal = inputs / MAX_EVIDENCE
     for layer, units in zip(network.layers, _WIDTHS[1 : _RBMS + 1], strict=False):
-        weights, bias, _ = contrastive_divergence(signal, units, shop.scaled(_RBM_STEPS))
+        weights, bias, _ = contrastive_divergence(signal, units, workspace.scaled(_RBM_STEPS))
         layer.load_state_dict({"weight": weights + 0.01, "bias": bias})
         signal = torch.sigmoid(_rising(layer, signal)).detach()
 
@@ -101,12 +101,12 @@ def plain_dbn(shop: Workshop, genuine: Array, impostor: Array) -> Dbn:
         chosen = torch.randint(len(inputs), (_BATCH,))
         return functional.binary_cross_entropy_with_logits(network(inputs[chosen]), labels[chosen])
 
-    descend(network, batch_loss, shop.scaled(_TUNING_STEPS), rate=0.05, decay=0.01)
+    descend(network, batch_loss, workspace.scaled(_TUNING_STEPS), rate=0.05, decay=0.01)
     return network
 
 
-def train(shop: Workshop) -> None:
-    network = plain_dbn(shop, *examples(shop))
-    search = denial_search(shop, network.shaped, Dbn.SIZE)
-    salp_optimise(search, shop.rng("salps"), _SALPS, shop.scaled(_ITERATIONS))
-    ship(shop, "fusion_dbn", "fusion_dbn", network.shaped(search.best), search)
+def train(workspace: Workspace) -> None:
+    network = plain_dbn(workspace, *examples(workspace))
+    search = denial_search(workspace, network.shaped, Dbn.SIZE)
+    salp_optimise(search, workspace.rng("salps"), _SALPS, workspace.scaled(_ITERATIONS))
+    ship(workspace, "fusion_dbn", "fusion_dbn", network.shaped(search.best), search)

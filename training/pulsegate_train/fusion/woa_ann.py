@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import MAX_EVIDENCE
-from pulsegate.fusion.rules import TRAITS
+from pulsegate.recognition.calibration import MAX_EVIDENCE
+from pulsegate.recognition.fusion.rules import TRAITS
 from pulsegate_train.fusion.fusers import denial_search, ship
 from pulsegate_train.optimisers.whale import whale_optimise
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 HIDDEN = 4
 _WHALES, _ITERATIONS = 30, 200
@@ -34,7 +34,7 @@ class MonotoneAnn(nn.Module):
         return torch.matmul(hidden, output.abs()) + 0.05 * scaled.sum(dim=1)
 
 
-def train(shop: Workshop) -> None:
-    search = denial_search(shop, MonotoneAnn, MonotoneAnn.SIZE)
-    whale_optimise(search, shop.rng("whales"), _WHALES, shop.scaled(_ITERATIONS))
-    ship(shop, "fusion_ann", "fusion", MonotoneAnn(search.best), search)
+def train(workspace: Workspace) -> None:
+    search = denial_search(workspace, MonotoneAnn, MonotoneAnn.SIZE)
+    whale_optimise(search, workspace.rng("whales"), _WHALES, workspace.scaled(_ITERATIONS))
+    ship(workspace, "fusion_ann", "fusion", MonotoneAnn(search.best), search)

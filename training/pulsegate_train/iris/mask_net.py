@@ -10,16 +10,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.traits.frames import normalise_light
 from pulsegate.sim.eyes import Eye
 from pulsegate.sim.irises import IrisPattern, paint_infrared
 from pulsegate.sim.optics import photograph_grey
 from pulsegate.sim.portraits import Pose
-from pulsegate.traits.frames import normalise_light
 from pulsegate_train.clutter import add_clutter
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import UNet, conv2d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SHAPE = (112, 128)
 _WHITE = 170  # in a stored scene, to leave room for glints
@@ -36,23 +36,23 @@ class IrisMaskNet(nn.Module):
         return torch.sigmoid(self.logits(image))
 
 
-def train(shop: Workshop) -> None:
-    scenes, network = shop.pool("iris_scenes", _scene, _SCENES), IrisMaskNet()
+def train(workspace: Workspace) -> None:
+    scenes, network = workspace.pool("iris_scenes", _scene, _SCENES), IrisMaskNet()
 
     def batch(rng: Generator) -> tuple[Array, Array]:
-        chosen = rng.integers(len(scenes), size=shop.scaled(_BATCH))
+        chosen = rng.integers(len(scenes), size=workspace.scaled(_BATCH))
         images, masks = zip(*(_example(rng, scenes[index]) for index in chosen), strict=True)
         return np.concatenate(images), np.stack(masks)
 
-    batches = shop.draws("iris mask", batch)
+    batches = workspace.draws("iris mask", batch)
 
     def batch_loss() -> Tensor:
         images, masks = map(tensor, next(batches))
         logits = forward(network.logits, images)
         return 10 * functional.binary_cross_entropy_with_logits(logits, masks)
 
-    fit(shop, "iris_mask", network, batch_loss, _STEPS, rate=5e-3)
-    export(shop, "iris_mask", network, {"image": (1, 1, "height", "width")})
+    fit(workspace, "iris_mask", network, batch_loss, _STEPS, rate=5e-3)
+    export(workspace, "iris_mask", network, {"image": (1, 1, "height", "width")})
 
 
 def _scene(rng: Generator) -> Array:

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from pulsegate.arrays import Array
-from pulsegate.fusion.border import BorderFusion
-from pulsegate.fusion.rules import overall_bar
+from pulsegate.recognition.fusion.border import BorderFusion
+from pulsegate.recognition.fusion.rules import overall_threshold
 from pulsegate.settings import Settings
 from pulsegate_train.fusion.egwo_svm import Scaling, SvmTask, pair_measures
 from pulsegate_train.optimisers.base import Optimiser
@@ -19,7 +19,7 @@ _OPTIMISERS: dict[str, Optimiser] = {"EGWO": enhanced_wolf_optimise, "GWO": wolf
 
 
 def compare(study: Study) -> Comparison:
-    shop, mode = study.shop, BorderFusion(study.models)
+    workspace, mode = study.workspace, BorderFusion(study.models)
     train, test = (study.trials(mode.traits, is_test) for is_test in (False, True))
     taught, fresh = (
         trials.gather([_measures(study, trait, is_test) for trait in mode.traits])
@@ -29,17 +29,20 @@ def compare(study: Study) -> Comparison:
     scaling = Scaling(textures, np.full(textures.shape[1], 0.25))
     rows, fresh_rows = scaling.apply_to(textures), scaling.apply_to(fresh_textures)
     task = SvmTask((rows[::2], rows[1::2]), (train.genuine[::2], train.genuine[1::2]))
-    iterations, bar = shop.scaled(_ITERATIONS), overall_bar(Settings().false_grant_rate, 1)
+    iterations, bar = (
+        workspace.scaled(_ITERATIONS),
+        overall_threshold(Settings().false_grant_rate, 1),
+    )
     egwo, gwo = (
-        task.fitted(optimise(task.search(), shop.rng("wolves"), _WOLVES, iterations).best)
+        task.fitted(optimise(task.search(), workspace.rng("wolves"), _WOLVES, iterations).best)
         for optimise in _OPTIMISERS.values()
     )
 
     def shipped() -> Array:
-        merit = mode.merit(fresh[..., 0])
-        for row in np.flatnonzero(merit):
-            merit[row] *= mode.margin(fresh[row, :, 0], fresh[row, :, 1:]) >= 0
-        return merit
+        fused_score = mode.fused_score(fresh[..., 0])
+        for row in np.flatnonzero(fused_score):
+            fused_score[row] *= mode.margin(fresh[row, :, 0], fresh[row, :, 1:]) >= 0
+        return fused_score
 
     svms = {
         "Border, as published": (
@@ -60,7 +63,10 @@ def compare(study: Study) -> Comparison:
             bar,
         ),
         timed(
-            "The rules alone", "The same without the SVM", partial(mode.merit, fresh[..., 0]), bar
+            "The rules alone",
+            "The same without the SVM",
+            partial(mode.fused_score, fresh[..., 0]),
+            bar,
         ),
         *(
             timed(name, method, partial(svm.decision_function, fresh_rows), 0)

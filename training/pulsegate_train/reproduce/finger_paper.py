@@ -14,11 +14,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from pulsegate.arrays import Array
-from pulsegate.fusion.rules import overall_bar
-from pulsegate.operations.scoring import template_or_none
-from pulsegate.traits.fingerprint.agreement import FEATURES as ALIGNMENT_FEATURES
-from pulsegate.traits.fingerprint.dense import DenseFingerprint, pair_features
-from pulsegate.traits.fingerprint.neighbours import MEASURES
+from pulsegate.recognition.fusion.rules import overall_threshold
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.fingerprint.agreement import FEATURES as ALIGNMENT_FEATURES
+from pulsegate.recognition.traits.fingerprint.dense import DenseFingerprint, pair_features
+from pulsegate.recognition.traits.fingerprint.neighbours import MEASURES
 from pulsegate_train.cohort import GENUINE, STRANGER
 from pulsegate_train.fingerprint.dense_net import FEATURES
 from pulsegate_train.fingerprint.dnn import Choice, Examples
@@ -42,10 +42,10 @@ _NEIGHBOURS_SHARE, _JUDGE = -2, -1
 
 
 def compare(study: Study) -> Comparison:
-    shop, trait = study.shop, DenseFingerprint(study.models)
+    workspace, trait = study.workspace, DenseFingerprint(study.models)
     plain, filtered = ([_features(study, test, m) for test in (False, True)] for m in (False, True))
     train, test = (study.split("fingerprint", is_test).cohort for is_test in (False, True))
-    iterations, bar = shop.scaled(_ITERATIONS), overall_bar(_RATE, 1)
+    iterations, bar = workspace.scaled(_ITERATIONS), overall_threshold(_RATE, 1)
 
     def examples(features: Array) -> Examples:
         known = np.isfinite(features[:, 0])
@@ -60,7 +60,7 @@ def compare(study: Study) -> Comparison:
         return timed(name, method, partial(_or_refused, evidence, plain[1]), bar)
 
     def dnn(features: Array, position: Array) -> Callable[[Array], Array]:
-        network = as_function(examples(features).taught(shop, Choice.at(position)))
+        network = as_function(examples(features).taught(workspace, Choice.at(position)))
         return lambda rows: network(rows * _PUBLISHED)
 
     def classifier(model: Any) -> Callable[[Array], Array]:
@@ -70,12 +70,12 @@ def compare(study: Study) -> Comparison:
             return lambda rows: fitted.decision_function(rows * _PUBLISHED)
         return lambda rows: fitted.predict_proba(rows * _PUBLISHED)[:, -1]
 
-    search = partial(examples(filtered[0]).search, shop)
-    best = rescue_optimise(search(), shop.rng("rescue"), _CLUES, iterations).best
+    search = partial(examples(filtered[0]).search, workspace)
+    best = rescue_optimise(search(), workspace.rng("rescue"), _CLUES, iterations).best
     classifiers = {
         "k-NN": KNeighborsClassifier(min(5, len(examples(filtered[0]).genuine))),
-        "Decision tree": DecisionTreeClassifier(random_state=shop.seed),
-        "Random forest": RandomForestClassifier(shop.scaled(100), random_state=shop.seed),
+        "Decision tree": DecisionTreeClassifier(random_state=workspace.seed),
+        "Random forest": RandomForestClassifier(workspace.scaled(100), random_state=workspace.seed),
         "SVM": SVC(),
     }
     results = [

@@ -8,10 +8,10 @@ from scipy.special import expit
 from torch import nn
 
 from pulsegate.arrays import Array
-from pulsegate.calibration import MAX_EVIDENCE
-from pulsegate.fusion.parallel import ParallelFusion
-from pulsegate.fusion.rules import TRAITS, overall_bar
-from pulsegate.fusion.sequential import SequentialFusion
+from pulsegate.recognition.calibration import MAX_EVIDENCE
+from pulsegate.recognition.fusion.parallel import ParallelFusion
+from pulsegate.recognition.fusion.rules import TRAITS, overall_threshold
+from pulsegate.recognition.fusion.sequential import SequentialFusion
 from pulsegate.settings import Settings
 from pulsegate_train.bench.classical import classical_compare, classical_template
 from pulsegate_train.cohort import Trials
@@ -49,7 +49,10 @@ def double_sigmoid(scores: Array, taught: Array, genuine: Array) -> Array:
 
 
 def compare(study: Study) -> Comparison:
-    shop, (train, test) = study.shop, (study.trials(TRAITS, test) for test in (False, True))
+    workspace, (train, test) = (
+        study.workspace,
+        (study.trials(TRAITS, test) for test in (False, True)),
+    )
     raw = train.gather(_published_scores(study, False)), test.gather(_published_scores(study, True))
     taught, fresh = (
         MAX_EVIDENCE
@@ -57,12 +60,12 @@ def compare(study: Study) -> Comparison:
         for r in raw
     )
     examples = taught[train.genuine], taught[~train.genuine]
-    dbn, iterations = plain_dbn(shop, *examples), shop.scaled(_ITERATIONS)
+    dbn, iterations = plain_dbn(workspace, *examples), workspace.scaled(_ITERATIONS)
     whales = partial(_overlap_search, MonotoneAnn, MonotoneAnn.SIZE, *examples)
     salps = partial(_overlap_search, dbn.shaped, Dbn.SIZE, *examples)
-    best = whale_optimise(whales(), shop.rng("whales"), _POPULATION, iterations).best
+    best = whale_optimise(whales(), workspace.rng("whales"), _POPULATION, iterations).best
     woa_ann = as_function(MonotoneAnn(best))
-    best = salp_optimise(salps(), shop.rng("salps"), _POPULATION, iterations).best
+    best = salp_optimise(salps(), workspace.rng("salps"), _POPULATION, iterations).best
     middle = balanced_threshold(woa_ann(taught), train.genuine)
 
     def either(scores: Array) -> Array:
@@ -73,12 +76,12 @@ def compare(study: Study) -> Comparison:
         return timed(name, method, partial(fuser, fresh), threshold)
 
     evidence = np.nan_to_num(test.gather([_evidence(study, trait) for trait in TRAITS]))
-    bar = overall_bar(Settings().false_grant_rate, 1)
+    bar = overall_threshold(Settings().false_grant_rate, 1)
     results = [
         timed(
             f"{mode.name.title()}, as shipped",
             "The installed models and the rules of a decision, at the default setting",
-            partial(mode(study.models).merit, evidence),
+            partial(mode(study.models).fused_score, evidence),
             bar,
         )
         for mode in (SequentialFusion, ParallelFusion)
@@ -96,7 +99,9 @@ def compare(study: Study) -> Comparison:
             f"The plain DBN, with its sigmoids tuned by {iterations} iterations of SSA",
             as_function(dbn.shaped(best)),
         ),
-        fused("Plain ANN", "The WOA-ANN's size and inputs, by Adam", plain_ann(shop, *examples)),
+        fused(
+            "Plain ANN", "The WOA-ANN's size and inputs, by Adam", plain_ann(workspace, *examples)
+        ),
         fused(
             "Plain DBN", "The same inputs; two RBMs by CD-1, then an MLP by AdamW", as_function(dbn)
         ),
@@ -171,10 +176,11 @@ def _image_results(study: Study, train: Trials, test: Trials) -> list[Result]:
         ("AlexNet", image_nets.alexnet, "a quarter"),
         ("ResNet50", image_nets.resnet50, "an eighth"),
     ):
-        embed = image_nets.embedder(study.shop, build, people)
+        embed = image_nets.embedder(study.workspace, build, people)
         method = (
             f"At {width} of the width, on {image_nets.SIDE}-pixel pictures of the three traits;"
-            f" from scratch, {study.shop.scaled(image_nets.STEPS)} contrastive steps; mean cosine"
+            f" from scratch, {study.workspace.scaled(image_nets.STEPS)} contrastive steps;"
+            " mean cosine"
         )
         threshold = balanced_threshold(likeness(embed, 0, train), train.genuine)
         results.append(timed(name, method, partial(likeness, embed, 1, test), threshold))

@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.models import Models
-from pulsegate.traits.ecg.qrs import find_beats
-from pulsegate.traits.ecg.signal import RATE, Recording, clean
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.ecg.qrs import find_beats
+from pulsegate.recognition.traits.ecg.signal import RATE, Recording, clean
 from pulsegate_train.fitting import descend, tensor
 from pulsegate_train.layers import contrastive_loss
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 SIDE = 64
 STEPS, BATCH = 400, 32
@@ -82,11 +82,11 @@ class _Bottleneck(nn.Module):
 
 
 def embedder(
-    shop: Workshop, build: Callable[[], nn.Module], people: Sequence[Sequence[Array]]
+    workspace: Workspace, build: Callable[[], nn.Module], people: Sequence[Sequence[Array]]
 ) -> Callable[[Sequence[Array]], Array]:
     """Trains from scratch, so that two pictures of one person give like unit vectors."""
-    torch.manual_seed(shop.seed)
-    rng, network = shop.rng("image nets"), build()
+    torch.manual_seed(workspace.seed)
+    rng, network = workspace.rng("image nets"), build()
 
     def embed(pictures: Sequence[Array]) -> Tensor:
         return functional.normalize(network(tensor(np.array(pictures)[:, None])), dim=1)
@@ -97,7 +97,7 @@ def embedder(
         first, second = embed(views).chunk(2)
         return contrastive_loss(first, second, 0.1)
 
-    descend(network, batch_loss, shop.scaled(STEPS), rate=2e-3, decay=0.05)
+    descend(network, batch_loss, workspace.scaled(STEPS), rate=2e-3, decay=0.05)
     network.requires_grad_(False)
     return lambda pictures: np.asarray(embed(pictures).numpy())
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from pulsegate.evaluation.rates import Scores
+from pulsegate.trials.reports.rates import Scores
 
 
 @dataclass(frozen=True)

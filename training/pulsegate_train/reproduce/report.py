@@ -12,7 +12,7 @@ from pulsegate_train.reproduce import border_paper, finger_paper, heart_paper, s
 from pulsegate_train.reproduce.metrics import Confusion
 from pulsegate_train.reproduce.sources import OwnFolders
 from pulsegate_train.reproduce.study import Comparison, Study
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _NOTICEABLE = 0.001  # of EER
 _INTRODUCTION = """# The published systems, compared
@@ -31,13 +31,13 @@ not depend on them.
 """
 
 
-def write_report(shop: Workshop, own: OwnFolders, folder: Path) -> Path:
-    study = Study(shop, own)
+def write_report(workspace: Workspace, own: OwnFolders, folder: Path) -> Path:
+    study = Study(workspace, own)
     folder.mkdir(parents=True, exist_ok=True)
     comparisons = [paper.compare(study) for paper in (heart_paper, border_paper, finger_paper)]
-    parts = [_INTRODUCTION.format(seed=shop.seed, effort=shop.effort), _people(study)]
+    parts = [_INTRODUCTION.format(seed=workspace.seed, effort=workspace.effort), _people(study)]
     parts += [part for each in comparisons for part in _section(each, folder)]
-    parts += _optimisers(shop, comparisons, folder)
+    parts += _optimisers(workspace, comparisons, folder)
     (folder / "report.md").write_text("\n".join(parts), encoding="utf-8")
     return folder / "report.md"
 
@@ -54,7 +54,14 @@ def _people(study: Study) -> str:
         ]
         for (trait, test), split in sorted(study.splits.items())
     ]
-    header = ["Trait", "Use", "Set", "Identities", "Samples (refused)", "Genuine / impostor pairs"]
+    header = [
+        "Matcher",
+        "Use",
+        "Set",
+        "Identities",
+        "Samples (refused)",
+        "Genuine / impostor pairs",
+    ]
     return markdown_table(header, rows)
 
 
@@ -105,9 +112,12 @@ def _verdict(having: float, lacking: float) -> str:
     return "gains" if having < lacking - _NOTICEABLE else "**gains nothing**"
 
 
-def _optimisers(shop: Workshop, comparisons: list[Comparison], folder: Path) -> Iterator[str]:
-    tunings = [*swarms.standard_tunings(shop), *(t for each in comparisons for t in each.tunings)]
-    races = [(tuning, swarms.race(shop, tuning)) for tuning in tunings]
+def _optimisers(workspace: Workspace, comparisons: list[Comparison], folder: Path) -> Iterator[str]:
+    tunings = [
+        *swarms.standard_tunings(workspace),
+        *(t for each in comparisons for t in each.tunings),
+    ]
+    races = [(tuning, swarms.race(workspace, tuning)) for tuning in tunings]
     yield (
         f"## The optimisers\n\nThe final fitness over {swarms.SEEDS} seeds, as the median and the"
         " range; lower is better. An optimiser gains if it beats random search on all seeds but"

@@ -12,11 +12,11 @@ from pulsegate.errors import InputError
 from pulsegate.files.ecg import read_ecg
 from pulsegate.files.images import SUFFIXES
 from pulsegate.files.samples import SampleReader
-from pulsegate.liveness.gate import MAX_SECONDS
+from pulsegate.recognition.liveness.gate import MAX_SECONDS
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate_train.bench.samples import TEST_SETS, mmu_eyes, utiris_eyes
 from pulsegate_train.face import corpus as faces
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 # The usual division of MIT-BIH by patient, less the paced records and 201, who is 202 again.
 _DS1 = "101 106 108 109 112 114 115 116 118 119 122 124 203 205 207 208 209 215 220 223 230"
@@ -42,11 +42,14 @@ class Source:
     groups: list[str]  # the sensor of each person, where a set has several
 
 
-def source(shop: Workshop, own: OwnFolders, trait: str, test: bool) -> Source:
-    found = _FINDERS[trait](shop, own, test) or _generated(shop, trait, test)
-    people, samples = max(shop.scaled(_MOST_PEOPLE), 4), max(shop.scaled(_MOST_SAMPLES), 2)
+def source(workspace: Workspace, own: OwnFolders, trait: str, test: bool) -> Source:
+    found = _FINDERS[trait](workspace, own, test) or _generated(workspace, trait, test)
+    people, samples = (
+        max(workspace.scaled(_MOST_PEOPLE), 4),
+        max(workspace.scaled(_MOST_SAMPLES), 2),
+    )
     # An even spread through a large set keeps some people of each sensor.
-    step = max(len(found.people) // people, 1) if shop.effort >= 0.5 else 1
+    step = max(len(found.people) // people, 1) if workspace.effort >= 0.5 else 1
     kept = [each[:samples] for each in found.people[::step][:people]]
     return Source(found.name, kept, found.groups[::step][:people])
 
@@ -71,33 +74,33 @@ def _named(folder: Path, pattern: re.Pattern[str], example: str) -> dict[Hashabl
     return people
 
 
-def _in_data(shop: Workshop, *names: str) -> list[list[Path]]:
+def _in_data(workspace: Workspace, *names: str) -> list[list[Path]]:
     return [
         sorted(person.iterdir())
         for name in names
-        for person in sorted(shop.data.glob(f"{name}/*/"))
+        for person in sorted(workspace.data.glob(f"{name}/*/"))
     ]
 
 
-def _fingers(shop: Workshop, own: OwnFolders, test: bool) -> Source | None:
+def _fingers(workspace: Workspace, own: OwnFolders, test: bool) -> Source | None:
     if test and own.fvc:
         fingers = list(_named(own.fvc, _FVC_NAME, "DB1_B/101_1.tif").values())
         return _files("FVC2004", "fingerprint", fingers, grouped=True)
     names = TEST_SETS if test else ("nist_minex",)
-    fingers = _in_data(shop, *(f"fingerprint/{name}" for name in names))
+    fingers = _in_data(workspace, *(f"fingerprint/{name}" for name in names))
     return _files("FVC2004 set B" if test else "MINEX", "fingerprint", fingers) if fingers else None
 
 
-def _eyes(shop: Workshop, own: OwnFolders, test: bool) -> Source | None:
+def _eyes(workspace: Workspace, own: OwnFolders, test: bool) -> Source | None:
     if own.sbvpi:
         eyes = _named(own.sbvpi, _SBVPI_NAME, "1L_s_1.jpg").values()
         half = [paths for paths in eyes if int(re.split("[LR]", paths[0].name)[0]) % 2 == test]
         return _files(f"SBVPI, {'odd' if test else 'even'} people", "sclera", half)
-    return _files("UTIRIS", "sclera", utiris_eyes(shop)) if test and shop.utiris else None
+    return _files("UTIRIS", "sclera", utiris_eyes(workspace)) if test and workspace.utiris else None
 
 
-def _hearts(shop: Workshop, own: OwnFolders, test: bool) -> Source | None:
-    folder = own.mitbih or shop.data / "ecg/mitdb"
+def _hearts(workspace: Workspace, own: OwnFolders, test: bool) -> Source | None:
+    folder = own.mitbih or workspace.data / "ecg/mitdb"
     names = (_DS2 if test else _DS1).split()
     records = [path for name in names for path in folder.rglob(f"{name}.hea")]
     if own.mitbih and len(records) < 2:
@@ -114,20 +117,20 @@ def _hearts(shop: Workshop, own: OwnFolders, test: bool) -> Source | None:
     return Source(f"MIT-BIH {'DS2' if test else 'DS1'}", people, []) if records else None
 
 
-def _faces(shop: Workshop, own: OwnFolders, test: bool) -> Source | None:
-    if not (shop.data / "face/orl").is_dir():
+def _faces(workspace: Workspace, own: OwnFolders, test: bool) -> Source | None:
+    if not (workspace.data / "face/orl").is_dir():
         return None
     name = f"ORL, {'odd' if test else 'even'} people"
-    return _files(name, "face", faces.people(shop.data, "orl", test))
+    return _files(name, "face", faces.people(workspace.data, "orl", test))
 
 
-def _irises(shop: Workshop, own: OwnFolders, test: bool) -> Source | None:
-    return _files("MMU1", "iris", mmu_eyes(shop)) if test and shop.mmu else None
+def _irises(workspace: Workspace, own: OwnFolders, test: bool) -> Source | None:
+    return _files("MMU1", "iris", mmu_eyes(workspace)) if test and workspace.mmu else None
 
 
-def _generated(shop: Workshop, trait: str, test: bool) -> Source:
-    seeds = shop.rng(f"reproduce {test}").integers(
-        2**32, size=max(shop.scaled(_GENERATED_PEOPLE), 4)
+def _generated(workspace: Workspace, trait: str, test: bool) -> Source:
+    seeds = workspace.rng(f"reproduce {test}").integers(
+        2**32, size=max(workspace.scaled(_GENERATED_PEOPLE), 4)
     )
     people = (GeneratedPerson.from_seed(int(seed)) for seed in seeds)
     return Source(

@@ -9,14 +9,14 @@ import numpy as np
 from tqdm import tqdm
 
 from pulsegate.arrays import Array
-from pulsegate.evaluation.rates import Scores
-from pulsegate.operations.scoring import template_or_none
-from pulsegate.traits.catalogue import all_traits
-from pulsegate.traits.template import Template
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.matcher import all_matchers
+from pulsegate.recognition.traits.template import Template
+from pulsegate.trials.reports.rates import Scores
 from pulsegate_train.cohort import GENUINE, STRANGER, Cohort, Trials
 from pulsegate_train.optimisers.base import Optimiser, Search
 from pulsegate_train.reproduce.sources import OwnFolders, source
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _PAIRS = 4000  # of each kind, for one trait
 _TRIALS = {False: (1000, 1000, 0), True: (2000, 20_000, 6000)}  # the papers train on no thieves
@@ -35,13 +35,17 @@ class Split:
 
 
 class Study:
-    def __init__(self, shop: Workshop, own: OwnFolders) -> None:
-        self.shop, self.models = shop, shop.models()
-        self.traits = all_traits(self.models)
+    def __init__(self, workspace: Workspace, own: OwnFolders) -> None:
+        self.workspace, self.models = workspace, workspace.models()
+        self.traits = all_matchers(self.models)
         # Every folder is looked at now, so that a wrong one is reported before any long work.
-        sources = {(t, test): source(shop, own, t, test) for t in self.traits for test in _TRIALS}
+        sources = {
+            (t, test): source(workspace, own, t, test) for t in self.traits for test in _TRIALS
+        }
         self._cohorts = {
-            key: Cohort.of(shop.rng(str(key)), each.people, shop.scaled(_PAIRS), each.groups)
+            key: Cohort.of(
+                workspace.rng(str(key)), each.people, workspace.scaled(_PAIRS), each.groups
+            )
             for key, each in sources.items()
         }
         self._names = {key: each.name for key, each in sources.items()}
@@ -55,9 +59,9 @@ class Study:
         return self.splits[key]
 
     def trials(self, traits: Sequence[str], test: bool) -> Trials:
-        counts = [count and max(self.shop.scaled(count), 20) for count in _TRIALS[test]]
+        counts = [count and max(self.workspace.scaled(count), 20) for count in _TRIALS[test]]
         cohorts = [self.split(trait, test).cohort for trait in traits]
-        return Trials.of(self.shop.rng(f"trials {test}"), cohorts, counts)
+        return Trials.of(self.workspace.rng(f"trials {test}"), cohorts, counts)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from pulsegate_train.optimisers.salp import salp_optimise
 from pulsegate_train.optimisers.whale import whale_optimise
 from pulsegate_train.optimisers.wolf import enhanced_wolf_optimise, wolf_optimise
 from pulsegate_train.reproduce.study import Tuning
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 SEEDS = 5
 RANDOM = "Random search"
@@ -31,16 +31,16 @@ Histories = dict[str, Array]  # by optimiser: seeds x iterations
 _WORTHWHILE = 0.98  # of random search's median fitness
 
 
-def standard_tunings(shop: Workshop) -> list[Tuning]:
+def standard_tunings(workspace: Workspace) -> list[Tuning]:
     return [
-        Tuning(name, OPTIMISERS, partial(standard_search, name), 20, shop.scaled(100))
+        Tuning(name, OPTIMISERS, partial(standard_search, name), 20, workspace.scaled(100))
         for name in FUNCTIONS
     ]
 
 
-def race(shop: Workshop, tuning: Tuning) -> Histories:
+def race(workspace: Workspace, tuning: Tuning) -> Histories:
     def history(optimise: Optimiser, seed: int) -> list[float]:
-        rng = shop.rng(f"race {seed}")
+        rng = workspace.rng(f"race {seed}")
         return optimise(tuning.search(), rng, tuning.population, tuning.iterations).history
 
     entrants = tqdm((tuning.optimisers | {RANDOM: random_search}).items(), tuning.task, delay=2)

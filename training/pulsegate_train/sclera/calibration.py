@@ -4,33 +4,35 @@ import numpy as np
 from tqdm import trange
 
 from pulsegate.arrays import Array
-from pulsegate.operations.scoring import template_or_none
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.sclera.bracket import Bracket
+from pulsegate.recognition.traits.sclera.matcher import Sclera
 from pulsegate.sim.eyes import Eye
 from pulsegate.sim.people import eye_frame
-from pulsegate.traits.sclera import Sclera
-from pulsegate.traits.sclera.bracket import Bracket
 from pulsegate_train.calibrating import fit_curve
 from pulsegate_train.export import save_calibration
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _EYES = 1415  # a million pairs
 _SEEN_TWICE = 200
 
 
-def calibrate(shop: Workshop) -> None:
-    _, impostor = scores(shop)
-    save_calibration(shop, "sclera", fit_curve(impostor, len(impostor), stretch=2))
+def calibrate(workspace: Workspace) -> None:
+    _, impostor = scores(workspace)
+    save_calibration(workspace, "sclera", fit_curve(impostor, len(impostor), stretch=2))
 
 
-def scores(shop: Workshop) -> tuple[Array, Array]:
+def scores(workspace: Workspace) -> tuple[Array, Array]:
     """Genuine and impostor scores."""
-    return shop.cached(f"sclera_scores-{Sclera(shop.models()).version}", lambda: _scores(shop))
+    return workspace.cached(
+        f"sclera_scores-{Sclera(workspace.models()).version}", lambda: _scores(workspace)
+    )
 
 
-def _scores(shop: Workshop) -> tuple[Array, Array]:
-    rng, trait = shop.rng("sclera calibration"), Sclera(shop.models())
+def _scores(workspace: Workspace) -> tuple[Array, Array]:
+    rng, trait = workspace.rng("sclera calibration"), Sclera(workspace.models())
     eyes, genuine = [], []
-    for number in trange(max(shop.scaled(_EYES), 12), desc="eyes"):
+    for number in trange(max(workspace.scaled(_EYES), 12), desc="eyes"):
         eye = Eye.random(rng)
         # A refused picture is taken again, in better light.
         frames = (eye_frame(rng, eye, harshness) for harshness in (rng.uniform(0, 0.7), 0.1, 0))

@@ -9,15 +9,15 @@ from torch.nn import functional
 from tqdm import trange
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.traits.frames import normalise_light
 from pulsegate.sim.eyes import Eye
 from pulsegate.sim.optics import photograph
 from pulsegate.sim.portraits import Pose, paint
-from pulsegate.traits.frames import normalise_light
 from pulsegate_train.clutter import add_clutter
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import UNet, conv2d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SHAPE = (112, 160)
 _SCENES = 9000
@@ -34,9 +34,9 @@ class MaskNet(nn.Module):
         return torch.sigmoid(self.logits(image))
 
 
-def train(shop: Workshop) -> None:
-    rng = shop.rng("sclera mask")
-    scenes = shop.cached("eye_scenes", lambda: _scenes(rng, shop.scaled(_SCENES)))
+def train(workspace: Workspace) -> None:
+    rng = workspace.rng("sclera mask")
+    scenes = workspace.cached("eye_scenes", lambda: _scenes(rng, workspace.scaled(_SCENES)))
     network = MaskNet()
 
     def batch_loss() -> Tensor:
@@ -45,8 +45,8 @@ def train(shop: Workshop) -> None:
         logits = forward(network.logits, tensor(np.concatenate(images)))
         return 10 * functional.binary_cross_entropy_with_logits(logits, tensor(np.stack(masks)))
 
-    fit(shop, "sclera_mask", network, batch_loss, _STEPS, rate=5e-3)
-    export(shop, "sclera_mask", network, {"image": (1, 3, "height", "width")})
+    fit(workspace, "sclera_mask", network, batch_loss, _STEPS, rate=5e-3)
+    export(workspace, "sclera_mask", network, {"image": (1, 3, "height", "width")})
 
 
 def _scenes(rng: Generator, count: int) -> list[Array]:

@@ -9,15 +9,15 @@ from torch.nn import functional
 from tqdm import trange
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.traits.sclera.locate import IRIS_RADIUS
+from pulsegate.recognition.traits.sclera.vessels import fine_detail
 from pulsegate.sim.eyes import Eye
 from pulsegate.sim.optics import photograph
 from pulsegate.sim.portraits import Pose, paint
-from pulsegate.traits.sclera.locate import IRIS_RADIUS
-from pulsegate.traits.sclera.vessels import fine_detail
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, conv2d
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 _SIDE = 96
 _PATCHES = 5000
@@ -40,11 +40,11 @@ class VesselNet(nn.Module):
         return torch.sigmoid(self.logits(detail))
 
 
-def train(shop: Workshop) -> None:
-    rng = shop.rng("vessels")
-    patches = shop.cached(
+def train(workspace: Workspace) -> None:
+    rng = workspace.rng("vessels")
+    patches = workspace.cached(
         "vessel_patches",
-        lambda: [_patch(rng) for _ in trange(shop.scaled(_PATCHES), desc="patches")],
+        lambda: [_patch(rng) for _ in trange(workspace.scaled(_PATCHES), desc="patches")],
     )
     network = VesselNet()
 
@@ -61,8 +61,8 @@ def train(shop: Workshop) -> None:
             logits[:, 0], tensor(np.stack(targets))
         )
 
-    fit(shop, "sclera_vessels", network, batch_loss, _STEPS, rate=8e-3)
-    export(shop, "sclera_vessels", network, {"detail": (1, 3, "height", "width")})
+    fit(workspace, "sclera_vessels", network, batch_loss, _STEPS, rate=8e-3)
+    export(workspace, "sclera_vessels", network, {"detail": (1, 3, "height", "width")})
 
 
 def _patch(rng: Generator) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template
 
-from pulsegate.links.fleet.doors import site_standing
+from pulsegate.site.doors import site_standing
 from pulsegate.web.site import store
 
 pages = Blueprint("fleet", __name__, url_prefix="/site")

@@ -69,7 +69,9 @@ def label(number: int) -> Response:
 
 @pages.post(f"{_ONE}/report")
 def report(number: int) -> Response:
-    from pulsegate.evaluation.report import trial_report  # matplotlib is large, and seldom needed
+    from pulsegate.trials.reports.report import (
+        trial_report,  # matplotlib is large, and seldom needed
+    )
 
     html = trial_report(findings(store(), _trial(number).name))
     store().log("trial report", None, PAGES, _trial(number).name)

@@ -8,31 +8,31 @@ import numpy as np
 from tqdm import tqdm, trange
 
 from pulsegate.home import Home
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
+from pulsegate.recognition.traits.matcher import all_matchers
+from pulsegate.recognition.traits.template import Template
 from pulsegate.sim.people import GeneratedPerson
-from pulsegate.traits.catalogue import all_traits
-from pulsegate.traits.fingerprint import Fingerprint
-from pulsegate.traits.template import Template
 from pulsegate_train.bench.search import generated_roster
-from pulsegate_train.workshop import Workshop
+from pulsegate_train.workspace import Workspace
 
 EVENTS_A_PERSON = 100
 _EYES = 20  # which they share: the eye has no first pass, so only a template's size matters
 _KINDS = ("granted", "granted", "door opened", "door closed", "exit", "try again", "no match")
 
 
-def copy_of_home(shop: Workshop, people: int, folder: Path) -> Path:
-    made = shop.work_file(f"home{people}")
+def copy_of_home(workspace: Workspace, people: int, folder: Path) -> Path:
+    made = workspace.work_file(f"home{people}")
     if not made.exists():
         draft = made.with_suffix(".part")
         shutil.rmtree(draft, ignore_errors=True)
-        shutil.copytree(generated_roster(shop, Fingerprint(shop.models()), people), draft)
-        _fill(shop, draft)
+        shutil.copytree(generated_roster(workspace, Fingerprint(workspace.models()), people), draft)
+        _fill(workspace, draft)
         draft.rename(made)
     return Path(shutil.copytree(made, folder, dirs_exist_ok=True))
 
 
-def _fill(shop: Workshop, folder: Path) -> None:
-    traits, rng = all_traits(shop.models()), shop.rng("homes")
+def _fill(workspace: Workspace, folder: Path) -> None:
+    traits, rng = all_matchers(workspace.models()), workspace.rng("homes")
     versions = {name: traits[name].version for name in ("sclera", "ecg")}
     visits = [GeneratedPerson.from_seed(5000 + seed).visit() for seed in range(_EYES)]
     eyes = [traits["sclera"].extract(visit.eye) for visit in visits]

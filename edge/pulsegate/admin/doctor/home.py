@@ -1,0 +1,96 @@
+"""Checks the models, the store, the clock, the backups and the pins."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from pulsegate.admin.doctor.finding import AdviceError, Finding, check
+from pulsegate.devices.lock import gpio_module
+from pulsegate.errors import InputError, StoreError
+from pulsegate.home import Home
+from pulsegate.operations.backup import LAST_BACKUP, RECOVERY, backup_folder
+from pulsegate.operations.status import warnings
+from pulsegate.operations.switches import closure
+from pulsegate.recognition.models import Models
+from pulsegate.store.database import Store
+
+_LEAST_FREE = 200_000_000
+
+
+def examine_home(home: Home) -> list[Finding]:
+    def with_store(test: Callable[[Home, Store], str]) -> str:
+        with closing(home.open_store()) as store:
+            return test(home, store)
+
+    found = [check(part, partial(test, home)) for part, test in _TESTS.items()]
+    for part, test in _STORE_TESTS.items():
+        found.append(check(part, partial(with_store, test)))
+        if part == "database" and found[-1].state == "fault":
+            break
+    return found
+
+
+def _settings(home: Home) -> str:
+    if cautions := warnings(home.settings):
+        raise AdviceError(" ".join(cautions))
+    return f"{home.settings.mode} mode"
+
+
+def _models(home: Home) -> str:
+    Models().verify_all()
+    return "each has the hash in the manifest"
+
+
+def _disk(home: Home) -> str:
+    if (free := shutil.disk_usage(home.folder).free) < _LEAST_FREE:
+        raise StoreError(f"only {free // 10**6} MB are free, and a full disk denies; free some")
+    return f"{free / 10**9:.1f} GB free"
+
+
+def _lock(home: Home) -> str:
+    """It claims no pin: they may belong to a running controller."""
+    lock = home.settings.lock
+    if home.settings.pins:
+        gpio_module()
+    if lock.kind == "none":
+        return "none, as for a kiosk"
+    wiring = f"a {lock.kind} on GPIO {lock.pin}, released when {lock.released_when}"
+    if lock.kind == "maglock":
+        raise AdviceError(f"{wiring}; test that exit button and fire alarm free it with the Pi off")
+    return f"{wiring}; `pulsegate unlock` tries it"
+
+
+def _database(home: Home, store: Store) -> str:
+    store.db.check()
+    if reason := closure(store):
+        raise AdviceError(f"nobody is let in: {reason}")
+    return f"sound, with {store.directory.count()} on the roster"
+
+
+def _log(home: Home, store: Store) -> str:
+    return f"{store.audit.chain.verify()} events, intact"
+
+
+def _clock(home: Home, store: Store) -> str:
+    now = store.time.now()
+    if not now.trusted:
+        raise AdviceError(
+            "not trusted, so people with time limits are denied; use NTP, fit an RTC and set"
+            " clock.battery_rtc, or run `pulsegate clock set`"
+        )
+    if now.jumped:
+        raise AdviceError(f"it jumped to {now.stamp}; if that is right, `pulsegate clock confirm`")
+    return f"{now.stamp}, from {now.witness}"
+
+
+def _backups(home: Home, store: Store) -> str:
+    if not home.settings.backup.folder:
+        raise AdviceError("none are scheduled; set backup.folder to a folder on another disk")
+    if not store.db.fact(RECOVERY):
+        raise InputError("there is no recovery key yet; run `pulsegate setup`")
+    return f"to {backup_folder(home)}; the last was {store.db.fact(LAST_BACKUP) or 'never'}"
+
+
+_TESTS = {"settings": _settings, "models": _models, "disk": _disk, "lock": _lock}
+_STORE_TESTS = {"database": _database, "log": _log, "clock": _clock, "backups": _backups}

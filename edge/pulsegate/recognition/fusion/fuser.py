@@ -1,0 +1,75 @@
+"""The shape that every mode has: evidence in; grant, deny or go on out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.recognition.calibration import MAX_EVIDENCE
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.matcher import Matcher
+from pulsegate.recognition.traits.template import Template
+
+Pairing = tuple[Sequence[Template], Sequence[Template]]  # one trait's probes, and a person's own
+
+
+class Step(Enum):
+    GRANT = auto()
+    DENY = auto()
+    GO_ON = auto()
+
+
+@dataclass(frozen=True)
+class Ruling:
+    step: Step
+    candidate: int | None = None  # the row that was granted
+
+
+class Fuser(ABC):
+    """Evidence is an array of people x the mode's traits."""
+
+    name: ClassVar[str]
+    staged: ClassVar[bool] = False  # it rules after each trait, and may spare the later ones
+    matchers: ClassVar[tuple[type[Matcher[Any]], ...]] = ()  # in place of those traits' usual ones
+
+    def __init__(self, models: Models) -> None:
+        self.traits = MODE_TRAITS[self.name]
+
+    def rule(
+        self,
+        evidence: Array,
+        awaited: Collection[str],
+        bar: float,
+        pairing: Callable[[int, str], Pairing] = lambda row, trait: ((), ()),
+    ) -> Ruling:
+        """`awaited` names the traits that may yet bring better evidence."""
+        fused_score = self.fused_score(evidence)
+        for row in np.argsort(-fused_score, kind="stable")[: np.sum(fused_score >= bar)].tolist():
+            if self._confirms(_sound(evidence[row]), (pairing(row, t) for t in self.traits)):
+                return Ruling(Step.GRANT, row)
+        hoped = np.where([trait in awaited for trait in self.traits], MAX_EVIDENCE, evidence)
+        return Ruling(
+            Step.GO_ON if awaited and self.fused_score(hoped).max(initial=0) >= bar else Step.DENY
+        )
+
+    def fused_score(self, evidence: Array) -> Array:
+        """One evidence for each person, and zero where a rule forbids the grant."""
+        return self._fused_score(_sound(evidence))
+
+    @abstractmethod
+    def _fused_score(self, evidence: Array) -> Array:
+        """The same, for evidence from 0 to MAX_EVIDENCE."""
+
+    def _confirms(self, evidence: Array, pairings: Iterable[Pairing]) -> bool:
+        """A last word on someone who has met the bar, from the templates themselves."""
+        return True
+
+
+def _sound(evidence: Array) -> Array:
+    """A broken score counts as a missing trait."""
+    return np.asarray(np.clip(np.nan_to_num(evidence, nan=0, posinf=0), 0, MAX_EVIDENCE))

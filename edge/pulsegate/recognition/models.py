@@ -1,0 +1,95 @@
+"""Loads the ONNX models, each only if its hash is the one in the manifest."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from pulsegate.arrays import Array
+from pulsegate.errors import ModelError
+
+MANIFEST = "manifest.json"
+EARLIER = "earlier"
+_IN_WHEEL = Path(__file__).parents[1] / "models_onnx"
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "models_onnx"
+
+
+class Network:
+    """One ONNX graph with one output, run on one thread."""
+
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it keeps a block for each size of input
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+
+    def __call__(self, *inputs: Array) -> Array:
+        feed = dict(zip(self._inputs, map(np.ascontiguousarray, inputs), strict=True))
+        output: Array = self._session.run(None, feed)[0]
+        return output
+
+
+class Models:
+    """A folder of models with their manifest. Each network loads on first use.
+
+    Each folder under `earlier/` is named for a trait and a version of its templates. It holds
+    the networks and calibrations that have been replaced since, and takes the rest from `current`.
+    """
+
+    def __init__(self, folder: Path = SHIPPED, current: "Models | None" = None) -> None:
+        self.folder, self._current = folder, current
+        self._networks: dict[str, Network] = {}
+        try:
+            self._manifest = json.loads((folder / MANIFEST).read_bytes())
+        except (OSError, ValueError) as error:
+            raise ModelError(f"cannot read the model manifest in {folder}: {error}") from error
+
+    def __getitem__(self, name: str) -> Network:
+        if self._current and name not in self._manifest["models"]:
+            return self._current[name]
+        if name not in self._networks:
+            self._networks[name] = Network(self._verified(name))
+        return self._networks[name]
+
+    def verify_all(self) -> None:
+        """So that a bad model stops a service at its start."""
+        for name in self._manifest["models"]:
+            self._verified(name)
+        for earlier in self.earlier():
+            earlier.verify_all()
+
+    def earlier(self, trait: str = "*") -> list["Models"]:
+        """The models that made the templates of earlier releases."""
+        folders = sorted((self.folder / EARLIER).glob(f"{trait}-*"))
+        return [Models(folder, current=self) for folder in folders]
+
+    def version(self, names: Iterable[str]) -> str:
+        """A short name for these exact weights."""
+        hashes = "".join(self._entry("models", name)["sha256"] for name in names)
+        return hashlib.sha256(hashes.encode()).hexdigest()[:12]
+
+    def calibration(self, name: str) -> dict[str, Any]:
+        return self._entry("calibration", name)
+
+    def _entry(self, section: str, name: str) -> dict[str, Any]:
+        try:
+            return dict(self._manifest[section][name])
+        except (KeyError, TypeError) as error:
+            if self._current:
+                return self._current._entry(section, name)
+            raise ModelError(f"the manifest's {section} do not list {name}; reinstall") from error
+
+    def _verified(self, name: str) -> bytes:
+        path = self.folder / f"{name}.onnx"
+        try:
+            graph = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
+        if hashlib.sha256(graph).hexdigest() != self._entry("models", name)["sha256"]:
+            raise ModelError(f"{path} does not have the hash in the manifest; reinstall")
+        return graph

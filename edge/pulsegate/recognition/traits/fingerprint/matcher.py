@@ -1,0 +1,57 @@
+"""Fingerprints, from a 500 dpi grey image with dark ridges."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.errors import PoorSampleError
+from pulsegate.recognition.traits.fingerprint import TRAIT, agreement, quality
+from pulsegate.recognition.traits.fingerprint.alignment import align
+from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae, describe
+from pulsegate.recognition.traits.fingerprint.ridges import trace
+from pulsegate.recognition.traits.fingerprint.shortlist import Shortlist
+from pulsegate.recognition.traits.matcher import Index, Matcher
+from pulsegate.recognition.traits.template import Template
+
+DPI = 500
+MAX_SIDE = 2000  # pixels: ten centimetres
+_BATCH = 32
+
+
+class Fingerprint(Matcher[Array]):
+    name = TRAIT.name
+    template_networks = ("finger_minutiae", "finger_descriptor")
+    scoring_networks: ClassVar[tuple[str, ...]] = ("finger_judge",)
+    fair_quality = 0.25
+
+    def extract(self, sample: Array) -> Template:
+        if max(sample.shape) > MAX_SIDE:
+            raise PoorSampleError(f"the image is too large for one finger at {DPI} dpi")
+        tracing = trace(self.models["finger_minutiae"], sample)
+        grade = quality.assess(sample, tracing)
+        descriptors = describe(self.models["finger_descriptor"], tracing.ridges, tracing.minutiae)
+        ridge_code = agreement.encode(tracing.ridges)
+        parts = {"minutiae": tracing.minutiae, "descriptors": descriptors, **ridge_code}
+        return Template(parts, grade, quality.hint(sample, tracing))
+
+    def compare(self, probe: Template, references: Sequence[Template]) -> Array:
+        batches = (
+            references[start : start + _BATCH] for start in range(0, len(references), _BATCH)
+        )
+        return np.concatenate([np.zeros(0), *(self._score(probe, batch) for batch in batches)])
+
+    def index(self, references: Iterable[Template]) -> Index:
+        return Shortlist(references)
+
+    def _score(self, probe: Template, references: Sequence[Template]) -> Array:
+        return self.models["finger_judge"](*case(probe, references))
+
+
+def case(probe: Template, references: Sequence[Template]) -> tuple[Array, Array]:
+    """What the judging network is shown of each pair."""
+    minutiae = Minutiae.of([probe])
+    alignment = align(minutiae, Minutiae.of(references))
+    maps = agreement.agreement_maps(probe, list(references), alignment)
+    return maps, agreement.minutiae_features(minutiae, alignment, maps)

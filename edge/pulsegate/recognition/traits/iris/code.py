@@ -1,0 +1,68 @@
+"""The Gabor code of an iris, and its comparison at every likely rotation."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.recognition.traits.iris.sheet import SHAPE, Sheet
+
+_ROWS, _COLUMNS = 16, 128
+_WAVELENGTHS = (28.0, 12.0)  # in columns of the sheet
+_BANDWIDTH = 0.45
+_FRAGILE = 0.3  # of the median response; a bit this near zero flips easily
+_TURNS = np.arange(-8, 9)  # columns of the code: 22 degrees each way
+_BATCH = 256
+
+
+def _filters() -> Array:
+    """Log-Gabor filters around the ring, as spectra."""
+    frequencies = np.maximum(np.fft.fftfreq(SHAPE[1]), 1e-9)
+    octaves = np.log(frequencies * np.array(_WAVELENGTHS)[:, None, None])
+    return np.asarray(np.exp(-(octaves**2) / (2 * _BANDWIDTH**2)))
+
+
+def _rings(width: float) -> Array:
+    """Weights that average the sheet's rows into the code's."""
+    middles = (np.arange(_ROWS)[:, None] + 0.5) * SHAPE[0] / _ROWS - 0.5
+    weights = np.exp(-(((np.arange(SHAPE[0]) - middles) / width) ** 2) / 2)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def encode(sheet: Sheet) -> dict[str, Array]:
+    """Two bits of phase for each filter and place, and whether each can be trusted."""
+    rings = _rings(1.2)
+    # Taking away most of the wider neighbourhood leaves neighbouring rings less alike.
+    detail = (rings - 0.7 * _rings(4.0)) @ sheet.detail
+    step = SHAPE[1] // _COLUMNS
+    waves = np.fft.ifft(np.fft.fft(detail) * _filters())[..., ::step]
+    clear = (rings @ sheet.clear)[:, ::step] > 0.8
+    responses = np.stack([waves.real, waves.imag], axis=1)
+    typical = np.median(np.abs(responses[..., clear]), axis=(1, 2)) if clear.any() else np.ones(1)
+    firm = clear & (np.abs(responses) > _FRAGILE * typical[:, None, None, None])
+    return {"code": np.packbits(responses > 0), "mask": np.packbits(firm)}
+
+
+def packed(templates: Sequence[Mapping[str, Array]]) -> Array:
+    return np.array([[each["code"], each["mask"]] for each in templates], np.uint8)
+
+
+def match(probe: Array, references: Array) -> Array:
+    """Agreeing less disagreeing bits, over the root of those compared, at the best rotation.
+
+    Unlike a Hamming distance, it means the same however little of two irises is clear.
+    """
+    mine = _signs(probe)[0].reshape(-1, _COLUMNS)
+    turned = np.stack([np.roll(mine, turn, axis=1).ravel() for turn in _TURNS], axis=1)
+    scores = [np.zeros(0)]
+    for start in range(0, len(references), _BATCH):
+        theirs = _signs(references[start : start + _BATCH])
+        compared = np.abs(theirs) @ np.abs(turned)
+        scores.append((theirs @ turned / np.sqrt(compared + 100)).max(axis=1))
+    return np.concatenate(scores)
+
+
+def _signs(codes: Array) -> Array:
+    """1 or -1 for each bit, and 0 where it is masked."""
+    bits = np.unpackbits(codes, axis=2).view(np.int8)
+    return np.asarray((2 * bits[:, 0] - 1) * bits[:, 1], np.float32)

@@ -1,0 +1,64 @@
+"""The shape of every trait's matcher: sample -> quality -> template -> score -> evidence."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from pulsegate.arrays import Array
+from pulsegate.recognition.calibration import Calibration
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.catalogue import TRAITS
+from pulsegate.recognition.traits.template import Template
+
+Sample = TypeVar("Sample")
+
+
+class Index(Protocol):
+    """A quick first pass over many templates."""
+
+    def __call__(self, probe: Template) -> Array:
+        """A rough score for each template, in the order that they were given."""
+
+
+class Matcher(ABC, Generic[Sample]):
+    name: ClassVar[str]
+    calibration_name: ClassVar[str] = ""  # only a trait's second matcher needs its own
+    template_networks: ClassVar[tuple[str, ...]]  # their weights define the template's version
+    fair_quality: ClassVar[float]  # below this a sample is not enrolled, and a denial has its hint
+    looks: ClassVar[int] = 1  # the most probes that one attempt may compare
+    unique: ClassVar[bool] = True  # a clear match proves that two samples are one person's
+
+    def __init__(self, models: Models) -> None:
+        self.models = models
+
+    @cached_property
+    def version(self) -> str:
+        return self.models.version(self.template_networks)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration.from_manifest(
+            self.models.calibration(self.calibration_name or self.name)
+        )
+
+    @abstractmethod
+    def extract(self, sample: Sample) -> Template:
+        """Raises PoorSampleError, with a hint, where the sample cannot be matched."""
+
+    @abstractmethod
+    def compare(self, probe: Template, references: Sequence[Template]) -> Array:
+        """A score for each reference; higher is more alike."""
+
+    def index(self, references: Iterable[Template]) -> Index | None:
+        """None where the trait only judges the candidates that other traits put forward."""
+        return None
+
+    def convert(self, earlier: Template) -> Template | None:
+        """This version's template from an earlier one, if that kept enough of its sample."""
+        return None
+
+
+def all_matchers(models: Models) -> dict[str, Matcher[Any]]:
+    return {name: pkgutil.resolve_name(trait.matcher)(models) for name, trait in TRAITS.items()}

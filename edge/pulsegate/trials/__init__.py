@@ -1,0 +1,1 @@
+"""Field trials, which listen to attempts, and the reports of their error rates."""

@@ -1,0 +1,191 @@
+"""The report on a field trial or a replay."""
+
+from collections import Counter
+
+import numpy as np
+
+from pulsegate.trials.reports.charts import det_chart, time_chart
+from pulsegate.trials.reports.intervals import Rate
+from pulsegate.trials.reports.page import MOST_LISTED, Cell, Grid, Report, Section, percent
+from pulsegate.trials.reports.records import Trial
+from pulsegate.trials.reports.transactions import FAULT, GRANTED, OUTCOMES, Transactions
+
+DET_CAPTION = "DET curve. Nearer the lower left is better; along an edge, no error was seen."
+_THRESHOLDS = (2, 3, 4)  # of evidence
+_KINDS = {
+    "staged": "Staged trial; the lock stayed still",
+    "observing": "Observing trial, on a working door",
+    "replay": "Replay of files",
+}
+
+
+def trial_report(trial: Trial) -> str:
+    """The text of one self-contained HTML file."""
+    return report_on_trial(trial).html()
+
+
+def report_on_trial(trial: Trial) -> Report:
+    counts = Transactions(trial)
+    headline = {"FRR": counts.false_rejects(), "FAR": counts.false_accepts()}
+    if gate := [passed for passed, _ in counts.by_species().values() if passed.total]:
+        headline["APCER, worst species"] = max(gate, key=lambda rate: rate.value)
+    headline["BPCER"] = counts.bona_fide_stopped()
+    simulated = ["The devices were simulated. These figures say nothing of real people or sensors."]
+    sections = [
+        _attempts(counts),
+        _decisions(counts),
+        _acquisition(trial, counts),
+        _matching(trial, counts),
+        _attacks(counts),
+        _times(counts),
+        _who_fails(counts),
+    ]
+    caveats = [*simulated * trial.simulated, *trial.caveats]
+    return Report(f"Field report: {trial.name}", _facts(trial), headline, caveats, sections)
+
+
+def _facts(trial: Trial) -> dict[str, str]:
+    facts = {
+        "Source": _KINDS[trial.kind],
+        "Fuser": trial.mode,
+        "Started": trial.started,
+        "End date": trial.ends,
+        "Participants": f"{len(trial.participants):,}",
+        "Attempts": f"{len(trial.attempts):,}",
+    }
+    return {name: str(value) for name, value in facts.items() if value}
+
+
+def _attempts(counts: Transactions) -> Section:
+    rows: list[list[Cell]] = []
+    for name, attempts in (
+        ("Mated: a participant, as themselves", counts.mated),
+        ("Non-mated: an outsider, or a claim to be another", counts.non_mated),
+        ("Presentation attack", counts.attacks),
+        ("Unlabelled", counts.unlabelled),
+    ):
+        outcomes = Counter(each.outcome for each in attempts)
+        rows.append([name, len(attempts), *(outcomes[outcome] for outcome in OUTCOMES)])
+    return Section(
+        "Attempts",
+        "Nobody said who presented in an unlabelled attempt, so it is in no error rate."
+        " Nor is a fault, except where a rate says so.",
+        [Grid(["Kind", "All", *map(str.capitalize, OUTCOMES)], rows)],
+    )
+
+
+def _decisions(counts: Transactions) -> Section:
+    rows: list[tuple[str, Rate]] = [
+        ("FRR: a participant was not granted as themselves", counts.false_rejects()),
+        ("FAR: a non-mated attempt was granted", counts.false_accepts()),
+    ]
+    if any(each.outcome == FAULT for each in counts.mated):
+        rows.insert(1, ("FRR, with faults as rejections", counts.false_rejects(with_faults=True)))
+    if (mistaken := counts.mistaken_identities()).total:
+        rows.append(("A participant who claimed nobody was granted as someone else", mistaken))
+    return Section(
+        "Decisions",
+        'The whole door, with one try to a transaction, so that "try again" is a rejection.'
+        " Where nobody is claimed, FRR and FAR are the FNIR and FPIR for this roster's size.",
+        [Grid(["Measure", "Rate"], rows)],
+    )
+
+
+def _acquisition(trial: Trial, counts: Transactions) -> Section:
+    title = "Failures to enrol and acquire"
+    if not trial.traits:
+        return Section(title, "FTE and FTA cannot be computed: a replay's output records neither.")
+    rows = [("FTE: an enrolment failed", counts.failure_to_enrol())]
+    rows += [(f"FTA, {trait}", counts.failure_to_acquire([trait])) for trait in trial.traits]
+    if len(trial.traits) > 1:
+        rows.append(("FTA, any trait", counts.failure_to_acquire(trial.traits)))
+    text = "FTA is the share of bona fide attempts in which a trait gave no usable sample."
+    return Section(title, text, [Grid(["Measure", "Rate"], rows)])
+
+
+def _matching(trial: Trial, counts: Transactions) -> Section:
+    rows: list[list[Cell]] = []
+    curves = {}
+    for trait in dict.fromkeys(trait for each in trial.attempts for trait in each.evidence):
+        found = counts.comparisons(trait)
+        if len(found.scores):
+            rows += [
+                [
+                    trait,
+                    f"{bar} ({percent(10**-bar)})",
+                    found.non_mated.rate(bar),
+                    found.mated.rate(bar),
+                ]
+                for bar in _THRESHOLDS
+            ]
+        if scores := found.both_sides():
+            curves[trait] = scores
+    title = "Matching, trait by trait"
+    if not rows:
+        return Section(
+            title,
+            "FMR, FNMR and DET curves cannot be computed: no labelled attempt has scores."
+            " A field trial records them, and so does `pulsegate score`.",
+        )
+    return Section(
+        title,
+        "Each usable bona fide sample against each participant. Evidence e is calibrated so that"
+        " a stranger reaches it once in 10^e tries; an FMR above that nominal rate means that the"
+        " calibration does not hold at this site.",
+        [Grid(["Matcher", "Evidence (nominal FMR)", "FMR", "FNMR"], rows)],
+        {DET_CAPTION: det_chart(curves)} if curves else {},
+    )
+
+
+def _attacks(counts: Transactions) -> Section:
+    rows = [(species, *rates) for species, rates in counts.by_species().items()]
+    text = (
+        "APCER is the share of attacks that passed the liveness gate, and IAPAR the share that the"
+        " door granted. The gate hears only the ECG, so a fake finger or eye with a live pulse"
+        " passes it, and IAPAR is what counts. No signal counts as stopped. The people here are"
+        " the victims."
+        if rows
+        else "APCER and IAPAR cannot be computed: no attempt is labelled as an attack."
+    )
+    bona_fide = [("BPCER: the gate stopped a bona fide attempt", counts.bona_fide_stopped())]
+    grids = [Grid(["Species", "APCER", "IAPAR"], rows), Grid(["Measure", "Rate"], bona_fide)]
+    return Section("Presentation attacks", text, grids)
+
+
+def _times(counts: Transactions) -> Section:
+    rows: list[list[Cell]] = []
+    every: list[float] = []
+    for name, attempts in (
+        ("Mated, granted", [each for each in counts.mated if each.outcome == GRANTED]),
+        ("Mated, not granted", [each for each in counts.mated if each.outcome != GRANTED]),
+        ("Non-mated and attacks", counts.non_mated + counts.attacks),
+        ("Unlabelled", counts.unlabelled),
+    ):
+        if seconds := [each.seconds for each in attempts if each.seconds is not None]:
+            marks = np.percentile(seconds, [50, 95, 100])
+            rows.append([name, len(seconds), *(f"{mark:.2f} s" for mark in marks)])
+            every += seconds
+    if not rows:
+        return Section("Time to decide", "No times were recorded.")
+    return Section(
+        "Time to decide",
+        "From the touch to the decision. A trial waits for every trait, so a door that stops early"
+        " may be quicker.",
+        [Grid(["Kind", "Attempts", "Median", "95th percentile", "Longest"], rows)],
+        {"Time to decide, over all attempts.": time_chart(every)},
+    )
+
+
+def _who_fails(counts: Transactions) -> Section:
+    rows: list[list[Cell]] = [
+        [
+            person,
+            f"{outcomes.total()} of {tries} ({percent(outcomes.total() / tries)})",
+            *(outcomes[outcome] for outcome in (*OUTCOMES[1:3], GRANTED)),
+        ]
+        for person, tries, outcomes in counts.rejections()[:MOST_LISTED]
+    ]
+    text = '"Try again" points to how a person presents, and "no match" to their enrolment.'
+    header = ["Participant", "Rejected", "Try again", "No match", "Taken for another"]
+    none = "No mated attempt was rejected." if counts.mated else "There are no mated attempts."
+    return Section("Who fails most", text if rows else none, [Grid(header, rows)])

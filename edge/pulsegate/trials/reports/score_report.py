@@ -1,0 +1,106 @@
+"""The report on a score file."""
+
+import numpy as np
+
+from pulsegate.trials.reports.charts import det_chart, score_chart
+from pulsegate.trials.reports.comparisons import Comparisons, Side
+from pulsegate.trials.reports.page import MOST_LISTED, Cell, Grid, Report, Section, percent
+from pulsegate.trials.reports.report import DET_CAPTION
+from pulsegate.trials.reports.sources import PSEUDONYMS, ScoreFile
+
+_FALSE_MATCH_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
+_CAVEATS = (
+    "A score file cannot give FTE, APCER, BPCER or the time to decide; a field trial does.",
+    f"Each folder of samples counts as one person. {PSEUDONYMS}",
+)
+
+
+def report_on_scores(file: ScoreFile) -> Report:
+    scored = file.comparisons.completed()
+    thresholds = _thresholds(scored)
+    point = "FMR 0.1%" if "FMR 0.1%" in thresholds else next(iter(thresholds), None)
+    facts = {
+        "Source": "Score file",
+        "People": f"{len(file.pseudonyms):,}",
+        "Samples": f"{file.refused.total:,}",
+        "Mated pairs": f"{len(file.comparisons.mated.scores):,}",
+        "Non-mated pairs": f"{len(file.comparisons.non_mated.scores):,}",
+    }
+    title, headline = f"Score report: {file.name}", {"FTA": file.refused}
+    if point is None:
+        lack = (
+            "FMR, FNMR, FAR, FRR and a DET curve cannot be computed: they need scores both for"
+            " pairs from one person and for pairs from two."
+        )
+        return Report(title, facts, headline, [lack, *_CAVEATS], [])
+    bar = thresholds[point]
+    headline = {
+        f"FNMR at threshold {bar:.5g}": scored.mated.rate(bar),
+        f"FMR at threshold {bar:.5g}": scored.non_mated.rate(bar),
+    } | headline
+    sections = [
+        _matching(scored, thresholds),
+        _decisions(file, thresholds),
+        Section(
+            "Who fails most",
+            f"At threshold {bar:.5g}, with refused samples as rejections.",
+            [
+                Grid(["Person", "Mated pairs rejected"], _worst(file, file.comparisons.mated, bar)),
+                Grid(["Person", "False matches"], _worst(file, scored.non_mated, bar)),
+            ],
+        ),
+    ]
+    return Report(title, facts, headline, _CAVEATS, sections)
+
+
+def _thresholds(scored: Comparisons) -> dict[str, float]:
+    if not (scores := scored.both_sides()):
+        return {}
+    found = {f"FMR {percent(rate)}": scored.threshold_for(rate) for rate in _FALSE_MATCH_RATES}
+    found = {"Equal error": scores.equal_error_threshold()} | found
+    return {name: bar for name, bar in found.items() if bar is not None}
+
+
+def _matching(scored: Comparisons, thresholds: dict[str, float]) -> Section:
+    scores = scored.both_sides()
+    assert scores is not None
+    return Section(
+        "Matching",
+        f"The equal error rate (EER) is {percent(scores.equal_error_rate())}. FMR and FNMR count"
+        " the pairs that have a score. The thresholds were chosen on these same scores, which"
+        " flatters them a little, and an FMR that needs more pairs than there are is left out.",
+        [_grid(scored, thresholds, "FMR", "FNMR")],
+        {
+            DET_CAPTION: det_chart({"": scores}),
+            "The distribution of scores. Higher is more alike.": score_chart(scores),
+        },
+    )
+
+
+def _decisions(file: ScoreFile, thresholds: dict[str, float]) -> Section:
+    title = "With refused samples"
+    if not np.isnan(file.comparisons.scores).any():
+        return Section(title, "No sample was refused, so FAR is FMR and FRR is FNMR.")
+    return Section(
+        title,
+        "FTA is the share of samples that have no score in any pair. FAR and FRR count every pair,"
+        " and one with no score as a rejection.",
+        [_grid(file.comparisons, thresholds, "FAR", "FRR")],
+    )
+
+
+def _grid(found: Comparisons, thresholds: dict[str, float], *names: str) -> Grid:
+    rows: list[list[Cell]] = [
+        [point, f"{bar:.5g}", found.non_mated.rate(bar), found.mated.rate(bar)]
+        for point, bar in thresholds.items()
+    ]
+    return Grid(["Operating point", "Threshold", *names], rows)
+
+
+def _worst(file: ScoreFile, side: Side, threshold: float) -> list[list[Cell]]:
+    errors, tries = side.by_person(threshold)
+    return [
+        [file.pseudonyms[i], f"{errors[i]:,} of {tries[i]:,} ({percent(errors[i] / tries[i])})"]
+        for i in np.lexsort((tries, -errors))[:MOST_LISTED]
+        if errors[i]
+    ]

@@ -1,0 +1,109 @@
+import sys
+from contextlib import closing
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from pulsegate.admin.doctor import sensors
+from pulsegate.admin.doctor.board import Board
+from pulsegate.devices import ecg, reader
+from pulsegate.devices.port import open_port
+from pulsegate.settings import Settings
+from pulsegate.sim.bench import Bench
+from pulsegate.sim.hearts import mains_hum
+
+
+@pytest.fixture
+def bench(home, monkeypatch):
+    home.mkdir()
+    monkeypatch.setattr(ecg, "_BOOT_SECONDS", 0.5)
+    monkeypatch.setattr(reader, "_PACKET_SECONDS", 0.3)
+    monkeypatch.setattr(sensors, "_LISTEN_SECONDS", 1.5)
+    with closing(Bench(home)) as bench:
+        monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=bench.picamera2))
+        monkeypatch.setitem(sys.modules, "RPi", SimpleNamespace(GPIO=bench.gpio))
+        (home / "settings.toml").write_text(bench.settings(5))
+        yield bench
+
+
+def findings(ran):
+    return {each["part"]: f"{each['state']}: {each['text']}" for each in ran.json["findings"]}
+
+
+def test_a_sound_door_passes_and_the_lock_is_not_touched(bench, run):
+    ran = run("doctor", "--json")
+    assert (ran.code, bench.gpio.history(17)) == (0, [])
+    assert {"fingerprint reader", "ECG front end", "sclera camera", "database"} <= {
+        part for part, text in findings(ran).items() if text.startswith("ok")
+    }
+
+
+def test_sparkfuns_sketch_a_silent_reader_and_a_broken_numpy_are_each_named(
+    bench, run, monkeypatch
+):
+    line = bench.front_end
+    line.spoil = lambda data: b"512\r\n!\r\n" if line._host_uses(9600) else b"\x00\xf8"
+    bench.reader.powered = False
+    monkeypatch.setitem(sys.modules, "picamera2", None)
+    ran = run("doctor", "--json")
+    assert ran.code == 2
+    assert "flash firmware/pulsegate_ecg" in findings(ran)["ECG front end"]
+    assert "check its power" in findings(ran)["fingerprint reader"]
+    assert (
+        "cannot load picamera2, which the camera needs: import of" in findings(ran)["sclera camera"]
+    )
+
+
+def test_a_busy_port_and_a_wrong_rate(bench, run, home):
+    (home / "settings.toml").write_text(bench.settings(5).replace("[ecg]", "[ecg]\nrate_hz = 500"))
+    with open_port(bench.reader.port, 57_600):
+        found = findings(run("doctor", "--json"))
+    assert "busy" in found["fingerprint reader"]
+    assert "set ecg.rate_hz" in found["ECG front end"]
+
+
+def test_hum_is_measured_and_the_baud_changes_only_on_request(bench, run):
+    bench.reader.baud, bench.reader._registers[4] = 57_600, 6
+    bench.front_end.touch(mains_hum(np.random.default_rng(0), 30))
+    found = findings(run("doctor", "--json"))
+    assert "of the signal is mains hum" in found["ECG front end"]
+    assert "--fast-reader" in found["fingerprint reader"]
+    bauds = []
+    for options in ([], ["--fast-reader"]):
+        if options:
+            run("doctor", *options)
+        bench.reader.cycle_power()
+        bauds.append(bench.reader.baud)
+    assert bauds == [57_600, 115_200]
+
+
+SOUND_PI = {
+    "proc/device-tree/model": "Raspberry Pi 4 Model B\0",
+    "proc/cmdline": "console=tty1 root=/dev/mmcblk0p2",
+    "boot/firmware/config.txt": "dtparam=strict_gpiod\n",
+    "sys/class/watchdog/watchdog0/state": "active\n",
+    "sys/class/watchdog/watchdog0/timeout": "15\n",
+    "sys/class/hwmon/hwmon1/name": "rpi_volt\n",
+    "sys/class/hwmon/hwmon1/in0_lcrit_alarm": "0\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "step"),
+    [
+        ("proc/device-tree/model", "Raspberry Pi 5 Model B\0", "/dev/ttyAMA0"),
+        ("proc/cmdline", "console=ttyAMA0,115200 console=tty1", "serial console"),
+        ("boot/firmware/config.txt", "#dtparam=strict_gpiod\n", "strict_gpiod"),
+        ("sys/class/watchdog/watchdog0/state", "inactive\n", "RuntimeWatchdogSec"),
+        ("sys/class/watchdog/watchdog0/timeout", "30\n", "RuntimeWatchdogSec"),
+        ("sys/class/hwmon/hwmon1/in0_lcrit_alarm", "1\n", "supply is too weak"),
+    ],
+)
+def test_each_trap_of_a_pi_is_named_alone(tmp_path, path, text, step):
+    for name, content in (SOUND_PI | {path: text, "dev/ttyAMA0": ""}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    (tmp_path / "dev/serial0").symlink_to("ttyAMA0")
+    (finding,) = (each for each in Board(Settings(), tmp_path).examine() if each.state != "ok")
+    assert step in finding.text

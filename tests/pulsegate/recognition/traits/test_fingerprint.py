@@ -1,0 +1,112 @@
+import cv2
+import numpy as np
+import pytest
+
+from pulsegate.errors import PoorSampleError
+from pulsegate.recognition.plane import pixel_grid
+from pulsegate.recognition.scoring import template_or_none
+from pulsegate.recognition.traits.fingerprint import quality
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
+from pulsegate.sim.fingers import R307, R503, Finger, smudge
+from pulsegate_train.bench import commands
+from pulsegate_train.bench.samples import TEST_SETS, view_folder
+
+GRID = pixel_grid(R307)
+
+
+@pytest.fixture(scope="module")
+def trait(models):
+    return Fingerprint(models)
+
+
+@pytest.fixture(scope="module")
+def fingers():
+    return [Finger.random(np.random.default_rng(seed)) for seed in range(80)]
+
+
+@pytest.fixture(scope="module")
+def gallery(trait, fingers):
+    rng = np.random.default_rng(0)
+    return [trait.extract(finger.press(rng)) for finger in fingers]
+
+
+def stripes(phase):
+    return (128 + 120 * np.cos(2 * np.pi * GRID.real / 9 + phase)).astype(np.uint8)
+
+
+def crowded(rng, count):
+    spots = rng.random(count) * 256 + 288j * rng.random(count)
+    return stripes(np.angle(GRID[..., None] - spots) @ rng.choice([-1, 1], count))
+
+
+@pytest.mark.parametrize("shape", [R307, R503])
+@pytest.mark.parametrize("quarter_turns", range(4))
+def test_a_finger_matches_itself_and_no_other(trait, fingers, gallery, shape, quarter_turns):
+    image = fingers[3].press(np.random.default_rng(1), shape)
+    evidence = trait.calibration(
+        trait.compare(trait.extract(np.rot90(image, quarter_turns)), gallery)
+    )
+    assert evidence[3] > 6
+    assert np.delete(evidence, 3).max() < 4
+
+
+def test_the_first_pass_puts_the_mate_first(trait, fingers, gallery):
+    index, rng = trait.index(gallery), np.random.default_rng(1)
+    found = [index(trait.extract(fingers[n].press(rng))).argmax() for n in (0, 63, 64, 79)]
+    assert found == [0, 63, 64, 79]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rng, finger: np.full(R307, rng.choice([0, 128, 255]), np.uint8),
+        lambda rng, finger: smudge(finger.press(rng)),
+        lambda rng, finger: cv2.blur(finger.press(rng), (45, 9)),
+        lambda rng, finger: rng.integers(0, 256, R307, np.uint8),
+        lambda rng, finger: stripes(GRID.imag * rng.uniform(-0.4, 0.4)),
+        lambda rng, finger: crowded(rng, rng.integers(100, 500)),
+        lambda rng, finger: np.zeros((1, 1), np.uint8),
+    ],
+    ids=["blank", "smudged", "smeared", "noise", "stripes", "crowded", "one pixel"],
+)
+def test_junk_matches_nobody(trait, fingers, gallery, make):
+    rng = np.random.default_rng(2)
+    junk = [template_or_none(trait, make(rng, fingers[0])) for _ in range(4)]
+    for template in filter(None, junk):
+        assert trait.calibration(trait.compare(template, gallery[1:])).max() < 3
+
+
+@pytest.mark.parametrize(("strength", "most"), [(0.1, 3), (1, 5)])
+def test_a_print_left_on_the_glass_does_not_link_two_people(trait, fingers, strength, most):
+    rng = np.random.default_rng(3)
+    for left, *two in zip(fingers[:8], fingers[8:], fingers[16:], strict=False):
+        residue = 255 - strength * (255 - left.press(rng, harshness=0.1))
+        first, second = (
+            trait.extract(np.where(GRID.real < 80, residue, each.press(rng)).astype(np.uint8))
+            for each in two
+        )
+        assert trait.calibration(trait.compare(first, [second]))[0] < most
+
+
+def test_hints(trait, fingers):
+    image = fingers[0].press(np.random.default_rng(1))
+    with pytest.raises(PoorSampleError, match=quality.PRESS):
+        trait.extract(np.full(R307, 255, np.uint8))
+    with pytest.raises(PoorSampleError, match=quality.WIPE):
+        trait.extract(smudge(image) // 4)
+    aside = trait.extract(np.where(GRID.real < 90, image, 255).astype(np.uint8))
+    assert aside.hint == quality.CENTRE
+    assert aside.quality < trait.extract(image).quality
+
+
+@pytest.mark.data
+def test_real_fingers_beat_the_peer_and_keep_the_calibrated_rate(workspace, trait):
+    sets = [
+        commands.score("fingerprint", view_folder(workspace, name, "R307")).scores()
+        for name in TEST_SETS
+    ]
+    assert np.mean([scores.equal_error_rate() for scores in sets]) < 0.038
+    assert np.mean([scores.miss_rate_at(1e-3) for scores in sets]) < 0.087
+    evidence = trait.calibration(np.concatenate([scores.impostor for scores in sets]))
+    assert np.mean(evidence >= 2) <= 0.02
+    assert np.mean(evidence >= 3) <= 0.002
