@@ -1,11 +1,13 @@
 """A camera that cannot hang its caller. After a fault it reopens on the next call."""
 
+import math
 import queue
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,21 +19,54 @@ from pulsegate.settings import CameraSettings
 _OPEN_SECONDS = 8.0
 _NOISE = 60  # the mean step between pixels is 85 in random bytes, and far less in a scene
 _MOST_STUCK = 8  # threads left waiting inside a driver
+_SETTLE_SECONDS = 0.4  # The Pi's metering makes a fifth of a change in each frame, a few late.
+_HOLD_SECONDS = 5.0  # for which a correction outlasts the last eye that was metered
+_LEAST_STOPS, _MOST_STOPS = -4.0, 2.0
+_WAKE_SECONDS = 0.5
+
+# A frame that someone waits for, a change of exposure to be made at once, or the end.
+_Requests: TypeAlias = "queue.SimpleQueue[Future[Array] | _Compensation | None]"
+
+
+class _Compensation:
+    """How many stops the exposure should differ from the camera's own metering."""
+
+    def __init__(self) -> None:
+        self._stops = 0.0
+        self._changed_at = self._metered_at = -math.inf
+
+    def stops(self, now: float) -> float:
+        return self._stops if now - self._metered_at < _HOLD_SECONDS else 0.0
+
+    def correct(self, error_stops: float, taken_at: float, now: float) -> None:
+        """A frame from before the last change settled shows an error that is already mended."""
+        self._stops, self._metered_at = self.stops(now), now
+        if error_stops and taken_at - self._changed_at >= _SETTLE_SECONDS:
+            self._stops = min(max(self._stops - error_stops, _LEAST_STOPS), _MOST_STOPS)
+            self._changed_at = now
 
 
 class Camera:
-    def __init__(self, settings: CameraSettings, picamera2: Callable[[int], Any]) -> None:
-        self._settings, self._picamera2 = settings, picamera2
-        self._orders: queue.SimpleQueue[Future[Array] | None] | None = None
+    def __init__(
+        self,
+        settings: CameraSettings,
+        picamera2: Callable[[int], Any],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._settings, self._picamera2, self._clock = settings, picamera2, clock
+        self._requests: _Requests | None = None
         self._threads: list[threading.Thread] = []
+        self._compensation = _Compensation()
+        self._taken_at = -math.inf
 
     def frame(self) -> Array:
         """A frame taken after this call."""
-        seconds = FRAME_SECONDS + (0.5 if self._orders else _OPEN_SECONDS)
-        order = Future[Array]()
-        (self._orders or self._start()).put(order)
+        seconds = FRAME_SECONDS + (0.5 if self._requests else _OPEN_SECONDS)
+        request = Future[Array]()
+        self._taken_at = self._clock()
+        (self._requests or self._start()).put(request)
         try:
-            return order.result(seconds)
+            return request.result(seconds)
         except Exception as error:  # neither library has an error class of its own
             self.close()
             if isinstance(error, DeviceError):
@@ -39,35 +74,59 @@ class Camera:
             cause = f"{self._settings.device} failed: {str(error) or 'no frame came'}"
             raise DeviceError(f"the camera {cause}; check its cable") from error
 
+    def adjust_exposure(self, error_stops: float | None) -> None:
+        """Says how much too bright the last frame was, or None if there was nothing to meter.
+
+        It does not wait. Once the calls stop, the camera returns to its own metering.
+        """
+        requests = self._requests
+        if error_stops is not None and requests:
+            self._compensation.correct(error_stops, self._taken_at, self._clock())
+            requests.put(self._compensation)
+
     def close(self) -> None:
-        orders, self._orders = self._orders, None
-        if orders:
-            orders.put(None)
+        requests, self._requests = self._requests, None
+        if requests:
+            requests.put(None)
             self._threads[-1].join(0.5)
 
-    def _start(self) -> "queue.SimpleQueue[Future[Array] | None]":
+    def _start(self) -> _Requests:
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         if len(self._threads) >= _MOST_STUCK:
             raise DeviceError(f"the camera {self._settings.device} hangs; replug it, or restart")
-        self._orders = queue.SimpleQueue()
-        thread = threading.Thread(None, self._serve, "camera", [self._orders], daemon=True)
+        self._requests = queue.SimpleQueue()
+        thread = threading.Thread(None, self._serve, "camera", [self._requests], daemon=True)
         self._threads.append(thread)
         thread.start()
-        return self._orders
+        return self._requests
 
-    def _serve(self, orders: "queue.SimpleQueue[Future[Array] | None]") -> None:
-        settings, order = self._settings, orders.get()
+    def _serve(self, requests: _Requests) -> None:
+        request, applied_stops = requests.get(), 0.0
         try:
-            is_pi = settings.device.startswith("picamera")
-            camera = PiCamera(settings, self._picamera2) if is_pi else UsbCamera(settings)
-            with closing(camera):
-                while order:
-                    order.set_result(_checked(camera.frame()))
-                    del order  # so that no picture outlives its attempt
-                    order = orders.get()
+            with closing(self._open()) as camera:
+                while request:
+                    stops = self._compensation.stops(self._clock())
+                    if stops != applied_stops:
+                        camera.compensate(stops)
+                        applied_stops = stops
+                    if isinstance(request, Future):
+                        request.set_result(_checked(camera.frame()))
+                    request = None  # so that no picture outlives its attempt
+                    try:
+                        request = requests.get(timeout=_WAKE_SECONDS if stops else None)
+                    except queue.Empty:
+                        request = self._compensation
         except Exception as error:
-            if order:
-                order.set_exception(error)
+            # A fault in a change of exposure is told to whoever next asks for a frame.
+            while isinstance(request, _Compensation):
+                request = requests.get()
+            if request:
+                request.set_exception(error)
+
+    def _open(self) -> PiCamera | UsbCamera:
+        if self._settings.device.startswith("picamera"):
+            return PiCamera(self._settings, self._picamera2)
+        return UsbCamera(self._settings)
 
 
 def _checked(frame: Array) -> Array:

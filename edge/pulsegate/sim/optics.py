@@ -6,6 +6,13 @@ from numpy.random import Generator
 
 from pulsegate.arrays import Array
 
+GAMMA = 2.2  # A pixel's value goes with the light to the power of one over this.
+
+
+def exposed(picture: Array, stops: float) -> Array:
+    """The 8-bit picture with twice the light for each stop. What passes white is lost."""
+    return np.asarray(cv2.convertScaleAbs(picture, alpha=2 ** (stops / GAMMA)))
+
 
 def photograph(rng: Generator, scene: Array, harshness: float, blur: float = 2.0) -> Array:
     """An 8-bit picture of a scene in which 1 is white. `blur` is the most, in pixels."""

@@ -21,7 +21,8 @@ from pulsegate.sim.irises import IrisPattern, paint_infrared
 from pulsegate.sim.optics import photograph, photograph_grey
 from pulsegate.sim.portraits import Pose, paint
 
-_FRAME, _IRIS_FRAME, _FACE_FRAME = (416, 736), (240, 320), (240, 320)
+_FRAME, _IRIS_FRAME, _FACE_FRAME = (352, 608), (240, 320), (240, 320)
+IRIS_RADII = (70, 105)  # in pixels, from a Camera Module 3 at 15 cm and at 10 cm
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,16 @@ class Visit:
     iris: Array | None = None
 
 
+def eye_pose(rng: Generator) -> Pose:
+    """Of an eye that is on the target."""
+    centre = complex(*_FRAME[::-1]) / 2 + complex(*rng.normal(0, 10, 2))
+    gaze, roll = complex(*rng.normal(0, [0.08, 0.04])), rng.normal(0, 0.05)
+    return Pose(_FRAME, centre, rng.uniform(*IRIS_RADII), roll, gaze, rng.uniform(0.92, 1.05))
+
+
 def eye_frame(rng: Generator, eye: Eye, harshness: float = 0.2) -> Array:
     """A picture of the eye on the target."""
-    centre = complex(*_FRAME[::-1]) / 2 + complex(*rng.normal(0, 10, 2))
-    gaze = complex(*rng.normal(0, [0.08, 0.04]))
-    pose = Pose(
-        _FRAME, centre, rng.uniform(115, 135), rng.normal(0, 0.05), gaze, rng.uniform(0.92, 1.05)
-    )
-    return photograph(rng, paint(rng, eye, pose).image, harshness)
+    return photograph(rng, paint(rng, eye, eye_pose(rng)).image, harshness)
 
 
 def iris_frame(rng: Generator, eye: Eye, pattern: IrisPattern, harshness: float = 0.2) -> Array:

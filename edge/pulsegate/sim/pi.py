@@ -1,16 +1,23 @@
 """Stand-ins for picamera2 and RPi.GPIO. They keep their state in files, so that a bench in one
 process can serve a controller in another."""
 
+import math
 import mmap
+import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pulsegate.arrays import Array
+from pulsegate.sim.optics import exposed
 
 _PINS = 28
+_FRAMES_PER_SECOND = 30
+_LATE_FRAMES = 4  # before a new exposure first shows
+_METERING_SPEED = 0.2  # the share of the remaining change that each frame makes
 
 
 class Scene:
@@ -19,27 +26,55 @@ class Scene:
     def __init__(self, folder: Path, camera: int = 0) -> None:
         self._file = folder / f"scene{camera}.npy"
 
-    def show(self, frame: Array | None) -> None:
-        draft = self._file.with_name(f"next-{self._file.name}")
-        if frame is not None and frame.ndim == 2:
+    def show(self, frame: Array | None, overexposed_stops: float = 0) -> None:
+        """Left to its own metering, the camera makes the frame `overexposed_stops` brighter."""
+        if frame is None:
+            frame = np.full((480, 640, 3), 90, np.uint8)
+        if frame.ndim == 2:
             frame = np.dstack([frame] * 3)
-        np.save(draft, np.full((480, 640, 3), 90, np.uint8) if frame is None else frame)
+        draft = self._file.with_name(f"next-{self._file.name}")
+        with draft.open("wb") as file:
+            np.save(file, overexposed_stops)
+            np.save(file, frame)
         draft.replace(self._file)
+
+    @property
+    def has_camera(self) -> bool:
+        return self._file.exists()
 
     def unplug_camera(self) -> None:
         self._file.unlink()
 
-    def frame(self) -> Array:
-        return np.asarray(np.load(self._file))
+    def frame(self, compensation_stops: float = 0) -> Array:
+        with self._file.open("rb") as file:
+            stops = float(np.load(file)) + compensation_stops
+            frame: Array = np.load(file)
+        return exposed(frame, stops) if stops else frame
 
 
 class SimulatedPicamera2:
-    camera_controls: ClassVar[dict[str, object]] = {"AfMode": (0, 2), "LensPosition": (0, 15)}
+    """Like picamera2 0.3.38, it leaks a descriptor if it fails to open."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    camera_controls: ClassVar[dict[str, object]] = {
+        "AfMode": (0, 2),
+        "LensPosition": (0, 15),
+        "ExposureValue": (-8, 8),
+    }
+
+    def __init__(self, scene: Scene, clock: Callable[[], float] = time.monotonic) -> None:
+        reading_end, self.notifyme_w = os.pipe()
+        self.notifymeread = os.fdopen(reading_end, "rb")
+        self.is_open = False
+        if not scene.has_camera:
+            raise RuntimeError("no camera was found")
+        self.is_open = True
+        self._scene, self._clock = scene, clock
         self._format, self._started = "XBGR8888", False
-        self.controls: dict[str, object] = {}
+        self.controls: dict[str, Any] = {}
+        self._earlier_gain, self._changed_at = 1.0, clock()
+
+    def __del__(self) -> None:
+        self.close()
 
     def create_video_configuration(self, main: dict[str, Any], queue: bool) -> dict[str, Any]:
         return {"main": main, "queue": queue}
@@ -47,7 +82,8 @@ class SimulatedPicamera2:
     def configure(self, configuration: dict[str, Any]) -> None:
         self._format = configuration["main"]["format"]
 
-    def set_controls(self, controls: dict[str, object]) -> None:
+    def set_controls(self, controls: dict[str, Any]) -> None:
+        self._earlier_gain, self._changed_at = self._gain(), self._clock()
         self.controls |= controls
 
     def start(self) -> None:
@@ -57,7 +93,7 @@ class SimulatedPicamera2:
         if not self._started:
             raise RuntimeError("the camera is not started")
         try:
-            frame = self._scene.frame()
+            frame = self._scene.frame(math.log2(self._gain()))
         except FileNotFoundError as error:
             raise TimeoutError from error
         # Picamera2's format names are the reverse of the array's order.
@@ -67,7 +103,16 @@ class SimulatedPicamera2:
         """Nothing is ever pending."""
 
     def close(self) -> None:
-        self._started = False
+        if self.is_open:
+            self.is_open = self._started = False
+            self.notifymeread.close()
+            os.close(self.notifyme_w)
+
+    def _gain(self) -> float:
+        """The exposure over the metered one. As in libcamera, it nears its target by degrees."""
+        target = 2.0 ** self.controls.get("ExposureValue", 0)
+        frames = max((self._clock() - self._changed_at) * _FRAMES_PER_SECOND - _LATE_FRAMES, 0)
+        return float(target + (self._earlier_gain - target) * (1 - _METERING_SPEED) ** frames)
 
 
 class SimulatedGpio:

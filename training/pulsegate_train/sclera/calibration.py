@@ -1,20 +1,27 @@
-"""Calibrates sclera scores on a million pairs of generated eyes."""
+"""Calibrates sclera scores on pairs of generated eyes, at the size that the camera sees."""
 
 import numpy as np
+from numpy.random import Generator
 from tqdm import trange
 
 from pulsegate.arrays import Array
 from pulsegate.recognition.scoring import template_or_none
-from pulsegate.recognition.traits.sclera.bracket import Bracket
+from pulsegate.recognition.traits.sclera.limbus import Iris
 from pulsegate.recognition.traits.sclera.matcher import Sclera
+from pulsegate.recognition.traits.sclera.parts import brackets_of
+from pulsegate.recognition.traits.template import Template
 from pulsegate.sim.eyes import Eye
-from pulsegate.sim.people import eye_frame
+from pulsegate.sim.optics import photograph
+from pulsegate.sim.people import eye_pose
+from pulsegate.sim.portraits import paint
 from pulsegate_train.calibrating import fit_curve
 from pulsegate_train.export import save_calibration
+from pulsegate_train.sclera.conditions import Photo, defocused, on_a_bad_day
 from pulsegate_train.workspace import Workspace
 
-_EYES = 1415  # a million pairs
+_PEOPLE, _LEAST_PEOPLE = 780, 12  # 300,000 pairs
 _SEEN_TWICE = 200
+_MOST_BLUR = 3.5  # pixels. Strangers' eyes are most alike when both are out of focus.
 
 
 def calibrate(workspace: Workspace) -> None:
@@ -24,27 +31,38 @@ def calibrate(workspace: Workspace) -> None:
 
 def scores(workspace: Workspace) -> tuple[Array, Array]:
     """Genuine and impostor scores."""
-    return workspace.cached(
-        f"sclera_scores-{Sclera(workspace.models()).version}", lambda: _scores(workspace)
-    )
+    version = workspace.models().version((*Sclera.template_networks, "sclera_finder"))
+    return workspace.cached(f"sclera_scores-{version}", lambda: _scores(workspace))
 
 
 def _scores(workspace: Workspace) -> tuple[Array, Array]:
     rng, trait = workspace.rng("sclera calibration"), Sclera(workspace.models())
-    eyes, genuine = [], []
-    for number in trange(max(workspace.scaled(_EYES), 12), desc="eyes"):
+    people, genuine = [], []
+    for number in trange(max(workspace.scaled(_PEOPLE), _LEAST_PEOPLE), desc="eyes"):
         eye = Eye.random(rng)
-        # A refused picture is taken again, in better light.
-        frames = (eye_frame(rng, eye, harshness) for harshness in (rng.uniform(0, 0.7), 0.1, 0))
-        first = next(filter(None, (template_or_none(trait, frame) for frame in frames)), None)
-        if first:
-            eyes.append(Bracket(first))
-            if number < _SEEN_TWICE:
-                again = template_or_none(trait, eye_frame(rng, eye, rng.uniform(0.3, 1)))
-                genuine.append(trait.compare(again, [first])[0] if again else np.nan)
+        first = _enrolled(rng, trait, eye)
+        if first is None:
+            continue
+        people.append(brackets_of(first.parts)[0])
+        if number < _SEEN_TWICE:
+            again = template_or_none(trait, on_a_bad_day(rng, _photo(rng, eye, 0.2)).image)
+            genuine.append(trait.compare(again, [first])[0] if again else np.nan)
     impostor = [
-        eyes[row].score(other)
-        for row in trange(len(eyes), desc="eye pairs")
-        for other in eyes[:row]
+        people[row].score(other)
+        for row in trange(len(people), desc="eye pairs")
+        for other in people[:row]
     ]
     return np.array(genuine), np.array(impostor)
+
+
+def _enrolled(rng: Generator, trait: Sclera, eye: Eye) -> Template | None:
+    """A refused picture is taken again, in focus and in better light."""
+    photo = defocused(_photo(rng, eye, rng.uniform(0, 0.7)), rng.uniform(0, _MOST_BLUR))
+    template = template_or_none(trait, photo.image)
+    return template or template_or_none(trait, _photo(rng, eye, 0.1).image)
+
+
+def _photo(rng: Generator, eye: Eye, harshness: float) -> Photo:
+    pose = eye_pose(rng)
+    image = photograph(rng, paint(rng, eye, pose).image, harshness)
+    return Photo(image, Iris(pose.centre, pose.radius))

@@ -8,20 +8,19 @@ import numpy as np
 from pulsegate.arrays import Array
 from pulsegate.recognition.models import Network
 from pulsegate.recognition.traits.frames import maps_of, shrink
+from pulsegate.recognition.traits.sclera.limbus import Iris, fit_limbus
 
 IRIS_RADIUS = 128  # pixels, in a cut-out
-CUT_SIZE = (768, 448)
-_SEARCH_SIDE = 256
-_MASK_SHRINK = 4
-_MAP_STEP = 2  # input pixels per pixel of the network's maps
+SCLERA, IRIS = range(2)  # the networks' maps
+_REACH = 3 + 1.75j  # from the iris's centre to the corner of what is examined, in iris radii
+_SEARCH_SIDE = 256  # pixels, of the frame as the finder sees it
+_MASK_RADIUS = 32  # pixels, of the iris as the mask network sees it
+_MAP_STEP = 2  # input pixels per pixel of the networks' maps
+_MARGIN = 24  # pixels of a cut-out around its sclera, for the filters that follow
 _MAX_EYES = 2
-SCLERA, IRIS = range(2)
-
-
-@dataclass(frozen=True)
-class Iris:
-    centre: complex
-    radius: float
+_LEAST_MAP_RADIUS = 1.5  # pixels
+_LEAST_SCLERA = 0.1  # beside an iris, as a share of its area
+_LEAST_SECOND_EYE = 0.25  # its sclera, as a share of the first eye's
 
 
 @dataclass(frozen=True)
@@ -29,47 +28,90 @@ class CutOut:
     image: Array
     sclera: Array  # a mask of 0 and 1, at half the image's size
     iris: Iris  # within the image
-    frame_radius: float  # of the iris, in the frame's pixels
+    frame_iris: Iris  # within the frame
+
+    @property
+    def frame_radius(self) -> float:
+        return self.frame_iris.radius
 
 
-def find_eyes(network: Network, frame: Array) -> list[CutOut]:
+@dataclass(frozen=True)
+class Overview:
+    """A frame as the finder sees it."""
+
+    irises: list[Iris]  # in the frame's pixels
+    sclera: Array  # its chance, for each square of `step` pixels of the frame
+    step: float
+
+
+def search(finder: Network, frame: Array) -> Overview:
     scale = _SEARCH_SIDE / max(frame.shape[:2])
-    irises = _irises(maps_of(network, shrink(frame, scale)), _MAP_STEP / scale)
-    cut_outs = (_cut_out(network, frame, iris) for iris in irises)
+    maps, step = maps_of(finder, shrink(frame, scale)), _MAP_STEP / scale
+    return Overview(irises_in(maps, step), maps[SCLERA], step)
+
+
+def find_eyes(mask: Network, frame: Array, finder: Network | None = None) -> list[CutOut]:
+    """With no finder the mask network searches too, which it does well in a close-up only."""
+    cut_outs = (_cut_out(mask, frame, iris) for iris in search(finder or mask, frame).irises)
     return [cut_out for cut_out in cut_outs if cut_out]
 
 
-def _irises(maps: Array, step: float) -> list[Iris]:
+def irises_in(maps: Array, step: float) -> list[Iris]:
     """The discs that have sclera beside them, those with most first, in units of `step`."""
     count, _, stats, centres = cv2.connectedComponentsWithStats((maps[IRIS] > 0.5).astype(np.uint8))
     found = []
     for (x, y), area in zip(centres[1:count], stats[1:count, cv2.CC_STAT_AREA], strict=True):
-        radius = np.sqrt(area / np.pi)
-        rows = slice(max(int(y - 1.5 * radius), 0), int(y + 1.5 * radius) + 1)
-        columns = slice(max(int(x - 2.5 * radius), 0), int(x + 2.5 * radius) + 1)
-        sclera = maps[SCLERA, rows, columns].sum()
-        if radius > 1.5 and sclera > 0.1 * area:
-            found.append((sclera, Iris(complex(x + 0.5, y + 0.5) * step, float(radius * step))))
+        radius = float(np.sqrt(area / np.pi))
+        iris = Iris(complex(x + 0.5, y + 0.5), radius)
+        sclera = maps[SCLERA][window_around(iris)].sum()
+        if radius > _LEAST_MAP_RADIUS and sclera > _LEAST_SCLERA * area:
+            found.append((sclera, iris.scaled(step)))
     found.sort(key=lambda entry: -entry[0])
-    return [iris for sclera, iris in found[:_MAX_EYES] if sclera > 0.25 * found[0][0]]
+    return [iris for sclera, iris in found[:_MAX_EYES] if sclera > _LEAST_SECOND_EYE * found[0][0]]
 
 
-def _cut_out(network: Network, frame: Array, rough: Iris) -> CutOut | None:
-    scale = IRIS_RADIUS / rough.radius
-    reach = complex(*CUT_SIZE) / 2 / scale
-    start, end = rough.centre - reach, rough.centre + reach
-    left, top = max(int(start.real), 0), max(int(start.imag), 0)
-    region = frame[top : int(end.imag) + 1, left : int(end.real) + 1]
+def window_around(iris: Iris) -> tuple[slice, slice]:
+    """The rows and columns that hold the whole eye."""
+    start, end = iris.centre - _REACH * iris.radius, iris.centre + _REACH * iris.radius
+    return (
+        slice(max(int(start.imag), 0), int(end.imag) + 1),
+        slice(max(int(start.real), 0), int(end.real) + 1),
+    )
+
+
+def _cut_out(mask: Network, frame: Array, rough: Iris) -> CutOut | None:
+    rows, columns = window_around(rough)
+    region = frame[rows, columns]
     if region.size == 0:
         return None
-    image = shrink(region, scale)
-    image = image[: image.shape[0] // 8 * 8, : image.shape[1] // 8 * 8]
-    if image.size == 0:
-        return None
-    maps = maps_of(network, shrink(image, 1 / _MASK_SHRINK))
-    irises = _irises(maps, _MAP_STEP * _MASK_SHRINK)
+    scale = 2 * _MASK_RADIUS / rough.radius
+    medium = shrink(region, scale)
+    maps = maps_of(mask, shrink(medium, 0.5))
+    irises = irises_in(maps, 2 * _MAP_STEP)
     if not irises:
         return None
-    sclera = cv2.resize(maps[SCLERA], None, fx=_MASK_SHRINK, fy=_MASK_SHRINK)
-    sclera = sclera[: image.shape[0] // 2, : image.shape[1] // 2]
-    return CutOut(image, (sclera > 0.5).astype(np.uint8), irises[0], irises[0].radius / scale)
+    sclera = cv2.resize(maps[SCLERA], None, fx=2 * _MAP_STEP, fy=2 * _MAP_STEP)
+    sclera = sclera[: medium.shape[0], : medium.shape[1]]
+    iris = fit_limbus(medium[..., 1], sclera, irises[0]).scaled(1 / scale)
+    frame_iris = Iris(iris.centre + complex(columns.start, rows.start), iris.radius)
+    return _at_one_size(region, sclera, iris, frame_iris)
+
+
+def _at_one_size(region: Array, sclera: Array, iris: Iris, frame_iris: Iris) -> CutOut | None:
+    """Scales the region by its iris, and trims it to the sclera."""
+    scale = IRIS_RADIUS / iris.radius
+    image = shrink(region, scale)
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    if not (height and width):
+        return None
+    inside = (cv2.resize(sclera, (width, height)) > 0.5).astype(np.uint8)
+    left, top, wide, high = cv2.boundingRect(inside)
+    margin = _MARGIN // 2
+    right, bottom = min(left + wide + margin, width), min(top + high + margin, height)
+    left, top = max(left - margin, 0), max(top - margin, 0)
+    return CutOut(
+        image[2 * top : 2 * bottom, 2 * left : 2 * right],
+        inside[top:bottom, left:right],
+        Iris(iris.centre * scale - 2 * complex(left, top), IRIS_RADIUS),
+        frame_iris,
+    )

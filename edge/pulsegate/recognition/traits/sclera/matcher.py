@@ -1,6 +1,8 @@
 """The vessels of the eye's white, from a colour frame in B, G, R order."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +11,25 @@ from pulsegate.errors import PoorSampleError
 from pulsegate.recognition.traits.matcher import Matcher
 from pulsegate.recognition.traits.sclera import TRAIT, quality
 from pulsegate.recognition.traits.sclera.bracket import Bracket, bracket
+from pulsegate.recognition.traits.sclera.exposure import exposure_error
 from pulsegate.recognition.traits.sclera.landmarks import find_landmarks
 from pulsegate.recognition.traits.sclera.locate import CutOut, find_eyes
+from pulsegate.recognition.traits.sclera.parts import brackets_of, parts_of
 from pulsegate.recognition.traits.sclera.vessels import vessel_map
 from pulsegate.recognition.traits.template import Template
+
+_COST_OF_TEN_TRIES = 1.25  # the rise in score that makes a stranger's match ten times rarer
+
+
+class _Extracted(NamedTuple):
+    bracket: Bracket
+    quality: float
+    hint: str
 
 
 class Sclera(Matcher[Array]):
     name = TRAIT.name
+    # The finder is not among these: it says only where to look, and the limbus fixes the cut-out.
     template_networks = ("sclera_mask", "sclera_vessels")
     fair_quality = 0.25
     looks = 2
@@ -24,7 +37,7 @@ class Sclera(Matcher[Array]):
     def extract(self, sample: Array) -> Template:
         """With two eyes in the frame the template holds both, and either may match."""
         eyes, hint = [], quality.NO_EYE
-        for eye in find_eyes(self.models["sclera_mask"], sample):
+        for eye in self.eyes_in(sample):
             try:
                 eyes.append(self._one_eye(eye))
             except PoorSampleError as refusal:
@@ -32,18 +45,29 @@ class Sclera(Matcher[Array]):
         if not eyes:
             raise PoorSampleError(hint)
         best = max(eyes, key=lambda eye: eye.quality)
-        parts = {name: np.concatenate([eye.parts[name] for eye in eyes]) for name in best.parts}
-        return Template(parts, best.quality, best.hint)
+        return Template(parts_of([eye.bracket for eye in eyes]), best.quality, best.hint)
 
     def compare(self, probe: Template, references: Sequence[Template]) -> Array:
-        mine = Bracket(probe)
-        return np.array([mine.score(Bracket(reference)) for reference in references])
+        mine = brackets_of(probe.parts)
+        return np.array([_best_pair(mine, brackets_of(each.parts)) for each in references])
 
-    def _one_eye(self, eye: CutOut) -> Template:
+    def eyes_in(self, frame: Array) -> list[CutOut]:
+        return find_eyes(self.models["sclera_mask"], frame, self.models["sclera_finder"])
+
+    def exposure_error(self, sample: Array) -> float | None:
+        return exposure_error(self.models["sclera_finder"], sample)
+
+    def _one_eye(self, eye: CutOut) -> _Extracted:
         view = quality.View.of(eye)
         view.check()
         vessels = vessel_map(self.models["sclera_vessels"], eye.image)
         places, descriptors = find_landmarks(eye, vessels)
         grade = quality.assess(eye, view, vessels, len(places))
-        parts = bracket(self.models["sclera_vessels"], eye, places, descriptors)
-        return Template(parts, grade, view.hint())
+        landmarks = bracket(self.models["sclera_vessels"], eye, places, descriptors)
+        return _Extracted(landmarks, grade, view.hint())
+
+
+def _best_pair(probe: Sequence[Bracket], reference: Sequence[Bracket]) -> float:
+    """Eye against eye, as the calibration is made, less what the further tries are worth."""
+    scores = [mine.score(theirs) for mine in probe for theirs in reference]
+    return max(max(scores) - _COST_OF_TEN_TRIES * math.log10(len(scores)), 0.0)

@@ -13,9 +13,19 @@ from pulsegate.recognition.traits.sclera.locate import CutOut
 NO_EYE = "look at the target, with the eye open"
 CLOSER, WIDER, TARGET = "come closer", "open the eye wider", "look at the target"
 GLARE, STILL = "take off glasses, or shade the light", "hold still, at the target's distance"
-_LEAST_LANDMARKS, _LEAST_VESSEL_PIXELS = 12, 30
-_MOST_BLANK = 0.55
-_SATURATED = 245
+SATURATED = 245  # grey levels
+
+# Each pair is the limit for a refusal, and then the limit for a hint. The units are View's.
+_LEAST_RADIUS, _FAIR_RADIUS = 40, 60  # At 10 to 15 cm, a Camera Module 3 gives 105 to 70.
+_LEAST_SCLERA, _FAIR_SCLERA = 0.3, 1.2
+_MOST_GLARE, _FAIR_GLARE = 0.8, 0.3
+_LEAST_SHARPNESS, _FAIR_SHARPNESS = 2.0, 3.5
+_FAIR_ASIDE = 1.1
+
+_LEAST_LANDMARKS = 12
+_LEAST_VESSEL_PIXELS, _AMPLE_VESSEL_PIXELS = 30, 1000
+_CLEAR_RIDGE, _FAINT_RIDGE = 0.03, 0.02  # in the vessel map, above its surroundings
+_MOST_BLANK = 0.55  # as a share of the sclera
 
 
 @dataclass(frozen=True)
@@ -48,10 +58,10 @@ class View:
     def check(self) -> None:
         """Refuses a hopeless view before any costly step."""
         for hopeless, hint in (
-            (self.radius < 40, CLOSER),
-            (self.sclera < 0.3, WIDER),
-            (self.glare > 0.8, GLARE),
-            (self.sharpness < 2, STILL),
+            (self.radius < _LEAST_RADIUS, CLOSER),
+            (self.sclera < _LEAST_SCLERA, WIDER),
+            (self.glare > _MOST_GLARE, GLARE),
+            (self.sharpness < _LEAST_SHARPNESS, STILL),
         ):
             if hopeless:
                 raise PoorSampleError(hint)
@@ -59,11 +69,11 @@ class View:
     def hint(self) -> str:
         """The likeliest reason for seeing few vessels."""
         for flawed, hint in (
-            (self.glare > 0.3, GLARE),
-            (self.radius < 90, CLOSER),
-            (self.sharpness < 3.5, STILL),
-            (self.sclera < 1.2, WIDER),
-            (self.aside > 1.1, TARGET),
+            (self.glare > _FAIR_GLARE, GLARE),
+            (self.radius < _FAIR_RADIUS, CLOSER),
+            (self.sharpness < _FAIR_SHARPNESS, STILL),
+            (self.sclera < _FAIR_SCLERA, WIDER),
+            (self.aside > _FAIR_ASIDE, TARGET),
         ):
             if flawed:
                 return hint
@@ -72,7 +82,7 @@ class View:
 
 def saturated(eye: CutOut) -> Array:
     """For each pixel of the sclera, which of blue, green and red are saturated."""
-    return np.asarray(eye.image[::2, ::2][eye.sclera > 0] >= _SATURATED)
+    return np.asarray(eye.image[::2, ::2][eye.sclera > 0] >= SATURATED)
 
 
 def assess(eye: CutOut, view: View, vessels: Array, landmarks: int) -> float:
@@ -80,13 +90,13 @@ def assess(eye: CutOut, view: View, vessels: Array, landmarks: int) -> float:
     smooth = cv2.GaussianBlur(vessels, (0, 0), 1.0)
     deep_inside = cv2.erode(eye.sclera, np.ones((11, 11), np.uint8))
     ridge = (smooth - cv2.blur(smooth, (7, 7))) * deep_inside
-    vessel_pixels = np.count_nonzero(ridge > 0.03)
+    vessel_pixels = np.count_nonzero(ridge > _CLEAR_RIDGE)
     # A living sclera has fine vessels all over, wherever glare does not hide them.
-    near_vessel = cv2.dilate((ridge > 0.02).astype(np.uint8), np.ones((7, 7), np.uint8))
+    near_vessel = cv2.dilate((ridge > _FAINT_RIDGE).astype(np.uint8), np.ones((7, 7), np.uint8))
     green = cv2.resize(eye.image[..., 1], vessels.shape[::-1], interpolation=cv2.INTER_AREA)
-    lit = cv2.dilate(green, np.ones((5, 5), np.uint8)) < _SATURATED
+    lit = cv2.dilate(green, np.ones((5, 5), np.uint8)) < SATURATED
     blank = np.count_nonzero(deep_inside[lit & (near_vessel == 0)])
     too_few = landmarks < _LEAST_LANDMARKS or vessel_pixels < _LEAST_VESSEL_PIXELS
     if too_few or blank > _MOST_BLANK * np.count_nonzero(deep_inside):
         raise PoorSampleError(view.hint())
-    return float(1 - np.exp(-vessel_pixels / 1000))
+    return float(1 - np.exp(-vessel_pixels / _AMPLE_VESSEL_PIXELS))
