@@ -1,8 +1,9 @@
-"""Writes a private file whole or not at all, and onto the disk."""
+"""Writes a private file whole or not at all, and onto the disk; locks files between processes."""
 
+import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import mkstemp
 from typing import BinaryIO
@@ -34,3 +35,15 @@ def move(source: Path, target: Path) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def locked(path: Path, wait: bool = True) -> ExitStack:
+    """Locks a file or folder until the result is closed or the process dies.
+
+    Without `wait`, it raises BlockingIOError if someone else holds the lock.
+    """
+    with ExitStack() as stack:
+        handle = os.open(path, os.O_RDONLY)
+        stack.callback(os.close, handle)
+        fcntl.flock(handle, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return stack.pop_all()

@@ -17,6 +17,22 @@ class StoreError(PulsegateError):
     """The database or its key cannot be used."""
 
 
+class DamagedStoreError(StoreError):
+    """A page of the database cannot be read."""
+
+    def __init__(self, path: object, finding: str) -> None:
+        super().__init__(
+            f"cannot use the database {path}: {finding}; it is damaged, so restore a backup"
+        )
+
+
+class UnsoundBackupError(StoreError):
+    """A backup could not be restored."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(f"the backup did not read back, and was not kept: {finding}")
+
+
 class TamperedLogError(StoreError):
     """The log is not as it was written."""
 

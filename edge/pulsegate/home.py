@@ -1,15 +1,20 @@
-"""The folder that holds one door's settings, key and database."""
+"""The folder that holds one door's settings, key and database. It is whole or it is refused."""
 
-import shutil
+import hmac
+from contextlib import suppress
 from pathlib import Path
 
 from pulsegate.clock import Clock, SystemClock
+from pulsegate.durable import locked, move, write_whole
 from pulsegate.errors import StoreError
+from pulsegate.events import CONTROLLER, Kind
 from pulsegate.files.text import read_text
 from pulsegate.settings import TEMPLATE, read_settings
 from pulsegate.store.database import Store
 
 SETTINGS, KEY, DATABASE = "settings.toml", "key", "pulsegate.db"
+DATABASE_COMPANIONS = (f"{DATABASE}-wal", f"{DATABASE}-shm")
+_INCOMING = ".pulsegate-incoming"
 
 
 class Home:
@@ -18,10 +23,13 @@ class Home:
         self.socket = folder / "control.sock"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not (folder / SETTINGS).exists():
-                shutil.copyfile(TEMPLATE, folder / SETTINGS)
+            finish_replacing(folder)
+            if not any((folder / part).exists() for part in (SETTINGS, KEY, DATABASE)):
+                write_whole(folder / SETTINGS, TEMPLATE.read_bytes())
         except OSError as error:
             raise StoreError(f"cannot use {folder} as the home: {error.strerror}") from error
+        if not (folder / SETTINGS).exists():
+            raise self._lost_settings("missing")
         self.settings = read_settings(folder / SETTINGS)
         self.clock = clock or SystemClock(self.settings.clock.battery_rtc)
 
@@ -30,5 +38,61 @@ class Home:
         name = self.settings.mqtt.ca_file
         return read_text(self.folder / name) if name else ""
 
-    def open_store(self) -> Store:
-        return Store(self.folder / DATABASE, self.folder / KEY, self.clock)
+    def open_store(self, simulated: bool = False) -> Store:
+        """With `simulated`, every event that it logs is marked so."""
+        store = Store(self.folder / DATABASE, self.folder / KEY, self.clock)
+        store.audit.simulated = simulated
+        try:
+            self._note_settings(store)
+        except BaseException:
+            store.close()
+            raise
+        return store
+
+    def check_parts(self) -> None:
+        """A running controller would not otherwise notice, and could not start again."""
+        for part in (SETTINGS, KEY, DATABASE):
+            if not (self.folder / part).exists():
+                raise StoreError(f"{self.folder / part} is missing; put it back")
+
+    def _note_settings(self, store: Store) -> None:
+        """A change is logged. A file that a power cut has emptied must not mean the defaults."""
+        chosen = self.settings.model_dump_json(exclude_defaults=True).encode()
+        digest = hmac.digest(store.sealer.derive("settings"), chosen, "sha256").hex()
+        if chosen == b"{}":
+            digest = ""
+        noted = store.door.read().settings_digest
+        if digest == noted:
+            return
+        if noted and not (self.folder / SETTINGS).read_bytes().strip():
+            raise self._lost_settings("empty")
+        # A full disk must not keep the home from opening.
+        with suppress(StoreError), store.transaction():
+            store.door.update(settings_digest=digest)
+            if noted is not None:
+                store.log(Kind.SETTINGS_CHANGED, None, CONTROLLER)
+
+    def _lost_settings(self, state: str) -> StoreError:
+        return StoreError(
+            f"{self.folder / SETTINGS} is {state}; put it back, restore a backup,"
+            f" or start from a copy of {TEMPLATE}"
+        )
+
+
+def replace_files(folder: Path, replacement: Path) -> None:
+    """Puts the files of `replacement` in a home. After a crash it has all of them, or none."""
+    move(replacement, folder / _INCOMING)
+    finish_replacing(folder)
+
+
+def finish_replacing(folder: Path) -> None:
+    incoming = folder / _INCOMING
+    if not incoming.exists():
+        return
+    with locked(folder), suppress(FileNotFoundError):  # Another process may have finished it.
+        if (incoming / DATABASE).exists():
+            for companion in DATABASE_COMPANIONS:
+                (folder / companion).unlink(missing_ok=True)
+        for file in list(incoming.iterdir()):
+            move(file, folder / file.name)
+        incoming.rmdir()

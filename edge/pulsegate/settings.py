@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from pulsegate.errors import InputError
 from pulsegate.files.text import read_text
 from pulsegate.recognition.fusion.modes import MODE_TRAITS, ModeName
+from pulsegate.recognition.traits.catalogue import HEART, TRAITS
+from pulsegate.recognition.traits.trait import Sensor
 from pulsegate.validation import validated
 
 TEMPLATE = Path(__file__).with_name("settings.toml")
@@ -19,7 +21,6 @@ TEMPLATE = Path(__file__).with_name("settings.toml")
 # and the RTC, and 14 and 15 the reader's UART.
 _HIGH_AT_BOOT = range(4, 9)
 _LOW_AT_BOOT = (*range(9, 14), *range(16, 28))
-_FACE_CM = 50
 
 
 class _Section(BaseModel):
@@ -115,6 +116,7 @@ class ClockSettings(_Section):
 class RetentionSettings(_Section):
     log_days: int = Field(default=365, ge=0, le=36_500)
     unused_days: int = Field(default=730, ge=0, le=36_500)
+    erase_unused: bool = False
 
 
 class BackupSettings(_Section):
@@ -172,8 +174,10 @@ class OsdpSettings(_Section):
     key: str = Field(default="", pattern=r"^([0-9a-fA-F]{32})?$")
     card_bits: Literal[26, 34] = 26
 
-    def carries(self, card: int | None) -> bool:
-        return card is not None and card < 2 ** (self.card_bits - 2)
+    @property
+    def card_limit(self) -> int:
+        """Two of a card's bits are parity."""
+        return 1 << (self.card_bits - 2)
 
     @model_validator(mode="after")
     def _has_a_key_of_its_own(self) -> Self:
@@ -206,15 +210,24 @@ class Settings(_Section):
     @property
     def traits(self) -> tuple[str, ...]:
         """Those that this door takes. With the gate off there is no ECG front end."""
-        return tuple(each for each in MODE_TRAITS[self.mode] if self.liveness_gate or each != "ecg")
+        return tuple(each for each in MODE_TRAITS[self.mode] if self.liveness_gate or each != HEART)
 
     @property
     def cameras(self) -> dict[str, CameraSettings]:
         """By trait."""
-        focus = self.camera.focus_cm if "focus_cm" in self.camera.model_fields_set else _FACE_CM
-        for_faces = self.camera.model_copy(update={"focus_cm": focus})
-        every = {"sclera": self.camera, "face": for_faces, "iris": self.iris_camera}
-        return {trait: camera for trait, camera in every.items() if trait in self.traits}
+        fitted = {Sensor.CAMERA: self.camera, Sensor.INFRARED_CAMERA: self.iris_camera}
+        cameras = {}
+        for trait in (TRAITS[name] for name in self.traits if TRAITS[name].uses_camera):
+            camera = fitted[trait.sensor]
+            if trait.focus_cm and "focus_cm" not in camera.model_fields_set:
+                camera = camera.model_copy(update={"focus_cm": trait.focus_cm})
+            cameras[trait.name] = camera
+        return cameras
+
+    @property
+    def has_lock(self) -> bool:
+        """Whether a grant can open anything, by a pin or through an access panel."""
+        return self.lock.kind != "none" or bool(self.osdp.port)
 
     @property
     def pins(self) -> dict[str, int]:

@@ -1,1 +1,1 @@
-"""Who may pass, and what the door does: events and a time in, actions out, no IO."""
+"""Who may pass. The policy and the door are pure; admission reads the store and applies effects."""

@@ -7,7 +7,9 @@ release is wired past the software, and a cut wire must not open the door.
 
 import math
 from dataclasses import dataclass
-from enum import StrEnum
+
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.events import EventKind
 
 _RELOCK_AFTER_OPENING = 1.0  # seconds
 _GRACE = 1.0  # for an exit switch that comes late, or a latch that falls late
@@ -22,7 +24,7 @@ class Inputs:
     tamper: bool = False
 
 
-class Notice(StrEnum):
+class Notice(EventKind):
     OPENED = "door opened"
     CLOSED = "door closed"
     EXIT = "exit"
@@ -35,7 +37,12 @@ class Notice(StrEnum):
     TAMPER_OVER = "tamper input normal"
 
 
-ALARMS = {Notice.FORCED, Notice.HELD, Notice.FIRE, Notice.TAMPER}
+ALARMS = {
+    Notice.FORCED: AlarmKind.FORCED_OPEN,
+    Notice.HELD: AlarmKind.HELD_OPEN,
+    Notice.FIRE: AlarmKind.FIRE,
+    Notice.TAMPER: AlarmKind.TAMPER,
+}
 _ON_CHANGE = {  # what to say when each comes on, and goes off
     "opened": (Notice.OPENED, Notice.CLOSED),
     "exit": (Notice.EXIT, None),

@@ -1,13 +1,11 @@
 """The terms on which one person may pass."""
 
 import json
-from collections.abc import Collection, Container
-from datetime import date, datetime
+from collections.abc import Collection
+from datetime import date
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
-
-from pulsegate.access.schedule import Schedule
 
 Label = Annotated[
     str,
@@ -31,7 +29,7 @@ class Terms(BaseModel):
     @model_validator(mode="after")
     def _dates_are_in_order(self) -> Self:
         if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
-            raise ValueError("valid_until is before valid_from")
+            raise ValueError("the last day is before the first day")
         return self
 
     def is_in(self, groups: Collection[str]) -> bool:
@@ -46,21 +44,3 @@ class Terms(BaseModel):
             for name, value in self.model_dump(mode="json").items()
             if getattr(self, name) != getattr(before, name)
         )
-
-    def refusal(
-        self, local: datetime | None, schedule: Schedule | None, holidays: Container[date]
-    ) -> str | None:
-        """Why they may not pass now. `local` is None when the clock is not to be trusted."""
-        if self.suspended:
-            return "access is suspended"
-        if not (self.schedule or self.valid_from or self.valid_until):
-            return None
-        if local is None:
-            return "the door's clock is not set"
-        if self.valid_from and local.date() < self.valid_from:
-            return "access has not started yet"
-        if self.valid_until and local.date() > self.valid_until:
-            return "access has expired"
-        if self.schedule and not (schedule and schedule.allows(local, holidays)):
-            return "outside the permitted hours"
-        return None

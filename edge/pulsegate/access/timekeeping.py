@@ -1,4 +1,4 @@
-"""When the date can be trusted, and when it has jumped."""
+"""When the date can be trusted, when it has jumped, and how much time has really passed."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -34,6 +34,7 @@ class Time:
     moment: Moment
     witness: Witness | None
     jumped: bool = False  # stays until an administrator confirms the date
+    passed: float = 0  # the latest date that a trusted clock has reached, in seconds since 1970
 
     @property
     def trusted(self) -> bool:
@@ -41,7 +42,7 @@ class Time:
 
     @property
     def steady(self) -> bool:
-        """Whether anything may be deleted for its age."""
+        """Whether the date is trusted and has run on without a jump."""
         return self.trusted and not self.jumped
 
     @property
@@ -70,7 +71,35 @@ def tell_time(now: Moment, witness: Witness | None, last: Time | None) -> Time:
 
 def vouched(now: Moment, witness: Witness | None, last: Time | None) -> Time:
     if not last or not witness:
-        return Time(now, witness, bool(last and last.jumped))
+        return Time(now, witness, last.jumped, last.passed) if last else _first(now, witness)
     ahead = now.wall - last.moment.wall - now.since(last.moment)
     allowed = _DRIFT if now.same_boot(last.moment) else _SWITCHED_OFF
-    return Time(now, witness, last.jumped or not -_DRIFT <= ahead <= allowed)
+    jumped = last.jumped or not -_DRIFT <= ahead <= allowed
+    return Time(now, witness, jumped, max(last.passed, now.wall))
+
+
+def _first(now: Moment, witness: Witness | None) -> Time:
+    return Time(now, witness, passed=now.wall if witness else 0)
+
+
+@dataclass(frozen=True)
+class Stopwatch:
+    """It counts the seconds that have really passed, which no change of the date can add to."""
+
+    moment: Moment
+    is_dated: bool  # whether NTP or an RTC vouched for the moment's date
+    elapsed: float
+
+    @classmethod
+    def started(cls, now: Time, elapsed: float = 0) -> "Stopwatch":
+        return cls(now.moment, now.witness in (Witness.NTP, Witness.RTC), elapsed)
+
+    def at(self, now: Time) -> "Stopwatch":
+        later = Stopwatch.started(now)
+        passed = now.moment.since(self.moment)
+        if not now.moment.same_boot(self.moment):
+            by_date = max(now.moment.wall - self.moment.wall, 0)
+            is_believable = self.is_dated and later.is_dated and by_date <= passed + _SWITCHED_OFF
+            # The uptime alone would mislead if the home had moved to a machine that was running.
+            passed = by_date if is_believable else min(passed, by_date)
+        return replace(later, elapsed=self.elapsed + passed)

@@ -5,8 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from pulsegate.cli.common import json_option, say, store
-from pulsegate.sources import COMMAND_LINE
+from pulsegate.cli.common import json_option, origin, say, store
 
 
 @click.command()
@@ -16,16 +15,16 @@ from pulsegate.sources import COMMAND_LINE
 @json_option
 def token(name: str | None, scope: tuple[str, ...], revoke: bool) -> None:
     """List the API's tokens, or create or revoke the one called NAME."""
-    from pulsegate.operations import tokens
+    from pulsegate.admin import tokens
 
     if revoke:
-        tokens.revoke_token(store(), name or "", COMMAND_LINE)
+        tokens.revoke_token(store(), name or "", origin())
         say({"revoked": name}, f"revoked {name}")
     elif name is not None:
-        secret = tokens.create_token(store(), name, scope, COMMAND_LINE)
+        secret = tokens.create_token(store(), name, scope, origin())
         say({"name": name, "token": secret}, secret)
     else:
-        held = tokens.all_tokens(store())
+        held = store().tokens.all()
         lines = [f"{each.name}\t{' '.join(each.scopes)}" for each in held]
         say([asdict(each) for each in held], "\n".join(lines) or "there are no tokens")
 

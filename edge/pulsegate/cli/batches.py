@@ -13,14 +13,17 @@ from pulsegate.cli.common import (
     ecg_options,
     json_option,
     mode_option,
+    origin,
+    pipeline,
     progress,
     reader_options,
-    recogniser,
     say,
+    store,
     tell,
 )
 from pulsegate.errors import InputError
-from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
+from pulsegate.events import FILES
+from pulsegate.recognition.traits.catalogue import TRAITS
 
 _out_option = click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
 _RESULTS = ("granted", "person", "reason")
@@ -33,14 +36,16 @@ _RESULTS = ("granted", "person", "reason")
 @reader_options
 @json_option
 def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
-    """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg (or face,iris)."""
+    """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg (or face,iris).
+
+    A column pin may give the claimed person's PIN.
+    """
+    from pulsegate.access.decision import Outcome
     from pulsegate.files.samples import SampleReader
     from pulsegate.files.tables import read_table, write_table
-    from pulsegate.operations.decision import Outcome
-    from pulsegate.operations.replay import Replay
+    from pulsegate.trials.batch import Batch, BatchEvent
 
-    engine = recogniser(mode)
-    player = Replay(engine, SampleReader(**reading), trials.parent)
+    player = Batch(store(), pipeline(mode), SampleReader(**reading), trials.parent)
     rows = read_table(trials, player.columns)
     kept = [column for column in rows[0] if column not in _RESULTS]
     outcomes: Counter[str] = Counter()
@@ -57,13 +62,13 @@ def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
 
     write_table(out, [*kept, *_RESULTS], results())
     summary = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
-    engine.store.log("replay", None, "files", summary)
+    store().log(BatchEvent.REPLAY, None, origin(FILES.source), summary)
     _report_unusable(faults, len(rows), "trials")
     say({"attempts": len(rows), "outcomes": outcomes, "out": str(out)}, summary)
 
 
 @click.command()
-@click.argument("trait", type=click.Choice(list(SAMPLE_NAMES)))
+@click.argument("trait", type=click.Choice(list(TRAITS)))
 @click.argument(
     "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )

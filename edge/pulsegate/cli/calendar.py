@@ -4,9 +4,8 @@ from datetime import datetime
 
 import click
 
-from pulsegate.cli.common import home, json_option, say, store
+from pulsegate.cli.common import home, json_option, origin, say, store
 from pulsegate.errors import InputError
-from pulsegate.sources import COMMAND_LINE
 
 _remove_option = click.option("--remove", is_flag=True)
 
@@ -18,12 +17,13 @@ _remove_option = click.option("--remove", is_flag=True)
 @json_option
 def schedule(name: str | None, hours: str | None, remove: bool) -> None:
     """List the schedules, or set one: schedule Office "mon-fri 08:00-18:00; sat 09:00-13:00"."""
-    calendar = store().calendar
+    from pulsegate.people.schedules import remove_schedule, set_schedule
+
     if remove:
-        calendar.remove_schedule(name or "", COMMAND_LINE)
+        remove_schedule(store(), name or "", origin())
     elif name is not None:
-        calendar.set_schedule(name, hours or "", COMMAND_LINE)
-    schedules = calendar.schedules()
+        set_schedule(store(), name, hours or "", origin())
+    schedules = store().calendar.schedules()
     say(schedules, "\n".join(map("\t".join, schedules.items())) or "there are no schedules")
 
 
@@ -33,13 +33,14 @@ def schedule(name: str | None, hours: str | None, remove: bool) -> None:
 @json_option
 def holiday(dates: tuple[str, ...], remove: bool) -> None:
     """List the holidays, after adding or removing any DATES."""
-    from pulsegate.operations.people import parse_date
+    from pulsegate.people.schedules import add_holiday, remove_holiday
+    from pulsegate.people.terms import parse_date
 
     held = store()
-    change = held.calendar.remove_holiday if remove else held.calendar.add_holiday
+    change = remove_holiday if remove else add_holiday
     with held.transaction():
         for day in map(parse_date, dates):
-            change(day, COMMAND_LINE)
+            change(held, day, origin())
     days = list(map(str, held.calendar.holidays()))
     say(days, "\n".join(days) or "there are no holidays")
 
@@ -50,18 +51,20 @@ def holiday(dates: tuple[str, ...], remove: bool) -> None:
 @json_option
 def clock(action: str | None, time: str | None) -> None:
     """Show the door's time, set it (clock set "2027-03-01 14:30"), or confirm that it is right."""
-    from pulsegate.operations.switches import parse_time, set_clock
+    from pulsegate.admin.clock import confirm_clock, parse_time, set_clock
 
     held, zone = store(), home().settings.clock.tzinfo
     if (action == "set") != (time is not None):
         raise InputError("`clock set` takes the local time, and `clock confirm` takes none")
-    if action:
-        set_clock(held, parse_time(time, zone) if time is not None else None, COMMAND_LINE)
+    if time is not None:
+        set_clock(held, parse_time(time, zone), origin())
+    elif action:
+        confirm_clock(held, origin())
     now = held.time.now()
     local: datetime = now.utc.astimezone(zone)
     text = f"{local:%Y-%m-%d %H:%M:%S %Z}, " + (
         f"from {now.witness}" if now.witness else "not trusted"
     )
     if now.jumped:
-        text += "; it has jumped, so nothing expires until `pulsegate clock confirm`"
+        text += "; it has jumped; if it is right, run `pulsegate clock confirm`"
     say({"time": local.isoformat(), "time_from": now.witness, "time_jumped": now.jumped}, text)

@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from pulsegate.errors import PulsegateError
-from pulsegate.recognition.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
+from pulsegate.events import Origin, unix_user
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
+from pulsegate.recognition.traits.catalogue import TRAITS
 
 if TYPE_CHECKING:
     from pulsegate.home import Home
-    from pulsegate.operations.recogniser import Recogniser
+    from pulsegate.recognition.pipeline import Pipeline
+    from pulsegate.settings import Settings
     from pulsegate.store.database import Store
+    from pulsegate.store.records import Person
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -61,15 +65,34 @@ def reader_options(command: F) -> F:
 
 def sample_options(command: F) -> F:
     """Files of each trait, passed under the trait's name."""
-    for trait, name in reversed(SAMPLE_NAMES.items()):
-        what = "An ECG file." if trait == "ecg" else f"An image of the {name}."
-        command = click.option(f"--{name}", trait, type=FILE, multiple=True, help=what)(command)
-    return mode_option(reader_options(json_option(command)))
+    for trait in reversed(TRAITS.values()):
+        names = (f"--{trait.option}", trait.name)
+        command = click.option(*names, type=FILE, multiple=True, help=f"{trait.sample}.")(command)
+    return reader_options(json_option(command))
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("json"))
 
 
 def say(data: object, text: str) -> None:
     """One result on standard output."""
-    click.echo(json.dumps(data) if click.get_current_context().meta.get("json") else text)
+    click.echo(json.dumps(data) if wants_json() else text)
+
+
+def say_each(items: Iterable[tuple[object, str]], if_none: str) -> None:
+    """A list of any length, as data and as lines. It is written as it comes."""
+    as_json, count = wants_json(), 0
+    for count, (data, text) in enumerate(items, 1):
+        if as_json:
+            sys.stdout.write(("[" if count == 1 else ", ") + json.dumps(data))
+        else:
+            sys.stdout.write(f"{text}\n")
+    if not count:
+        say([], if_none)
+    elif as_json:
+        sys.stdout.write("]\n")
+    sys.stdout.flush()
 
 
 def tell(text: str) -> None:
@@ -84,6 +107,10 @@ def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterabl
     return tqdm(items, what, total, leave=False, disable=None, delay=0.5)
 
 
+def origin(source: str = "command line") -> Origin:
+    return Origin(source, unix_user())
+
+
 def home_folder() -> Path:
     return Path(click.get_current_context().find_root().params["home"]).expanduser()
 
@@ -95,17 +122,34 @@ def home() -> "Home":
 
 
 def store() -> "Store":
-    return click.get_current_context().with_resource(closing(home().open_store()))
+    """It is opened once for a command."""
+    from pulsegate.people.import_queue import finish_interrupted_import
+
+    context = click.get_current_context()
+    if "store" not in context.meta:
+        context.meta["store"] = context.find_root().with_resource(closing(home().open_store()))
+        finish_interrupted_import(context.meta["store"])
+    opened: Store = context.meta["store"]
+    return opened
 
 
-def recogniser(mode: str | None = None) -> "Recogniser":
-    from pulsegate.operations.recogniser import Recogniser
-    from pulsegate.recognition.models import Models
+def person(text: str) -> "Person":
+    """By name, badge or id."""
+    from pulsegate.people.identity import find_person
 
-    settings = home().settings
-    return Recogniser(
-        Models(), settings.model_copy(update={"mode": mode or settings.mode}), store()
-    )
+    return find_person(store(), text)
+
+
+def settings(mode: str | None = None) -> "Settings":
+    own = home().settings
+    return own.model_copy(update={"mode": mode or own.mode})
+
+
+def pipeline(mode: str | None = None, models: Path | None = None) -> "Pipeline":
+    from pulsegate.recognition.models import SHIPPED, Models
+    from pulsegate.recognition.pipeline import Pipeline
+
+    return Pipeline(Models(models or SHIPPED), settings(mode))
 
 
 def run_commands(group: click.Group) -> None:

@@ -1,64 +1,65 @@
 """How a command gets at the devices: through the running controller, or by taking them itself."""
 
-import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from pulsegate.cli.common import home, tell
+from pulsegate.cli.common import home, origin, tell
 from pulsegate.errors import InputError
 
 if TYPE_CHECKING:
-    from pulsegate.controller.service import Controller
+    from pulsegate.controller.assembly import Controller
+    from pulsegate.controller.jobs import Job
     from pulsegate.home import Home
 
+_POLL_SECONDS = 0.05
 
-def ask_controller(**request: Any) -> dict[str, Any] | None:
+
+def ask_controller(**asked: Any) -> dict[str, Any] | None:
     """None if none is running."""
-    from pulsegate.controller.requests import Request, ask_service
+    from pulsegate.controller.client import Command, ask_service
 
-    return ask_service(home().socket, Request(**request), tell)
+    return ask_service(home().socket, Command(origin=origin(), **asked), tell)
 
 
-def on_sensors(mode: str | None = None, **request: Any) -> dict[str, Any]:
+def on_sensors(mode: str | None = None, **asked: Any) -> dict[str, Any]:
     if mode and mode != home().settings.mode:
         raise InputError("the sensors serve the mode in the settings; --mode is for files")
-    if (result := ask_controller(**request)) is not None:
+    if (result := ask_controller(**asked)) is not None:
         return result
-    from pulsegate.controller.requests import Request
-    from pulsegate.controller.server import answer
+    from pulsegate.controller.client import Command
 
     with real_controller(home()) as controller:
-        if request["action"] != "unlock":
+        from pulsegate.controller.server import answer
+
+        def do_here(job: "Job") -> None:
             controller.sensors.check()
-        result = answer(controller, Request(**request), tell)
-        controller.lock.wait_until_locked()
+            job.guide.prompt = lambda prompt: tell(prompt.text)
+            controller.loop.do(job)
+
+        result = answer(controller, Command(origin=origin(), **asked), do_here)
+        while controller.lock.released and not controller.stopping.is_set():
+            controller.stopping.wait(_POLL_SECONDS)
     return result
 
 
 @contextmanager
 def real_controller(door: "Home") -> Iterator["Controller"]:
+    from pulsegate.controller.client import sole_controller
     from pulsegate.controller.relock_guard import guarded
-    from pulsegate.controller.requests import sole_controller
+    from pulsegate.controller.signals import stop_on_signals
     from pulsegate.devices.lock import gpio_module
 
-    stop_on_signals()
     lock = door.settings.lock
     with ExitStack() as stack:
+        stopping = stack.enter_context(stop_on_signals())
         stack.enter_context(sole_controller(door.folder))
         gpio = gpio_module() if door.settings.pins else None
         if lock.kind != "none":
             stack.enter_context(guarded(lock.pin, lock.released_when))
         # Importing takes seconds on a Pi, so it comes after all that can fail quickly.
-        from pulsegate.controller.assembly import open_controller
+        from pulsegate.controller.assembly import Hardware, open_controller
         from pulsegate.devices.cameras import open_picamera2
 
-        yield stack.enter_context(open_controller(door, gpio, open_picamera2))
-
-
-def stop_on_signals() -> None:
-    """A pin keeps its level when the process dies, so these must unwind and lock."""
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
-        signal.signal(number, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+        hardware = Hardware(door.settings, gpio, open_picamera2)
+        yield stack.enter_context(open_controller(door, hardware, stopping))

@@ -5,16 +5,15 @@ from typing import Any
 
 import click
 
-from pulsegate.cli.common import home, json_option, say, store
+from pulsegate.cli.common import home, json_option, origin, say, store
 from pulsegate.cli.devices import ask_controller, on_sensors
-from pulsegate.sources import COMMAND_LINE
 
 
 @click.command()
 @json_option
 def status() -> None:
     """Show the state of the door, its sensors and its clock."""
-    from pulsegate.operations.status import stored_status
+    from pulsegate.admin.status import stored_status
 
     live = ask_controller(action="status") or {"running": False}
     state = stored_status(store(), home().settings) | live
@@ -35,9 +34,9 @@ def unlock() -> None:
 @json_option
 def lockdown(state: str) -> None:
     """Let nobody in, or end that. Leaving is not affected."""
-    from pulsegate.operations.switches import set_lockdown
+    from pulsegate.access.switches import set_lockdown
 
-    set_lockdown(store(), state == "on", COMMAND_LINE)
+    set_lockdown(store(), state == "on", origin())
     say({"lockdown": state == "on"}, f"lockdown is {state}")
 
 
@@ -48,10 +47,11 @@ def alarms(clear: tuple[int, ...]) -> None:
     """List the alarms that stand, after clearing any that are named."""
     held = store()
     for number in clear:
-        held.alarms.clear(number, COMMAND_LINE)
-    standing = [asdict(alarm) for alarm in held.alarms.standing()]
-    lines = ["\t".join(str(value or "-") for value in alarm.values()) for alarm in standing]
-    say(standing, "\n".join(lines) or "no alarm is standing")
+        held.alarms.clear(number, origin())
+    standing = held.alarms.standing()
+    cells = ((each.id, each.at, each.kind, each.person, each.door) for each in standing)
+    lines = ["\t".join(str(cell or "-") for cell in row) for row in cells]
+    say([asdict(each) for each in standing], "\n".join(lines) or "no alarm is standing")
 
 
 def _words(value: Any) -> str:
@@ -59,10 +59,6 @@ def _words(value: Any) -> str:
         return "; ".join(f"{name} {each}" for name, each in value.items() if each) or "none"
     if isinstance(value, list):
         return "".join(f"\n  {_words(each)}" for each in value) or "none"
-    return (
-        ("yes" if value else "no")
-        if isinstance(value, bool)
-        else "-"
-        if value is None
-        else str(value)
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value is None else str(value)

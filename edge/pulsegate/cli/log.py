@@ -1,17 +1,20 @@
 """The command that reads the audit log."""
 
-from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from pulsegate.cli.common import FILE, home, json_option, say, store
-from pulsegate.sources import COMMAND_LINE
+from pulsegate.cli import common
+from pulsegate.cli.common import FILE, json_option, origin, say, say_each, settings, store
+
+if TYPE_CHECKING:
+    from pulsegate.store.records import Event
 
 
 @click.command()
 @click.option("--last", type=click.IntRange(1, 10**9), default=50, help="How many events (50).")
-@click.option("--search", "text", default="", help="Whole words of an event, or part of a name.")
+@click.option("--search", "text", default="", help="Whole words, parts of a name, or a badge.")
 @click.option("--kind", default="", help="Such as granted or alarm.")
 @click.option("--person", metavar="NAME")
 @click.option("--since", default="", metavar="DATE")
@@ -19,28 +22,29 @@ from pulsegate.sources import COMMAND_LINE
 @click.option("--out", type=FILE, help="Write every event that is found as CSV.")
 @click.option("--verify", is_flag=True, help="Check that no event was altered, added or removed.")
 @json_option
-def log(
-    last: int, person: str | None, out: Path | None, verify: bool, text: str, kind: str, **days: str
-) -> None:
+def log(last: int, person: str | None, out: Path | None, verify: bool, **filters: str) -> None:
     """Show the latest events."""
+    from pulsegate.admin import log_search
     from pulsegate.files.tables import write_table
-    from pulsegate.operations import events
 
-    held = store()
+    audit = store().audit
     if verify:
-        count = held.audit.chain.verify()
-        return say({"intact": True, "events": count}, f"the log is intact: {count} events")
-    who = held.person(person).id if person else ""
-    zone = home().settings.clock.tzinfo
-    search = events.search_for(zone, text, kind, who, days["since"], days["until"])
+        count = audit.chain.verify()
+        say({"intact": True, "events": count}, f"the log is intact: {count} events")
+        return
+    who = common.person(person).id if person else ""
+    search = log_search.search_for(settings().clock.tzinfo, person=who, before=None, **filters)
     if out:
-        write_table(out, events.COLUMNS, events.rows(held.audit.find_all(search)))
-        held.log("log exported", None, COMMAND_LINE)
-        return say({"out": str(out)}, f"wrote {out}")
-    found = held.audit.find(search, last)[::-1]
-    lines = (
-        "\t".join(value or "-" for value in (e.at, e.kind, e.person, e.source, e.detail))
-        + (f"\t{e.door}" if e.door else "")
-        for e in found
+        write_table(out, log_search.COLUMNS, log_search.rows(audit.find_all(search)))
+        store().log(log_search.LogEvent.EXPORTED, None, origin())
+        say({"out": str(out)}, f"wrote {out}")
+        return
+    say_each(
+        ((vars(each), _line(each)) for each in audit.latest(last, search)), "no event was found"
     )
-    return say([asdict(event) for event in found], "\n".join(lines) or "no event was found")
+
+
+def _line(event: "Event") -> str:
+    cells = [event.at, event.kind, event.person, event.source, event.detail]
+    notes = [event.door, event.actor and f"by {event.actor}", event.simulated and "simulated"]
+    return "\t".join([*(cell or "-" for cell in cells), *(str(note) for note in notes if note)])

@@ -1,24 +1,29 @@
 """Commands for the roster."""
 
 import json
-from pathlib import Path
+import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from pulsegate.cli.common import FILE, json_option, say, store
-from pulsegate.sources import COMMAND_LINE
+from pulsegate.cli.common import json_option, origin, person, say, say_each, settings, store
 
 if TYPE_CHECKING:
     from pulsegate.store.records import Listing
 
 
 @click.command()
+@click.option("--due", is_flag=True, help="Only those who are idle and due for erasure.")
 @json_option
-def people() -> None:
+def people(due: bool) -> None:
     """List the roster."""
-    listed = store().directory.page()
-    say([each.report() for each in listed], "\n".join(map(_line, listed)) or "nobody is enrolled")
+    from pulsegate.people.retention import due_for_erasure
+
+    idle = set(due_for_erasure(store(), settings()))
+    listed = [each for each in store().people.page() if not due or each.person in idle]
+    reports = (each.report() | {"due_for_erasure": each.person in idle} for each in listed)
+    lines = (_line(each) + ("\tdue for erasure" if each.person in idle else "") for each in listed)
+    say_each(zip(reports, lines, strict=True), "nobody is due" if due else "nobody is enrolled")
 
 
 @click.command()
@@ -32,7 +37,7 @@ def people() -> None:
 @json_option
 def terms(name: str, **typed: str | None) -> None:
     """Show or change the terms on which NAME may pass. An empty value clears one."""
-    from pulsegate.operations.people import from_text
+    from pulsegate.people.terms import from_text
 
     _amend(name, from_text({term: text for term, text in typed.items() if text is not None}))
 
@@ -55,14 +60,64 @@ def resume(name: str) -> None:
 
 @click.command()
 @click.argument("name")
+@click.argument("new_name")
+@json_option
+def rename(name: str, new_name: str) -> None:
+    """Give NAME another name. All else that is held on them stays."""
+    from pulsegate.people import identity
+
+    listing = identity.rename(store(), person(name), new_name, origin())
+    say(listing.report(), _line(listing))
+
+
+@click.command()
+@click.argument("name")
+@click.option("--remove", is_flag=True, help="Take their PIN away.")
+@json_option
+def pin(name: str, remove: bool) -> None:
+    """Set NAME's PIN. It is asked for at a terminal, and otherwise read from standard input."""
+    from pulsegate.people import pins
+
+    holder = person(name)
+    if remove:
+        pins.remove_pin(store(), holder, origin())
+    elif sys.stdin.isatty():
+        typed = click.prompt("PIN", hide_input=True, confirmation_prompt=True, err=True)
+        pins.set_pin(store(), holder, typed.strip(), origin())
+    else:
+        pins.set_pin(store(), holder, sys.stdin.readline(100).strip(), origin())
+    text = f"{holder.name} has no PIN" if remove else f"{holder.name}'s PIN is set"
+    say({"person": holder.name, "has_pin": not remove}, text)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--drop", is_flag=True, help="Delete them. The supervised samples stay.")
+@json_option
+def learned(name: str, drop: bool) -> None:
+    """List the samples that the door has learned of NAME."""
+    from pulsegate.people.export import describe_template
+    from pulsegate.people.learning import drop_learned, learned_templates
+
+    if drop:
+        count = drop_learned(store(), person(name), origin())
+        say({"dropped": count}, f"dropped {count} learned samples")
+        return
+    found = learned_templates(store(), person(name))
+    listed = ((describe_template(each), f"{each.created_at}\t{each.kind}") for each in found)
+    say_each(listed, "nothing has been learned")
+
+
+@click.command()
+@click.argument("name")
 @json_option
 def reset(name: str) -> None:
     """Forget the failed attempts that count against NAME, and end their wait."""
-    from pulsegate.operations.switches import reset_failures
+    from pulsegate.access.switches import reset_failures
 
-    held = store()
-    reset_failures(held, person := held.person(name), COMMAND_LINE)
-    say({"reset": person.name}, f"no failed attempts count against {person.name}")
+    who = person(name)
+    reset_failures(store(), who, origin())
+    say({"reset": who.name}, f"no failed attempts count against {who.name}")
 
 
 @click.command()
@@ -70,9 +125,11 @@ def reset(name: str) -> None:
 @json_option
 def erase(name: str) -> None:
     """Remove NAME and their templates, and their name from the log."""
-    held = store()
-    held.erase(person := held.person(name), COMMAND_LINE)
-    say({"erased": person.name}, f"erased {person.name}")
+    from pulsegate.people import identity
+
+    who = person(name)
+    identity.erase(store(), who, origin())
+    say({"erased": who.name}, f"erased {who.name}")
 
 
 @click.command()
@@ -80,23 +137,10 @@ def erase(name: str) -> None:
 @json_option
 def export(name: str) -> None:
     """Print what is held on NAME, as JSON."""
-    from pulsegate.operations.people import export_person
+    from pulsegate.people.export import export_person
 
-    held = store()
-    record = export_person(held, held.person(name), COMMAND_LINE)
+    record = export_person(store(), person(name), origin())
     say(record, json.dumps(record, indent=1, ensure_ascii=False))
-
-
-@click.command("import")
-@click.argument("roster", type=FILE)
-@json_option
-def import_(roster: Path) -> None:
-    """Add people, or change their terms, from a CSV with a column `name`."""
-    from pulsegate.files.tables import read_table
-    from pulsegate.operations.people import describe_import, import_roster
-
-    result = import_roster(store(), read_table(roster, ["name"]), COMMAND_LINE)
-    say(result, describe_import(result))
 
 
 def counts(samples: dict[str, int]) -> str:
@@ -104,15 +148,14 @@ def counts(samples: dict[str, int]) -> str:
 
 
 def _amend(name: str, changes: dict[str, object]) -> None:
-    from pulsegate.operations.people import amend
+    from pulsegate.people.terms import amend
 
-    held = store()
-    entry = amend(held, held.person(name), changes, COMMAND_LINE)
-    say(entry.report(), _line(entry))
+    listing = amend(store(), person(name), changes, origin())
+    say(listing.report(), _line(listing))
 
 
-def _line(entry: "Listing") -> str:
-    held = counts(entry.samples) or "not enrolled yet"
-    terms = entry.terms.model_dump(mode="json", exclude_defaults=True)
+def _line(listing: "Listing") -> str:
+    held = counts(listing.samples) or "not enrolled yet"
+    terms = listing.terms.model_dump(mode="json", exclude_defaults=True)
     extra = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in terms.items()]
-    return "\t".join([entry.person.name, entry.consented_at or "-", held, *extra])
+    return "\t".join([listing.person.name, listing.consented_at or "-", held, *extra])

@@ -7,7 +7,7 @@ import click
 
 from pulsegate.cli.common import FILE, json_option, reader_options, say, store
 from pulsegate.errors import InputError
-from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
+from pulsegate.recognition.traits.catalogue import TRAITS
 
 _OUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -29,7 +29,7 @@ def report(file: Path | None, trial: str | None, out: Path) -> None:
         _keep_apart(file, out)
         found = read_results(file)
     elif trial is not None and not file:
-        from pulsegate.operations.trial_records import findings
+        from pulsegate.trials.findings import findings
 
         found = findings(store(), trial)
     else:
@@ -50,7 +50,7 @@ def report(file: Path | None, trial: str | None, out: Path) -> None:
 
 
 @click.command()
-@click.argument("trait", type=click.Choice(list(SAMPLE_NAMES)))
+@click.argument("trait", type=click.Choice(list(TRAITS)))
 @click.argument("file", type=FILE)
 @click.option("--out", type=_OUT, required=True, metavar="PICTURE.png")
 @reader_options

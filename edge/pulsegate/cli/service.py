@@ -1,19 +1,15 @@
 """Commands that run the controller."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
+from contextlib import ExitStack
 
 import click
 
-from pulsegate.cli.common import DENIED, home, json_option, say, tell
-from pulsegate.cli.devices import real_controller, stop_on_signals
-from pulsegate.errors import InputError, PulsegateError
+from pulsegate.cli.common import DENIED, home, json_option, say, tell, wants_json
+from pulsegate.cli.devices import real_controller
+from pulsegate.errors import InputError
+from pulsegate.events import SENSORS
 from pulsegate.recognition.fusion.modes import MODE_TRAITS
-
-if TYPE_CHECKING:
-    from pulsegate.controller.service import Controller
 
 
 @click.command()
@@ -26,24 +22,22 @@ if TYPE_CHECKING:
 @json_option
 def demo(mode: str, speed: float, serve: bool, port: int) -> None:
     """Play a few visitors to the real controller, on simulated devices."""
-    from pulsegate.settings import Settings
     from pulsegate.sim.demo import play_demo
 
-    settings = Settings.model_validate({"mode": mode})
     if serve:
-        _serve_demo(port, speed, settings.mode)
+        _serve_demo(port, speed, mode)
         return
     tell("Simulated devices and generated people. Enrolling Ada and Ben.")
     visitors = []
-    for played in play_demo(settings.mode, speed):
+    for played in play_demo(mode, speed):
         lock = (
             "the door opened and locked again" if played.lock_levels else "the door stayed locked"
         )
         verdict = "ok" if played.as_expected else "WRONG"
-        if not click.get_current_context().meta.get("json"):
+        if not wants_json():
             click.echo(f"{verdict:5} {played.visitor}\n      {played.decision.reason} ({lock})")
         facts = {"visitor": played.visitor, "lock": played.lock_levels, "ok": played.as_expected}
-        visitors.append(facts | played.decision.report(settings, "sensors"))
+        visitors.append(facts | played.decision.report(mode, True, SENSORS.source))
     right = sum(bool(visitor["ok"]) for visitor in visitors)
     summary = {"ok": right == len(visitors), "visitors": visitors}
     say(summary, f"{right} of {len(visitors)} visitors got the right outcome.")
@@ -52,59 +46,43 @@ def demo(mode: str, speed: float, serve: bool, port: int) -> None:
 
 
 def _serve_demo(port: int, speed: float, mode: str) -> None:
+    from pulsegate.controller.signals import stop_on_signals
     from pulsegate.sim.showroom import open_showroom
 
-    stop_on_signals()
-    with suppress(KeyboardInterrupt), open_showroom(port, speed, mode) as showroom:
+    with stop_on_signals() as stopping, open_showroom(port, speed, mode, stopping) as showroom:
         say(
             {"url": showroom.url, "setup_code": showroom.setup_code},
             "Simulated devices and generated people; nothing is kept. Ctrl-C stops it.\n"
             f"Choose a password at {showroom.url}/set-up?code={showroom.setup_code}\n"
             f"The visitor's screen is {showroom.url}/kiosk",
         )
-        showroom.stage.controller.stopping.wait()
+        stopping.wait()
 
 
 @click.command()
 @click.option("--keep-going", is_flag=True, help="Start even if a sensor does not work yet.")
-def run(keep_going: bool) -> None:
+@click.option("--simulate", is_flag=True, help="Use simulated devices, and touch no real pin.")
+@click.option("--reader", type=click.Choice(["r307", "r503", "usb"]), help="To simulate (r307).")
+def run(keep_going: bool, simulate: bool, reader: str | None) -> None:
     """Serve the door until stopped."""
+    if reader and not simulate:
+        raise InputError("--reader is for --simulate; a real one is chosen by reader.kind")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    door = home()
-    with suppress(KeyboardInterrupt), real_controller(door) as controller:
-        from pulsegate.controller.assembly import in_service
-        from pulsegate.controller.server import listening
-        from pulsegate.controller.systemd import notify
-        from pulsegate.links.serving import linked
+    door, visitor = home(), None
+    with ExitStack() as stack:
+        if simulate:
+            from pulsegate.sim.rehearsal import open_rehearsal
+
+            visitors = stack.enter_context(open_rehearsal(door, reader or "r307"))
+            controller, visitor = visitors.controller, visitors.play
+        else:
+            controller = stack.enter_context(real_controller(door))
+        from pulsegate.service import open_service, serve
 
         if not keep_going:
             controller.sensors.check()
-        with (
-            _pages(controller),
-            in_service(controller),
-            listening(door.socket, controller),
-            linked(controller),
-            suppress(KeyboardInterrupt),
-        ):
-            logging.info("ready")
-            notify("READY=1")
-            controller.serve()
-            raise PulsegateError("a part of the controller failed")
-
-
-@contextmanager
-def _pages(controller: "Controller") -> Iterator[None]:
-    """The door works without them."""
-    with ExitStack() as stack:
-        if port := controller.settings.web.port:
-            from pulsegate.web.server import serving
-            from pulsegate.web.site import Site
-
-            try:
-                stack.enter_context(serving(Site(controller), port))
-            except InputError as fault:
-                controller.health.report(controller.recogniser.store, "pages", str(fault))
-        yield
+        with open_service(controller, controller.settings.web.port or None, visitor):
+            serve(controller)
 
 
 @click.command()

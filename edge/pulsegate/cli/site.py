@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from pulsegate.cli.common import FILE, home, json_option, say, store
+from pulsegate.cli.common import FILE, home, json_option, origin, say, store
 from pulsegate.errors import InputError
-from pulsegate.sources import COMMAND_LINE
 
 
 @click.group(invoke_without_command=True)
@@ -38,7 +37,7 @@ def site() -> None:
 def _add(name: str, groups: str, everyone: bool, out: Path) -> None:
     """At the station: invite the door NAME."""
     from pulsegate.durable import write_whole
-    from pulsegate.operations.people import parse_groups
+    from pulsegate.people.terms import parse_groups
     from pulsegate.site.doors import add_door
 
     if bool(listed := parse_groups(groups)) == everyone:
@@ -46,9 +45,7 @@ def _add(name: str, groups: str, everyone: bool, out: Path) -> None:
     if out.exists():
         raise InputError(f"{out} exists already")
     with (held := store()).transaction():
-        write_whole(
-            out, add_door(home(), held, name, listed, COMMAND_LINE).model_dump_json().encode()
-        )
+        write_whole(out, add_door(home(), held, name, listed, origin()).model_dump_json().encode())
     say({"added": name, "out": str(out)}, f"at that door, run `pulsegate site join {out.name}`")
 
 
@@ -68,7 +65,7 @@ def _join(invitation: Path, replace: bool) -> None:
         invited = validated(Invitation, text)
     except InputError as error:
         raise InputError(f"{invitation} is not an invitation: {error}") from error
-    join(store(), invited, replace, COMMAND_LINE)
+    join(store(), invited, replace, origin())
     say({"joined_as": invited.name}, f"joined as {invited.name}; now delete {invitation}")
 
 
@@ -79,7 +76,7 @@ def _remove(name: str) -> None:
     """At the station: remove the door NAME, which erases its roster when it hears."""
     from pulsegate.site.doors import remove_door
 
-    remove_door(store(), name, COMMAND_LINE)
+    remove_door(store(), name, origin())
     say({"removed": name}, f"removed {name}")
 
 
@@ -89,5 +86,5 @@ def _leave() -> None:
     """At a door: leave the site and erase its roster, without the station."""
     from pulsegate.site.replica import leave
 
-    leave(store(), COMMAND_LINE)
+    leave(store(), origin())
     say({"left": True}, "left the site")

@@ -4,25 +4,25 @@ from pathlib import Path
 
 import click
 
-from pulsegate.cli.common import FILE, home, json_option, mode_option, recogniser, say, store
-from pulsegate.errors import InputError
-from pulsegate.sources import COMMAND_LINE
+from pulsegate.cli import common
+from pulsegate.cli.common import FILE, home, json_option, mode_option, origin, pipeline, say, store
 
 
 @click.group(invoke_without_command=True)
 @json_option
 def trial() -> None:
     """List the field trials, or run one."""
-    from pulsegate.operations import trials
+    from pulsegate.trials import running as trials
 
     if not click.get_current_context().invoked_subcommand:
-        trials.running(held := store(), home().settings)
+        held = store()
+        trials.stop_if_over(held, home().settings)
         rows = [
             {"name": t.name, "kind": t.kind, "ends": str(t.ends), "running": not t.stopped}
             for t in held.trials.all()
         ]
         lines = [
-            f"{t['name']}\t{t['kind']}\t{t['ends']}" + "\trunning" * bool(t["running"])
+            f"{t['name']}\t{t['kind']}\t{t['ends']}" + ("\trunning" if t["running"] else "")
             for t in rows
         ]
         say(rows, "\n".join(lines) or "there are no trials")
@@ -35,10 +35,10 @@ def trial() -> None:
 @json_option
 def _start(name: str, kind: str, until: str) -> None:
     """Start a trial. In a staged one the sensors do not move the lock."""
-    from pulsegate.operations import trials
-    from pulsegate.operations.people import parse_date
+    from pulsegate.people.terms import parse_date
+    from pulsegate.trials import running as trials
 
-    made = trials.start(store(), home().settings, name, kind, parse_date(until), COMMAND_LINE)
+    made = trials.start(store(), home().settings, name, kind, parse_date(until), origin())
     say({"started": made.name}, f"started {made.name}")
 
 
@@ -50,12 +50,10 @@ def _start(name: str, kind: str, until: str) -> None:
 @json_option
 def _join(name: str, person: str, consent: bool, keep_samples: bool) -> None:
     """Take PERSON into the trial NAME."""
-    from pulsegate.operations import trials
+    from pulsegate.trials import running as trials
 
-    if not consent:
-        raise InputError("taking part needs the person's consent; ask, then pass --consent")
-    held = store()
-    trials.join(held, held.trials.named(name), held.person(person), keep_samples, COMMAND_LINE)
+    row, who = store().trials.named(name), common.person(person)
+    trials.join(store(), row, who, origin(), consent=consent, keeps_samples=keep_samples)
     say({"joined": person}, f"{person} is taking part")
 
 
@@ -65,10 +63,10 @@ def _join(name: str, person: str, consent: bool, keep_samples: bool) -> None:
 @json_option
 def _withdraw(name: str, person: str) -> None:
     """Delete PERSON's attempts, scores and samples from the trial NAME."""
-    from pulsegate.operations import trials
+    from pulsegate.trials import running as trials
 
     held = store()
-    trials.withdraw(held, held.trials.named(name), held.person(person), COMMAND_LINE)
+    trials.withdraw(held, held.trials.named(name), common.person(person), origin())
     say({"withdrawn": person}, f"{person} has withdrawn")
 
 
@@ -82,11 +80,11 @@ def _withdraw(name: str, person: str) -> None:
 @json_option
 def _label(name: str, attempt: int | None, **said: str) -> None:
     """Say who presents in the next attempt of the trial NAME."""
-    from pulsegate.operations import trials
+    from pulsegate.trials import running as trials
 
     held = store()
     row = held.trials.named(name)
-    trials.label(held, row, attempt, trials.make_label(held, row, **said), COMMAND_LINE)
+    trials.label(held, row, attempt, trials.make_label(held, row, **said), origin())
     say({"labelled": attempt or "next"}, f"labelled attempt {attempt or 'to come'}")
 
 
@@ -95,9 +93,9 @@ def _label(name: str, attempt: int | None, **said: str) -> None:
 @json_option
 def _stop(name: str) -> None:
     """End the trial NAME before its last day."""
-    from pulsegate.operations import trials
+    from pulsegate.trials import running as trials
 
-    trials.stop(held := store(), held.trials.named(name), COMMAND_LINE)
+    trials.stop(held := store(), held.trials.named(name), origin())
     say({"stopped": name}, f"{name} has ended")
 
 
@@ -106,9 +104,9 @@ def _stop(name: str) -> None:
 @json_option
 def _delete(name: str) -> None:
     """Delete the trial NAME, with its scores and samples."""
-    from pulsegate.operations import trials
+    from pulsegate.trials import running as trials
 
-    trials.delete(held := store(), held.trials.named(name), COMMAND_LINE)
+    trials.delete(held := store(), held.trials.named(name), origin())
     say({"deleted": name}, f"deleted {name}")
 
 
@@ -121,13 +119,12 @@ def _delete(name: str) -> None:
 def _replay(name: str, out: Path, models: Path | None, mode: str | None) -> None:
     """Decide the kept samples of the trial NAME again, and report on that."""
     from pulsegate.files.output import replacing
-    from pulsegate.operations.trial_replay import replay_trial
-    from pulsegate.recognition.models import Models
+    from pulsegate.trials.replay import replay_trial
     from pulsegate.trials.reports.report import trial_report
+    from pulsegate.trials.running import TrialEvent
 
-    door = recogniser(mode)
-    found = replay_trial(door.store, door.settings, Models(models) if models else door.models, name)
-    door.store.log("trial replayed", None, COMMAND_LINE, found.name)
+    found = replay_trial(store(), pipeline(mode, models), name)
+    store().log(TrialEvent.REPLAYED, None, origin(), found.name)
     with replacing(out) as file:
         file.write(trial_report(found).encode())
     say(

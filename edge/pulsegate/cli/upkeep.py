@@ -1,14 +1,26 @@
 """Commands that set a door up, check it, back it up and bring it back."""
 
-from contextlib import closing
+import sys
+from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from pulsegate.cli.common import FILE, UNUSABLE, home, home_folder, json_option, say, store, tell
+from pulsegate.cli.common import (
+    FILE,
+    UNUSABLE,
+    home,
+    home_folder,
+    json_option,
+    origin,
+    say,
+    store,
+    tell,
+    wants_json,
+)
 from pulsegate.cli.devices import ask_controller
-from pulsegate.sources import COMMAND_LINE
+from pulsegate.errors import DeviceError
 
 
 @click.command()
@@ -17,22 +29,39 @@ from pulsegate.sources import COMMAND_LINE
 @json_option
 def setup(new_recovery_key: bool, reset_password: bool) -> None:
     """Issue the recovery key for backups, and the code for the pages. Safe to run again."""
-    from pulsegate.operations.backup import RECOVERY, issue_recovery_key
-    from pulsegate.operations.password import issue_setup_code, password_hash
+    from pulsegate.admin.backup import issue_recovery_key
+    from pulsegate.admin.password import issue_setup_code, password_hash
 
     door, held = home(), store()
     result: dict[str, object] = {"home": str(door.folder), "recovery_key": None, "setup_code": None}
     lines = [f"The settings are in {door.folder / 'settings.toml'}"]
-    if new_recovery_key or not held.db.fact(RECOVERY):
-        result["recovery_key"] = key = issue_recovery_key(door, held, COMMAND_LINE)
+    if new_recovery_key or not held.backups.read().sealed_key:
+        result["recovery_key"] = key = issue_recovery_key(door, held, origin())
         lines.append(f"Recovery key: {key}")
         lines.append(
             "It is shown only now, and no backup opens without it. Keep it off this device."
         )
     if reset_password or not password_hash(held):
-        result["setup_code"] = code = issue_setup_code(held, COMMAND_LINE)
+        result["setup_code"] = code = issue_setup_code(held, origin())
         lines.append(f"Set-up code, to choose a password for the pages: {code}")
     say(result, "\n".join(lines))
+    if sys.stdin.isatty() and not wants_json():
+        _offer_a_faster_reader()
+
+
+def _offer_a_faster_reader() -> None:
+    from pulsegate.devices.readers import open_reader
+
+    question = "The fingerprint reader is at a slow baud rate, which doubles the wait. Raise it?"
+    if status := ask_controller(action="status"):
+        if status["reader_is_slow"] and click.confirm(question, default=True):
+            click.get_current_context().invoke(doctor, fast_reader=True)
+        return
+    # A reader that is not there yet is for `doctor` to explain.
+    with suppress(DeviceError), closing(open_reader(home().settings.reader)) as reader:
+        reader.capture()
+        if reader.is_slow and click.confirm(question, default=True) and not reader.speed_up():
+            tell("Switch the reader's power off for 2 s, so that it takes the new rate.")
 
 
 @click.command()
@@ -67,12 +96,15 @@ def doctor(fast_reader: bool) -> None:
 @json_option
 def backup(file: Path | None) -> None:
     """Write an encrypted backup to FILE, or else to the folder in the settings."""
-    from pulsegate.operations.backup import back_up, back_up_to_folder
+    from pulsegate.admin.backup import back_up, back_up_to_folder
 
     if file:
-        back_up(home(), store(), file, COMMAND_LINE)
-    written = file or back_up_to_folder(home(), store(), COMMAND_LINE)
-    say({"backup": str(written)}, f"wrote {written}")
+        made = back_up(home(), store(), file, origin())
+    else:
+        made = back_up_to_folder(home(), store(), origin())
+    for flaw in made.flaws:
+        tell(f"pulsegate: the backup can be restored, but it holds damage: {flaw}")
+    say({"backup": str(made.path), "flaws": made.flaws}, f"wrote {made.path}, and read it back")
 
 
 @click.command()
@@ -84,13 +116,13 @@ def backup(file: Path | None) -> None:
 @json_option
 def restore(file: Path, recovery_key: str | None, replace: bool) -> None:
     """Bring back the people, log and settings in the backup FILE."""
-    from pulsegate.controller.requests import sole_controller
-    from pulsegate.operations.restore import restore as restore_home
+    from pulsegate.admin.restore import restore as restore_home
+    from pulsegate.controller.client import sole_controller
 
     (folder := home_folder()).mkdir(mode=0o700, parents=True, exist_ok=True)
     with sole_controller(folder):
         key = recovery_key or click.prompt("Recovery key", err=True)
-        result = restore_home(folder, file, key, replace)
+        result = restore_home(folder, file, key, replace, origin())
     doubt = "" if result["age_is_certain"] else " by a clock that is not trusted"
     lines = [
         f"Restored a backup of {result['made_at']}, {result['age_days']} days old{doubt}.",
@@ -98,8 +130,12 @@ def restore(file: Path, recovery_key: str | None, replace: bool) -> None:
         "Nobody is let in yet. Erase or suspend anyone who was revoked since,"
         " then run `pulsegate confirm-roster`.",
     ]
+    if revoked := result["revoked_since"]:
+        lines.append(f"These were erased or suspended here since: {', '.join(revoked)}.")
+    if result["lockdown"]:
+        lines.append("The door is in lockdown, until `pulsegate lockdown off`.")
     if aside := result.get("set_aside"):
-        lines.append(f"The earlier files are in {aside}. Delete it once they are not needed.")
+        lines.append(f"The earlier home is the backup {aside}, which the same recovery key opens.")
     say(result, "\n".join(lines))
 
 
@@ -107,7 +143,7 @@ def restore(file: Path, recovery_key: str | None, replace: bool) -> None:
 @json_option
 def confirm_roster() -> None:
     """After a restore: everyone on the roster may still come in."""
-    from pulsegate.operations.switches import confirm_roster as confirm
+    from pulsegate.access.switches import confirm_roster as confirm
 
-    confirm(store(), COMMAND_LINE)
+    confirm(store(), origin())
     say({"confirmed": True}, "the roster is confirmed")

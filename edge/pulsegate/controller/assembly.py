@@ -1,95 +1,143 @@
-"""Puts a controller together from a home and its devices."""
+"""Puts a controller together from a home and its devices, and starts its threads."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from pulsegate.access.door import Door
 from pulsegate.controller import tuning
+from pulsegate.controller.attempts import Attempts
+from pulsegate.controller.doorway import Doorway
+from pulsegate.controller.galleries import GalleryKeeper
+from pulsegate.controller.health import Health
 from pulsegate.controller.housekeeping import Housekeeping
+from pulsegate.controller.jobs import JobQueue
 from pulsegate.controller.journal import Journal
 from pulsegate.controller.lock_loop import LockLoop
-from pulsegate.controller.service import Controller
+from pulsegate.controller.panel import Panel
+from pulsegate.controller.sensor_loop import SensorLoop
 from pulsegate.controller.systemd import notify
 from pulsegate.devices.pins import Pins
 from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import StoreError
+from pulsegate.events import CONTROLLER, Kind
 from pulsegate.home import Home
-from pulsegate.operations.recogniser import Recogniser
+from pulsegate.people import records
 from pulsegate.recognition.models import Models
+from pulsegate.recognition.pipeline import Pipeline
+from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 
-_RUNNING = "running"
+_log = logging.getLogger(__name__)
 _JOIN_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Hardware:
+    settings: Settings  # A bench lays its own ports over the home's.
+    gpio: Any
+    picamera2: Callable[[int], Any]
+    simulated_pace: float | None = None  # on a bench, the real seconds in one of the devices'
+
+
+@dataclass
+class Controller:
+    """The parts of a running door, for the ways in to pick from. It has no logic of its own."""
+
+    home: Home
+    settings: Settings
+    store: Store
+    sensors: Sensors
+    lock: LockLoop
+    doorway: Doorway
+    panel: Panel
+    health: Health
+    attempts: Attempts
+    jobs: JobQueue
+    loop: SensorLoop
+    stopping: threading.Event
+    has_crashed: bool = False
 
 
 @contextmanager
 def open_controller(
-    home: Home, gpio: Any, picamera2: Callable[[int], Any], pace: float | None = None
+    home: Home, hardware: Hardware, stopping: threading.Event | None = None
 ) -> Iterator[Controller]:
-    """Locks first, and raises unless the store and every model work. Leaving it locks."""
+    """It locks first, and raises unless the store and every model work. Leaving it locks."""
     tuning.before_threads()
-    settings = home.settings
-    door = Door(settings.lock.open_seconds, **settings.door.model_dump(exclude={"groups"}))
+    settings, stopping = hardware.settings, stopping or threading.Event()
+    door = Door(
+        settings.lock.open_seconds, settings.door.held_open_seconds, settings.door.forced_open_alarm
+    )
     with ExitStack() as stack:
-        lock = LockLoop(Pins(settings, gpio), door, beat=partial(notify, "WATCHDOG=1"))
+        lock = LockLoop(Pins(settings, hardware.gpio), door, beat=partial(notify, "WATCHDOG=1"))
         stack.callback(lock.close)
-        store = stack.enter_context(closing(home.open_store()))
+        store = stack.enter_context(closing(home.open_store(hardware.simulated_pace is not None)))
+        sensors = stack.enter_context(closing(Sensors(settings, hardware.picamera2)))
         models = Models()
         models.verify_all()
-        sensors = stack.enter_context(closing(Sensors(settings, picamera2)))
-        controller = Controller(home, Recogniser(models, settings, store), sensors, lock, pace)
-        stack.enter_context(worker(controller, partial(_journal, controller)))
-        stack.callback(lock.close)  # before the sensors, which can be slow to close
+        health, panel, doorway = Health(store), Panel(lock), Doorway(store, settings, lock)
+        galleries = GalleryKeeper(store, Pipeline(models, settings), health)
+        pace, jobs = hardware.simulated_pace or 1, JobQueue(stopping)
+        attempts = Attempts(
+            store, settings, galleries.latest, sensors, doorway, panel, health, pace
+        )
+        loop = SensorLoop(attempts, jobs, lock)
+        parts = (sensors, lock, doorway, panel, health, attempts, jobs, loop)
+        controller = Controller(home, settings, store, *parts, stopping)
+        journal = Journal(store, lock, doorway, health, drives_lock=settings.lock.kind != "none")
+        stack.enter_context(worker(controller, "journal", journal.serve))
+        stack.enter_context(worker(controller, "gallery", galleries.serve))
+        stack.callback(lock.close)  # It comes before the others, which can be slow to close.
         yield controller
 
 
 @contextmanager
 def in_service(controller: Controller) -> Iterator[None]:
     """What a controller that stays adds to one that is opened for a single request."""
-    store = controller.recogniser.store
-    with suppress(StoreError), store.transaction():  # a full disk must not keep the door down
-        cause = "after a crash or a power cut" if store.db.fact(_RUNNING) else ""
-        store.log("started", None, "controller", cause)
-        store.db.set_fact(_RUNNING, True)
-    controller.do_chores()
+    store, gallery = controller.store, controller.attempts.galleries()
+    records.require_matchable(store, gallery)
+    with suppress(StoreError), store.transaction():  # A full disk must not keep the door down.
+        cause = "after a crash or a power cut" if store.door.read().running else ""
+        store.log(Kind.STARTED, None, CONTROLLER, cause)
+        store.door.update(running=True, release_versions=records.matchable_versions(gallery))
+    with suppress(StoreError):
+        records.raise_alarms(store, records.outdated(store, gallery))
+    controller.loop.check_parts()
     tuning.once_loaded()
-    with worker(controller, partial(_housekeeping, controller)):
+    housekeeping = Housekeeping(controller.home, store, controller.health)
+    with worker(controller, "housekeeping", housekeeping.serve):
         try:
             yield
         finally:
             controller.lock.close()
     with suppress(StoreError), store.transaction():
-        store.log("stopped", None, "controller")
-        store.db.set_fact(_RUNNING, False)
+        store.log(Kind.STOPPED, None, CONTROLLER)
+        store.door.update(running=False)
 
 
 @contextmanager
-def worker(controller: Controller, serve: Callable[[Store], None]) -> Iterator[None]:
-    """A thread with its own connection, so that its reading never holds up the door's."""
+def worker(
+    controller: Controller, name: str, serve: Callable[[threading.Event], None]
+) -> Iterator[None]:
+    """A thread that serves until the controller stops. If it crashes, the controller stops."""
 
     def run() -> None:
         try:
-            serve(store)
-        finally:
-            controller.stopping.set()  # a controller must not go on with a part missing
-            store.close()
+            serve(controller.stopping)
+        except Exception:
+            _log.exception("the %s thread failed", name)
+            controller.has_crashed = True
+            controller.stopping.set()
 
-    store = controller.home.open_store()
-    thread = threading.Thread(target=run, daemon=True)
+    thread = threading.Thread(target=run, name=name, daemon=True)
     thread.start()
     try:
         yield
     finally:
         controller.stopping.set()
         thread.join(_JOIN_SECONDS)
-
-
-def _journal(controller: Controller, store: Store) -> None:
-    Journal(store, controller.lock, controller.health).serve(controller.stopping)
-
-
-def _housekeeping(controller: Controller, store: Store) -> None:
-    Housekeeping(controller.home, store, controller.health).serve(controller.stopping)

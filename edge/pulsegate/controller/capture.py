@@ -2,168 +2,204 @@
 
 import threading
 import time
+from collections.abc import Container
 from concurrent.futures import Future, ThreadPoolExecutor
 from types import TracebackType
 from typing import Self
 
 import numpy as np
 
-from pulsegate.arrays import Array
-from pulsegate.controller.guide import POLL_SECONDS, Guide
-from pulsegate.controller.watch import Watch
+from pulsegate import prompts
+from pulsegate.controller.camera_watch import CameraWatch
+from pulsegate.controller.finger_watch import FingerWatch
+from pulsegate.controller.guide import Guide
 from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import DeviceError
-from pulsegate.operations.attempt import NO_ECG, Attempt, conclude
-from pulsegate.operations.decision import Decision
-from pulsegate.operations.recogniser import Probe, Recogniser
-from pulsegate.recognition.liveness.gate import MAX_SECONDS, Gate
+from pulsegate.prompts import Prompt
+from pulsegate.recognition.attempt import Attempt
+from pulsegate.recognition.liveness.gate import MAX_SECONDS
+from pulsegate.recognition.match import Match
+from pulsegate.recognition.pipeline import Probe
+from pulsegate.recognition.traits.catalogue import FINGER, HEART, TRAITS
 from pulsegate.recognition.traits.ecg.signal import Recording
 
-_TICK = 0.01
+_TICK_SECONDS = 0.01
 _LATE_SECONDS = 4.0
 _CONTACT_LAG_SECONDS = 0.3
-HOLD_STILL = "Hold still"
-LOOK_PROMPTS = {
-    "sclera": "Look at the target",
-    "face": "Look at the camera",
-    "iris": "Bring one eye to the infrared camera",
-}
+_PREVIEW_SECONDS = 3.0  # of the heart, after which it may put candidates forward
 
 
 class Capture:
-    """Leaving the context waits for the sensors to come to rest, so act on the decision first."""
+    """Leaving the context waits for the sensors to come to rest, so act on the match first."""
 
     def __init__(
         self,
-        recogniser: Recogniser,
+        attempt: Attempt,
         sensors: Sensors,
         guide: Guide,
         pace: float,
-        keeps_samples: bool = False,
+        waived: Container[str | None] = (),
     ) -> None:
         """`pace` is the real seconds in one of the sensors', and 1 outside the bench."""
-        self._recogniser, self._sensors, self._guide, self._pace = recogniser, sensors, guide, pace
+        self._attempt, self._pipeline = attempt, attempt.gallery.pipeline
+        self._ecg, self._guide, self._pace, self._waived = sensors.ecg, guide, pace, waived
         self._workers = ThreadPoolExecutor(1 + len(sensors.cameras), "capture")
         self._stop = threading.Event()
+        self._finger_watch = FingerWatch(self._pipeline, sensors.reader, sensors.holds_a_print)
         self._watches = {
-            trait: Watch(recogniser, trait, camera, keeps_samples)
+            trait: CameraWatch(self._pipeline, trait, camera)
             for trait, camera in sensors.cameras.items()
         }
+        self._finger: Future[Probe | None] | None = None
         self._cameras: list[Future[None]] = []
-        self._finger: Future[tuple[Probe, Array] | None] | None = None
-        self._gate = Gate(recogniser.models)
-        self._heard: Recording | None = None
-        self._mark, self._prompt, self._finished = 0, "", False
-        self._started_at = self.decided_at = time.monotonic()
-        self.liveness = NO_ECG
-        self.attempt: Attempt | None = None
-        self.decision: Decision | None = None
-        self.samples: dict[str, list[Array | Recording]] = {}  # those that were offered
+        self._ecg_mark: int | None = None
+        self._prompt: Prompt | None = None
+        self._news = 0  # rises with everything that could change the match
+        self._is_matching = self._is_finished = self._has_previewed = False
+        self._started_at = self.matched_at = time.monotonic()
+        self.samples: dict[str, list[object]] = {}  # those that were offered
 
     def __enter__(self) -> Self:
+        self._finger = self._workers.submit(self._finger_watch.run, self._stop)
         return self
 
     def __exit__(self, kind: type | None, error: object, trace: TracebackType | None) -> None:
         self._stop.set()
         self._workers.shutdown()
 
-    def decide(self, attempt: Attempt) -> Decision:
-        """As early as the rules allow. Any sensor's fault is raised."""
-        try:
-            self.decision = self._decide(attempt)
-        finally:
-            self.decided_at = time.monotonic()
-        return self.decision
-
     @property
     def seconds(self) -> float:
-        """That the decision took."""
-        return (self.decided_at - self._started_at) / self._pace
+        """How long the match took."""
+        return (self.matched_at - self._started_at) / self._pace
 
-    def _decide(self, attempt: Attempt) -> Decision:
-        self.attempt, ecg = attempt, self._sensors.ecg
-        self._finger = self._workers.submit(self._read_finger)
+    def match(self) -> Match:
+        """It comes as early as the rules allow. Any sensor's fault is raised."""
         self._cameras = [self._workers.submit(w.run, self._stop) for w in self._watches.values()]
-        self._mark, last_state = ecg.contact_mark() if ecg else 0, None
-        while self._gather():
-            awaited = ["fingerprint"] * bool(self._finger)
-            awaited += [trait for trait, watch in self._watches.items() if watch.looks_left]
-            if ecg and (not self.liveness.live or "ecg" in self._recogniser.settings.traits):
-                awaited.append("ecg")
-            looks = [(watch.looks_left, watch.has_seen) for watch in self._watches.values()]
-            if (state := (self.liveness.live, awaited, looks)) != last_state:
-                last_state, decision = state, attempt.decide(self.liveness, awaited)
-                if decision and all(watch.has_seen for watch in self._watches.values()):
-                    return decision
-            self._guide.pause(_TICK)
-        self.finish()
-        return conclude(attempt, self.liveness)
+        self._is_matching = True
+        try:
+            return self._early_match() or self._last_match()
+        finally:
+            self._is_matching, self.matched_at = False, time.monotonic()
 
-    def finish(self, until_let_go: bool = False) -> None:
-        """Offer all that the whole time brings, even after an early decision."""
-        ecg = self._sensors.ecg
-        while not self._finished and self._gather():
-            if until_let_go and not (ecg and ecg.touched()):
+    def listen_on(self, until_let_go: bool = False) -> None:
+        """Offers all that the whole time brings, even after an early match."""
+        while not self._is_finished and self._gather():
+            if until_let_go and not (self._ecg and self._ecg.touched()):
                 break
-            self._guide.pause(_TICK)
-        if self._finished:
+            self._guide.pause(_TICK_SECONDS)
+        self.finish()
+
+    def wait_for_finger(self) -> None:
+        """After an attempt that was cut short, a hand on the electrodes may still bring one."""
+        seconds_left = MAX_SECONDS * self._pace - (time.monotonic() - self._started_at)
+        finger, ecg = self._finger, self._ecg
+        if finger and ecg:
+            self._guide.wait_for(lambda: finger.done() or not ecg.touched(), seconds_left)
+
+    def finish(self) -> None:
+        """Offers what has been captured so far, once the print that is on its way has come."""
+        if self._is_finished:
             return
-        self._finished = True
+        self._is_finished = True
         self._stop.set()
         if self._finger:
-            self._offer("fingerprint", self._finger.result())
-        for camera, (trait, watch) in zip(self._cameras, self._watches.items(), strict=True):
+            self._offer(FINGER, self._finger.result())
+        for camera in self._cameras:
             camera.result()
+        for trait, watch in self._watches.items():
             if watch.looks_left:
-                self._offer(trait, watch.look())
-        if self._heard:
-            is_used = "ecg" in self._recogniser.settings.traits
-            probe = self._recogniser.probe("ecg", self._heard) if is_used else Probe(None)
-            self._offer("ecg", (probe, self._heard))
+                self._offer(trait, watch.look(MAX_SECONDS))
+        heartbeat = self._attempt.heartbeat
+        self._attempt.offer(HEART, heartbeat.probe())
+        if heartbeat.recording:
+            self.samples[HEART] = [heartbeat.recording]
+
+    def _early_match(self) -> Match | None:
+        weighed = None
+        while self._gather():
+            # A dead camera denies even where the other traits would do.
+            all_work = all(watch.has_seen for watch in self._watches.values())
+            state = (self._news, self._attempt.heartbeat.progress, all_work)
+            if state != weighed:
+                weighed, match = state, self._attempt.decide(self._awaited())
+                if match and all_work:
+                    return match
+            self._guide.pause(_TICK_SECONDS)
+        return None
+
+    def _last_match(self) -> Match:
+        self.finish()
+        return self._attempt.conclude()
+
+    def _awaited(self) -> list[str]:
+        awaited = [trait for trait, watch in self._watches.items() if watch.looks_left]
+        if self._finger:
+            awaited.append(FINGER)
+        if self._ecg and (HEART in self._pipeline.traits or not self._is_live):
+            awaited.append(HEART)
+        return awaited
+
+    @property
+    def _is_live(self) -> bool:
+        return self._attempt.heartbeat.verdict.live
 
     def _gather(self) -> bool:
-        """Take in what has come. False once the time is up, which the ECG's samples measure."""
-        elapsed = time.monotonic() - self._started_at
-        seconds = elapsed / self._pace
-        if ecg := self._sensors.ecg:
-            recording = _from_contact(ecg.since(self._mark))
-            is_late = elapsed > MAX_SECONDS * max(self._pace, 1) + _LATE_SECONDS
-            if is_late and recording.seconds < MAX_SECONDS:
-                raise DeviceError("the ECG is slower than its rate_hz")
-            seconds, self._heard = recording.seconds, recording.between(0, MAX_SECONDS)
-            self.liveness = self._gate.judge(self._heard)
+        """Takes in what has come. False once the time is up, which the ECG's samples measure."""
+        seconds = self._hear()
+        self._gather_finger()
         for camera in self._cameras:
             if camera.done():
                 camera.result()
-        if self._finger and self._finger.done():
-            self._offer("fingerprint", self._finger.result())
-            self._finger = None
-        others_are_in = not self._finger and (self.liveness.live or not ecg)
+        others_are_in = not self._finger and (self._is_live or not self._ecg)
         for trait, watch in self._watches.items():
             if seconds < MAX_SECONDS and watch.is_due(seconds, others_are_in):
-                self._offer(trait, watch.look())
-        unseen = (LOOK_PROMPTS[t] for t, watch in self._watches.items() if not watch.was_fair)
-        if not self.decision and self._prompt != (prompt := next(unseen, HOLD_STILL)):
-            self._prompt = prompt
-            self._guide.prompt(prompt)
+                self._offer(trait, watch.look(seconds))
+        if self._is_matching:
+            self._show_prompt()
         return seconds < MAX_SECONDS
 
-    def _offer(self, trait: str, taken: tuple[Probe, Array | Recording | None] | None) -> None:
-        if taken and self.attempt:
-            self.attempt.offer(trait, taken[0])
-            if taken[1] is not None:
-                self.samples.setdefault(trait, []).append(taken[1])
+    def _hear(self) -> float:
+        elapsed = time.monotonic() - self._started_at
+        if not self._ecg:
+            return elapsed / self._pace
+        if self._ecg_mark is None:
+            self._ecg_mark = self._ecg.contact_mark()
+        recording = _from_contact(self._ecg.since(self._ecg_mark))
+        is_late = elapsed > MAX_SECONDS * max(self._pace, 1) + _LATE_SECONDS
+        if is_late and recording.seconds < MAX_SECONDS:
+            raise DeviceError("the ECG is slower than its rate_hz")
+        self._attempt.heartbeat.hear(recording)
+        if recording.seconds >= _PREVIEW_SECONDS and self._is_live and not self._has_previewed:
+            self._has_previewed = True
+            if probe := self._attempt.heartbeat.probe():
+                self._attempt.preview(HEART, probe)
+                self._news += 1
+        return recording.seconds
 
-    def _read_finger(self) -> tuple[Probe, Array] | None:
-        """A poor image is followed by another, for as long as the attempt lasts."""
-        reader, taken = self._sensors.reader, None
-        while not self._stop.is_set() and not (taken and taken[0].template):
-            if reader.capture():
-                image = reader.upload()
-                taken = self._recogniser.probe("fingerprint", image), image
-            else:
-                self._stop.wait(POLL_SECONDS)
-        return taken
+    def _gather_finger(self) -> None:
+        if self._finger and self._finger.done():
+            self._offer(FINGER, self._finger.result())
+            self._finger = None
+        elif strip := self._finger_watch.new_strip():
+            self._attempt.offer_strip(strip)
+            self._news += 1
+
+    def _show_prompt(self) -> None:
+        unseen = [
+            TRAITS[trait].prompt
+            for trait, watch in self._watches.items()
+            if not watch.was_fair and trait not in self._waived
+        ]
+        prompt = unseen[0] if unseen else prompts.HOLD_STILL
+        if prompt != self._prompt:
+            self._prompt = prompt
+            self._guide.prompt(prompt)
+
+    def _offer(self, trait: str, probe: Probe | None) -> None:
+        if probe and probe.sample is not None:
+            self.samples.setdefault(trait, []).append(probe.sample)
+        self._attempt.offer(trait, probe)
+        self._news += 1
 
 
 def _from_contact(recording: Recording) -> Recording:

@@ -1,58 +1,76 @@
-"""An enrolment at the door's own sensors, which ends with a fresh attempt."""
+"""A job that enrols at the door's own sensors, and ends with a fresh attempt."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
+from pulsegate import prompts
+from pulsegate.controller.attempts import Attempts
 from pulsegate.controller.capture import Capture
 from pulsegate.controller.guide import Guide
 from pulsegate.controller.guided_enrolment import GuidedEnrolment
+from pulsegate.controller.jobs import Job
 from pulsegate.controller.panel import how_to_start
-from pulsegate.controller.service import Controller
 from pulsegate.errors import CancelledError, DeviceError, InputError
-from pulsegate.operations.attempt import Attempt
-from pulsegate.operations.enrolment import Enrolment
-from pulsegate.store.records import DURESS, Person
+from pulsegate.people.application import Application
+from pulsegate.people.changes import RosterEvent
+from pulsegate.people.enrolment import Enrolment
+from pulsegate.people.identity import look_up
+from pulsegate.prompts import Prompt
+from pulsegate.recognition.attempt import Attempt
+from pulsegate.recognition.match import Claim
+from pulsegate.recognition.traits.catalogue import DURESS
+from pulsegate.store.records import tidy_name
 
 _CHECKS = 2
 
 
-def enrol(
-    controller: Controller,
-    name: str,
-    guide: Guide,
-    only: Sequence[str] = (),
-    waived: str | None = None,
-) -> dict[str, object]:
-    """`only` names the traits to add to someone who is enrolled."""
-    if unused := set(only) - {*controller.settings.traits, DURESS}:
+def enrolment_job(attempts: Attempts, application: Application, only: Sequence[str] = ()) -> Job:
+    """`only` names the kinds of sample to add to someone who is enrolled."""
+    if unused := set(only) - {*attempts.settings.traits, DURESS}:
         raise InputError(f"this door takes no {unused.pop()}")
-    with controller.borrowed(guide):
-        enrolment = Enrolment(controller.recogniser, name, guide.source, waived)
-        if only and not enrolment.held:
-            raise InputError("a new person needs a sample of each trait")
-        guided = GuidedEnrolment(controller.sensors, enrolment, guide, controller.pace)
-        guided.run(only or enrolment.needed)
-        report = enrolment.commit(is_addition=bool(only))
-        if not only:
-            report["verified"] = verified = _passes_afresh(controller, enrolment.person, guide)
-            outcome = "passed" if verified else "failed"
-            controller.recogniser.store.log(
-                "enrolment checked", enrolment.person, guide.source, outcome
-            )
-        return report
+    known = None if application.is_new else look_up(attempts.store, application.name)
+    name = known.name if known else tidy_name(application.name)
+    work = partial(_enrol, attempts, application, only)
+    return Job("enrolment", application.origin, work, name=name)
 
 
-def _passes_afresh(controller: Controller, person: Person, guide: Guide) -> bool:
-    """It opens nothing and counts against nobody. If it is cut short, they are enrolled still."""
-    recogniser, sensors, guide.step = controller.recogniser, controller.sensors, "check"
-    with suppress(CancelledError, DeviceError):
-        for _ in range(_CHECKS):
-            guide.prompt("Let go of everything")
-            guide.wait_for(lambda: not sensors.touched())
-            guide.prompt(f"To check: {how_to_start(controller.settings).lower()}")
-            if not guide.wait_for(sensors.newly_touched):
-                break
-            with Capture(recogniser, sensors, guide, controller.pace) as capture:
-                if capture.decide(Attempt(recogniser, recogniser.roster(), person)).granted:
-                    return True
+def _enrol(
+    attempts: Attempts, application: Application, only: Sequence[str], guide: Guide
+) -> dict[str, Any]:
+    enrolment = Enrolment(attempts.store, attempts.settings, attempts.galleries, application)
+    if only and not enrolment.held:
+        raise InputError("a new person needs a sample of each trait")
+    pipeline = attempts.galleries().pipeline
+    guided = GuidedEnrolment(pipeline, attempts.sensors, enrolment, guide, attempts.pace)
+    guided.run(only or enrolment.needed)
+    if only and enrolment.may_be_a_strangers():
+        # Another finger is like none of theirs, so they show who they are with what is enrolled.
+        enrolment.is_vouched_for = _passes(attempts, enrolment, guide)
+    report = enrolment.commit()
+    if not only:
+        report["verified"] = False
+        with suppress(CancelledError, DeviceError):  # They are enrolled all the same.
+            report["verified"] = _passes(attempts, enrolment, guide)
+        outcome = "passed" if report["verified"] else "failed"
+        kind = RosterEvent.ENROLMENT_CHECKED
+        attempts.store.log(kind, enrolment.person, application.origin, outcome)
+    return report
+
+
+def _passes(attempts: Attempts, enrolment: Enrolment, guide: Guide) -> bool:
+    """An attempt that opens nothing and counts against nobody."""
+    sensors, waived, guide.step = attempts.sensors, [enrolment.waived], prompts.CHECK
+    steps = how_to_start(attempts.settings, waived).text.lower()
+    for _ in range(_CHECKS):
+        guide.prompt(prompts.LET_GO)
+        guide.wait_for(lambda: not sensors.touched())
+        guide.prompt(Prompt(prompts.CHECK, f"To check: {steps}"))
+        if not guide.wait_for(sensors.newly_touched):
+            break
+        attempt = Attempt(attempts.galleries(), Claim(enrolment.person.id))
+        with Capture(attempt, sensors, guide, attempts.pace, waived) as capture:
+            if capture.match().person:
+                return True
     return False

@@ -1,4 +1,4 @@
-"""The line between the sensors and whoever has borrowed them: prompts out, a cancellation in."""
+"""The line between a job on the sensors and whoever asked for it: prompts out, a cancellation in."""
 
 import threading
 import time
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from pulsegate.arrays import Array
 from pulsegate.errors import CancelledError
+from pulsegate.prompts import Prompt
 
 POLL_SECONDS = 0.05
 PATIENCE_SECONDS = 20.0
@@ -14,15 +15,16 @@ PATIENCE_SECONDS = 20.0
 
 @dataclass
 class Guide:
-    prompt: Callable[[str], None] = lambda text: None
-    source: str = "sensors"  # who is asking, for the log
+    prompt: Callable[[Prompt], None] = lambda prompt: None
     patience: float = PATIENCE_SECONDS  # for a person to do as they are asked
     cancelled: threading.Event = field(default_factory=threading.Event)
-    step: str = ""  # the trait that is being taken
+    stopping: threading.Event = field(default_factory=threading.Event)  # the whole controller
+    step: str = ""  # the kind of sample that is being taken
     preview: Array | None = None  # the camera's latest frame
+    latest_ecg: Callable[[int], Array] | None = None  # gives the last seconds that were heard
 
     def pause(self, seconds: float) -> None:
-        if self.cancelled.wait(seconds):
+        if self.cancelled.wait(seconds) or self.stopping.is_set():
             raise CancelledError("cancelled")
 
     def wait_for(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:

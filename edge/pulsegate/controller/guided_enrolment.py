@@ -4,106 +4,115 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
+from pulsegate import prompts
 from pulsegate.arrays import Array
-from pulsegate.controller.capture import LOOK_PROMPTS
+from pulsegate.controller.camera_watch import take_sample
 from pulsegate.controller.guide import Guide
-from pulsegate.controller.watch import sample_of
 from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import DeviceError, InputError, PoorSampleError
-from pulsegate.operations.enrolment import Enrolment
+from pulsegate.people.enrolment import Enrolment
+from pulsegate.prompts import Prompt, as_hint
+from pulsegate.recognition.pipeline import Pipeline
+from pulsegate.recognition.traits.catalogue import DURESS, TRAITS, trait_of
 from pulsegate.recognition.traits.ecg.signal import Recording
-from pulsegate.store.records import DURESS
+from pulsegate.recognition.traits.trait import Sensor
 
-_IMPRESSIONS, _FRAMES, _ECG_SECONDS = 3, 2, 20
-_TRIES = 4
-_OFFER_SECONDS = 6.0  # to bring the other hand or eye
-_EYES = (" with one eye", " with the other eye, or the same again")
-_POSES = {
-    "sclera": _EYES,
-    "face": ("", ", and smile"),
-    "iris": ("", " again: the other, if you can"),
-}
+_IMPRESSIONS = 3  # of each finger
+_FRAMES, _AIMING_FRAMES = 2, 6  # of each pose
+_ECG_SECONDS, _LONGEST_ECG_SECONDS = 20, 30
+_TRIES, _FRAME_TRIES = 4, 20
+_OTHER_HAND_SECONDS = 6.0
+_SETTLE_SECONDS = 0.3  # The first contact is only the fingertip.
+_FRAME_GAP_SECONDS = 0.5
 
 
 class GuidedEnrolment:
-    def __init__(self, sensors: Sensors, enrolment: Enrolment, guide: Guide, pace: float) -> None:
+    def __init__(
+        self, pipeline: Pipeline, sensors: Sensors, enrolment: Enrolment, guide: Guide, pace: float
+    ) -> None:
         """`pace` scales the time that the person is given to move."""
-        self._sensors, self._enrolment, self._guide = sensors, enrolment, guide
-        self._offer_seconds = _OFFER_SECONDS * pace
+        self._pipeline, self._sensors, self._enrolment = pipeline, sensors, enrolment
+        self._guide, self._pace = guide, pace
+        guide.latest_ecg = sensors.ecg.latest if sensors.ecg else None
 
-    def run(self, traits: Iterable[str]) -> None:
-        for trait in traits:
-            self._guide.step = trait
-            if trait in ("fingerprint", DURESS):
-                self._fingers(trait)
-            elif trait == "ecg":
-                self._take(trait, self._heartbeat, _TRIES)
-            else:
-                self._pictures(trait)
+    def run(self, kinds: Iterable[str]) -> None:
+        for kind in kinds:
+            self._guide.step = kind
+            match TRAITS[trait_of(kind)].sensor:
+                case Sensor.READER:
+                    self._fingers(kind)
+                case Sensor.ELECTRODES:
+                    self._take(kind, self._heartbeat, _TRIES)
+                case Sensor.CAMERA | Sensor.INFRARED_CAMERA:
+                    self._pictures(kind)
 
-    def _fingers(self, trait: str) -> None:
-        which = "the duress finger" if trait == DURESS else "the finger"
-        for _ in range(_IMPRESSIONS):
-            self._take(trait, partial(self._impression, which), _TRIES)
-        if trait == DURESS:
+    def _fingers(self, kind: str) -> None:
+        if kind == DURESS:
+            self._one_finger(kind, prompts.PRESS_DURESS_FINGER)
             return
-        self._guide.prompt("Press a finger of the other hand, or wait to skip it")
-        if self._guide.wait_for(self._sensors.reader.capture, self._offer_seconds):
-            for _ in range(_IMPRESSIONS):
-                self._take(trait, partial(self._impression, which), _TRIES)
+        self._one_finger(kind, prompts.PRESS_FINGER)
+        self._guide.prompt(prompts.PRESS_OTHER_HAND)
+        if self._guide.wait_for(self._sensors.reader.capture, _OTHER_HAND_SECONDS * self._pace):
+            self._one_finger(kind, prompts.PRESS_FINGER)
+
+    def _one_finger(self, kind: str, prompt: Prompt) -> None:
+        for _ in range(_IMPRESSIONS):
+            self._take(kind, partial(self._impression, prompt), _TRIES)
 
     def _pictures(self, trait: str) -> None:
-        for pose in _POSES[trait]:
-            self._guide.prompt(LOOK_PROMPTS[trait] + pose)
-            for _ in range(6):  # time to move, with a picture to aim by
+        for pose in TRAITS[trait].enrolment_prompts:
+            self._guide.prompt(pose)
+            for _ in range(_AIMING_FRAMES):
                 self._frame(trait)
             for _ in range(_FRAMES):
-                self._take(trait, partial(self._frame, trait), 5 * _TRIES)
+                self._take(trait, partial(self._frame, trait), _FRAME_TRIES)
         self._guide.preview = None
 
-    def _take(self, trait: str, sample: Callable[[], object], tries: int) -> None:
-        hint = ""
+    def _take(self, kind: str, sample: Callable[[], object], tries: int) -> None:
+        last_hint = ""
         for _ in range(tries):
             try:
-                self._enrolment.add(trait, sample())
+                self._enrolment.add(kind, sample())
                 return
             except PoorSampleError as refusal:
-                if hint != (hint := str(refusal)):
-                    self._guide.prompt(f"Once more: {hint}")
-        raise InputError(f"no usable {trait} sample in {tries} tries: {hint}")
+                if str(refusal) != last_hint:
+                    last_hint = str(refusal)
+                    self._guide.prompt(Prompt(as_hint(last_hint).code, f"Once more: {last_hint}"))
+        raise InputError(f"no usable {kind} sample in {tries} tries: {last_hint}")
 
-    def _impression(self, which: str) -> Array:
-        reader = self._sensors.reader
-        self._ask(f"Press {which} on the reader", reader.capture)
-        self._guide.pause(self._offer_seconds / 20)  # the first contact is only the fingertip
-        with suppress(DeviceError):  # some USB adapters lose a byte of a long upload
+    def _impression(self, prompt: Prompt) -> Array:
+        self._ask(prompt, self._sensors.reader.capture)
+        self._guide.pause(_SETTLE_SECONDS * self._pace)
+        with suppress(DeviceError):  # Some USB adapters lose a byte of a long upload.
             return self._upload()
         return self._upload()
 
     def _upload(self) -> Array:
         reader = self._sensors.reader
-        self._ask("Hold still", reader.capture)
+        self._ask(prompts.HOLD_STILL, reader.capture)
         image = reader.upload()
-        self._ask("Lift the finger", lambda: not reader.capture())
+        self._ask(prompts.LIFT_FINGER, lambda: not reader.capture())
         return image
 
     def _frame(self, trait: str) -> Array:
-        self._guide.pause(self._offer_seconds / 12)
-        self._guide.preview = frame = self._sensors.cameras[trait].frame()
-        return sample_of(trait, frame)
+        self._guide.pause(_FRAME_GAP_SECONDS * self._pace)
+        self._guide.preview, sample = take_sample(
+            self._pipeline, trait, self._sensors.cameras[trait]
+        )
+        return sample
 
     def _heartbeat(self) -> Recording:
         ecg = self._sensors.ecg
         assert ecg
-        self._ask(f"Hold both electrodes for {_ECG_SECONDS} seconds", ecg.touched)
+        self._ask(prompts.RECORD_HEART, ecg.touched)
         mark = ecg.mark()
-        self._guide.wait_for(lambda: ecg.since(mark).seconds >= _ECG_SECONDS, 1.5 * _ECG_SECONDS)
+        self._guide.wait_for(lambda: ecg.since(mark).seconds >= _ECG_SECONDS, _LONGEST_ECG_SECONDS)
         return ecg.since(mark)
 
-    def _ask(self, request: str, done: Callable[[], bool]) -> None:
-        self._guide.prompt(request)
+    def _ask(self, prompt: Prompt, done: Callable[[], bool]) -> None:
+        self._guide.prompt(prompt)
         if not self._guide.wait_for(done):
             raise InputError(
-                f"gave up after {self._guide.patience:g} s: {request.lower()};"
+                f"gave up after {self._guide.patience:g} s: {prompt.text.lower()};"
                 " if they did, check the sensor's power supply"
             )

@@ -3,16 +3,19 @@
 import logging
 
 from pulsegate.errors import StoreError
+from pulsegate.events import CONTROLLER, Kind
 from pulsegate.store.database import Store
 
 _log = logging.getLogger(__name__)
+DATABASE = "database"  # While this part has a fault, everyone is denied.
 
 
 class Health:
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self.faults: dict[str, str] = {}
 
-    def report(self, store: Store, part: str, fault: str) -> None:
+    def report(self, part: str, fault: str) -> None:
         """An empty fault says that the part works."""
         if fault == self.faults.get(part, ""):
             return
@@ -22,6 +25,8 @@ class Health:
             self.faults.pop(part, None)
         _log.warning("%s", fault or f"the {part} works again")
         try:
-            store.log("fault" if fault else "recovered", None, "controller", fault or part)
+            self._store.log(
+                Kind.FAULT if fault else Kind.RECOVERED, None, CONTROLLER, fault or part
+            )
         except StoreError as error:
             _log.error("%s", error)

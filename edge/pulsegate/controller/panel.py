@@ -1,11 +1,15 @@
 """What the person at the door is told, by lights, beeps and the kiosk's screen."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Container
 
+from pulsegate import prompts
 from pulsegate.access.cues import Cue
+from pulsegate.access.decision import Decision, Outcome
 from pulsegate.controller.lock_loop import LockLoop
-from pulsegate.operations.decision import Decision, Outcome
+from pulsegate.prompts import Prompt
+from pulsegate.recognition.traits.catalogue import HEART, TRAITS
+from pulsegate.recognition.traits.trait import Sensor
 from pulsegate.settings import Settings
 
 RESULT_SECONDS = 4.0
@@ -20,32 +24,38 @@ _CUES = {
 }
 
 
-def steps_to_start(settings: Settings) -> list[str]:
-    steps = ["Rest a finger on the reader", *["hold the electrodes"] * settings.liveness_gate]
-    looks = {"sclera": "look at the target", "face": "look at the camera"}
-    return steps + [step for trait, step in looks.items() if trait in settings.traits]
+def steps_to_start(settings: Settings, waived: Container[str | None] = ()) -> list[Prompt]:
+    """The infrared camera comes after the others, so it is asked for only during the attempt."""
+    wanted = {*settings.traits, HEART} if settings.liveness_gate else set(settings.traits)
+    return [
+        trait.prompt
+        for trait in TRAITS.values()
+        if trait.name in wanted
+        and trait.name not in waived
+        and trait.sensor is not Sensor.INFRARED_CAMERA
+    ]
 
 
-def how_to_start(settings: Settings) -> str:
-    *first, last = steps_to_start(settings)
-    return f"{', '.join(first)} and {last}" if first else last
+def how_to_start(settings: Settings, waived: Container[str | None] = ()) -> Prompt:
+    *first, last = (step.text.lower() for step in steps_to_start(settings, waived))
+    text = f"{', '.join(first)} and {last}" if first else last
+    return Prompt(prompts.START, text.capitalize())
 
 
 class Panel:
     def __init__(self, lock: LockLoop) -> None:
         self._lock = lock
-        self._shown: tuple[str | Decision | None, float] = (None, 0)
+        self._shown: tuple[Prompt | Decision | None, float] = (None, 0)
         self.opens = True  # whether the latest attempt was one to get in
 
     def begin(self) -> None:
         self._lock.cue(Cue.HOLD_STILL, math.inf)
 
-    def prompt(self, text: str, echo: Callable[[str], None] = lambda text: None) -> None:
-        self._shown = text, math.inf
-        echo(text)
+    def prompt(self, prompt: Prompt) -> None:
+        self._shown = prompt, math.inf
 
     def drop_prompt(self) -> None:
-        if isinstance(self._shown[0], str):
+        if isinstance(self._shown[0], Prompt):
             self._shown = None, 0
 
     def end(self, decision: Decision, opens: bool) -> None:
@@ -53,7 +63,7 @@ class Panel:
         self._shown = decision, self._lock.clock() + RESULT_SECONDS
         self._lock.cue(_CUES[decision.outcome], _CUE_SECONDS)
 
-    def shown(self) -> str | Decision | None:
+    def shown(self) -> Prompt | Decision | None:
         """A prompt during an attempt, its decision for a moment, and then nothing."""
         what, until = self._shown
         return what if self._lock.clock() < until else None

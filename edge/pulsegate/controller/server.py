@@ -1,73 +1,123 @@
 """The controller's side of its Unix socket."""
 
 import json
+import queue
+import select
 import socketserver
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
+from pulsegate.access.decision import Decision, Reason
 from pulsegate.admin.doctor.sensors import examine_sensors
-from pulsegate.controller.enrolling import enrol
-from pulsegate.controller.guide import Guide
-from pulsegate.controller.requests import Request, short_address
-from pulsegate.controller.service import Controller
+from pulsegate.controller.assembly import Controller
+from pulsegate.controller.client import Command, short_address
+from pulsegate.controller.enrolling import enrolment_job
+from pulsegate.controller.jobs import Job
 from pulsegate.controller.status import live_status
-from pulsegate.errors import CancelledError, PulsegateError
-from pulsegate.operations.decision import Decision, Outcome
-from pulsegate.sources import COMMAND_LINE, SENSORS
+from pulsegate.controller.verifying import Verification, verification_job
+from pulsegate.errors import CancelledError, InputError, PulsegateError
+from pulsegate.events import SENSORS, Origin
+from pulsegate.people.application import Application
+from pulsegate.people.identity import find_person
+from pulsegate.prompts import Prompt
 
-_MAX_REQUEST = 4096
+_MAX_REQUEST_BYTES = 32_768
+_POLL_SECONDS = 0.1
+
+Result = dict[str, Any]
+Visitor = Callable[[Command], Result]
 
 
-def answer(
-    controller: Controller, request: Request, prompt: Callable[[str], None]
-) -> dict[str, object]:
-    store, guide = controller.recogniser.store, Guide(prompt, cancelled=controller.stopping)
-    match request.action:
-        case "enrol":
-            return enrol(controller, request.name or "", guide, request.only, request.waived)
-        case "unlock":
-            controller.unlock(COMMAND_LINE)
-            return {"unlocked_for": controller.settings.lock.open_seconds}
-        case "status":
-            return live_status(controller)
-        case "examine":
-            with controller.borrowed(guide):
-                found = examine_sensors(
-                    controller.sensors, controller.settings, request.fast_reader
-                )
-                return {"findings": [asdict(finding) for finding in found]}
-    claim = None if request.name is None else store.person(request.name)
-    if not (decision := controller.attempt(claim, guide)):
-        decision = Decision(Outcome.TRY_AGAIN, "nobody touched the sensors")
-        store.log(decision.outcome, claim, SENSORS, decision.detail)
-    return decision.report(controller.settings, SENSORS)
+def answer(controller: Controller, command: Command, finish: Callable[[Job], None]) -> Result:
+    """`finish` has the thread that owns the sensors do a job, and returns when it has ended."""
+    if command.action == "status":
+        return live_status(controller)
+    if command.action == "unlock":
+        controller.doorway.unlock(command.origin)
+        return {"unlocked_for": controller.settings.lock.open_seconds}
+    if command.action == "visit":
+        raise InputError("this is a real door; only `pulsegate run --simulate` takes a visit")
+    job = _job_for(controller, command)
+    finish(job)
+    if job.state == "timed_out":
+        return _nobody_came(controller, command, job.origin)
+    if job.result is None:
+        raise InputError(job.error) if job.error else CancelledError("cancelled")
+    return job.result
+
+
+def _job_for(controller: Controller, command: Command) -> Job:
+    if command.action == "enrol":
+        application = Application(
+            name=command.name or "",
+            consent=command.consent,
+            origin=command.origin,
+            waived=command.waived,
+            badge=command.badge,
+            is_new=command.is_new,
+            is_vouched_for=command.is_vouched_for,
+        )
+        return enrolment_job(controller.attempts, application, command.only)
+    if command.action == "examine":
+
+        def examine(guide: object) -> Result:
+            found = examine_sensors(controller.sensors, controller.settings, command.fast_reader)
+            return {"findings": [asdict(finding) for finding in found]}
+
+        return Job("examination", command.origin, examine)
+    claim = "" if command.name is None else find_person(controller.store, command.name).id
+    origin = Origin(SENSORS.source, command.origin.actor)
+    return verification_job(controller.attempts, Verification(origin, claim, command.pin))
+
+
+def _nobody_came(controller: Controller, command: Command, origin: Origin) -> Result:
+    store, settings, decision = controller.store, controller.settings, Decision(Reason.NO_TOUCH)
+    claim = None if command.name is None else find_person(store, command.name)
+    store.log(decision.outcome, claim, origin, decision.detail, reason_code=decision.cause.code)
+    return decision.report(settings.mode, settings.liveness_gate, SENSORS.source)
 
 
 @contextmanager
-def listening(path: Path, controller: Controller) -> Iterator[None]:
+def listening(path: Path, controller: Controller, visitor: Visitor | None = None) -> Iterator[None]:
+    """Only a simulated door has a `visitor`."""
+
     class Handler(socketserver.StreamRequestHandler):
         timeout = 10
 
         def handle(self) -> None:
             with suppress(OSError):
                 try:
-                    request = Request.model_validate_json(self.rfile.readline(_MAX_REQUEST))
-                    self.send(result=answer(controller, request, self.prompt))
+                    command = Command.model_validate_json(self.rfile.readline(_MAX_REQUEST_BYTES))
+                    if visitor and command.action == "visit":
+                        self.send(result=visitor(command))
+                    else:
+                        self.send(result=answer(controller, command, self.follow))
                 except ValidationError:
                     self.send(error="not a request")
                 except PulsegateError as error:
                     self.send(error=str(error))
 
-        def prompt(self, text: str) -> None:
+        def follow(self, job: Job) -> None:
+            """The sensors never wait for the client, and a client that goes cancels its job."""
+            said: queue.SimpleQueue[Prompt] = queue.SimpleQueue()
+            job.guide.prompt = said.put
+            controller.jobs.submit(job, behind_a_visitor=True)
             try:
-                self.send(prompt=text)
-            except OSError as error:
-                raise CancelledError("the command that asked has gone") from error
+                while not (job.ended.is_set() and said.empty()) and not self.is_over():
+                    with suppress(queue.Empty):
+                        self.send(prompt=said.get(timeout=_POLL_SECONDS).text)
+            finally:
+                controller.jobs.cancel(job)
+
+        def is_over(self) -> bool:
+            """A client sends nothing after its command, so anything to read is its end."""
+            return controller.stopping.is_set() or any(select.select([self.connection], [], [], 0))
 
         def send(self, **reply: object) -> None:
             self.wfile.write(json.dumps(reply).encode() + b"\n")
@@ -79,7 +129,7 @@ def listening(path: Path, controller: Controller) -> Iterator[None]:
     path.chmod(0o600)
     server.daemon_threads = True
     server.server_activate()
-    threading.Thread(target=server.serve_forever, args=[1], name="socket", daemon=True).start()
+    threading.Thread(target=server.serve_forever, args=[0.25], name="socket", daemon=True).start()
     try:
         yield
     finally:

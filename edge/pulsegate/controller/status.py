@@ -1,12 +1,11 @@
 """The state of a running door. What was commanded and what is sensed are told apart."""
 
-from pulsegate.controller.service import Controller
-from pulsegate.operations.status import stored_status
-from pulsegate.store.database import Store
+from pulsegate.admin.status import stored_status
+from pulsegate.controller.assembly import Controller
 
 
-def whole_status(controller: Controller, store: Store) -> dict[str, object]:
-    return stored_status(store, controller.settings) | live_status(controller)
+def whole_status(controller: Controller) -> dict[str, object]:
+    return stored_status(controller.store, controller.settings) | live_status(controller)
 
 
 def live_status(controller: Controller) -> dict[str, object]:
@@ -16,14 +15,17 @@ def live_status(controller: Controller) -> dict[str, object]:
     def sensed(pin: int, name: str) -> bool | None:
         return bool(getattr(inputs, name)) if pin and inputs else None
 
-    has_lock = settings.lock.kind != "none"
+    lock = "released" if controller.lock.released else "locked"
     return {
         "running": True,
-        "lock": ("released" if controller.lock.released else "locked") if has_lock else None,
+        "simulated": controller.store.audit.simulated,
+        "lock": None if settings.lock.kind == "none" else lock,
         "door_open": sensed(settings.inputs.contact, "opened"),
         "fire": sensed(settings.inputs.fire, "fire"),
         "tamper": sensed(settings.inputs.tamper, "tamper"),
+        "reader": controller.sensors.reader.description,
+        "reader_is_slow": controller.sensors.reader.is_slow,
         "sensors": {part: faults.pop(part, "ok") for part in controller.sensors.faults},
-        "sensors_busy": controller.borrower is not None,
+        "sensors_busy": controller.jobs.current is not None,
         "faults": faults,
     }

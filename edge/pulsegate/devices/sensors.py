@@ -9,10 +9,11 @@ import numpy as np
 
 from pulsegate.devices.camera import Camera
 from pulsegate.devices.ecg import EcgFrontEnd
-from pulsegate.devices.reader import FingerprintReader
+from pulsegate.devices.readers import open_reader
 from pulsegate.errors import DeviceError
 from pulsegate.settings import Settings
 
+_READER, _FRONT_END = "fingerprint reader", "ECG front end"
 _LET_GO_SECONDS = 0.3
 _RETRY_SECONDS = 1.0
 _CAMERA_CHECK_SECONDS = 30.0
@@ -20,12 +21,12 @@ _CAMERA_CHECK_SECONDS = 30.0
 
 class Sensors:
     def __init__(self, settings: Settings, picamera2: Callable[[int], Any]) -> None:
-        self.reader = FingerprintReader(settings.reader)
+        self.reader = open_reader(settings.reader)
         self.ecg = EcgFrontEnd(settings.ecg) if settings.liveness_gate else None
         self.cameras = {name: Camera(each, picamera2) for name, each in settings.cameras.items()}
-        self._touch_tests = {"fingerprint reader": self.reader.capture}
+        self._touch_tests = {_READER: self._finger_is_there}
         if self.ecg:
-            self._touch_tests["ECG front end"] = self.ecg.touched
+            self._touch_tests[_FRONT_END] = self.ecg.touched
         self._tests: dict[str, Callable[[], object]] = {
             **self._touch_tests,
             **{f"{trait} camera": camera.frame for trait, camera in self.cameras.items()},
@@ -33,6 +34,8 @@ class Sensors:
         self.faults = dict.fromkeys(self._tests, "")  # as of each one's last test
         self._due = dict.fromkeys(self._tests, 0.0)
         self._touching: set[str] = set()
+        self._decided_at = 0  # in the ECG's samples
+        self.holds_a_print = False  # whether the reader took an image at its last poll
 
     def check(self) -> None:
         """Raises DeviceError for the first that does not work."""
@@ -65,22 +68,32 @@ class Sensors:
         """A hand that is still there starts another attempt."""
         self._touching = set()
 
-    def settle(self, mark: int) -> None:
-        """After an attempt: a touch that has lasted since the ECG's mark starts no other."""
+    def note_decision(self) -> None:
+        self._decided_at = self.ecg.received if self.ecg else 0
+
+    def settle(self) -> None:
+        """After an attempt: a touch that has lasted since its decision starts no other."""
         self.newly_touched()
         with suppress(DeviceError):  # the next poll reports it
-            heard = self.ecg and self.ecg.since(mark)
+            heard = self.ecg and self.ecg.since(self._decided_at)
             if heard and np.isnan(heard.samples).sum() > _LET_GO_SECONDS * heard.rate:
-                self._touching.discard("ECG front end")
+                self._touching.discard(_FRONT_END)
 
     @property
-    def ecg_position(self) -> int:
-        return self.ecg.received if self.ecg else 0
+    def are_at_rest(self) -> bool:
+        """Whether a new touch would start an attempt. Any thread may ask."""
+        return not self._touching and not self.reader.is_busy
 
     def close(self) -> None:
         for device in (self.reader, self.ecg, *self.cameras.values()):
             if device:
                 device.close()
+
+    def _finger_is_there(self) -> bool:
+        """A reader that is still sending an image cannot look, so what it last saw stands."""
+        self.holds_a_print = False
+        was_busy, self.holds_a_print = self.reader.is_busy, self.reader.capture()
+        return self.holds_a_print or (was_busy and _READER in self._touching)
 
     def _test(self, part: str, pause: float) -> bool:
         if time.monotonic() < self._due[part]:

@@ -4,7 +4,7 @@ import json
 from contextlib import closing
 from typing import Any
 
-from pulsegate.controller.service import Controller
+from pulsegate.controller.assembly import Controller
 from pulsegate.controller.status import live_status
 from pulsegate.links.broker import CONNECTED, Broker, Message
 from pulsegate.links.discovery import announcements
@@ -19,9 +19,11 @@ def base_topic(store: Store) -> str:
     return f"pulsegate/{store.sealer.derive('home assistant').hex()[:12]}"
 
 
-def serve_home_assistant(controller: Controller, store: Store) -> None:
+def serve_home_assistant(controller: Controller) -> None:
+    store = controller.store
     settings, base, published = controller.settings, base_topic(store), None
-    commands, birth = RemoteCommands(controller, store), f"{settings.home_assistant.prefix}/status"
+    commands = RemoteCommands(store, controller.doorway, settings.home_assistant.remote_open)
+    birth = f"{settings.home_assistant.prefix}/status"
     offline = Message(f"{base}/availability", b"offline", retained=True)
     authority = controller.home.broker_authority()
     with closing(Broker(settings.mqtt, authority, [f"{base}/command", birth], offline)) as broker:
@@ -39,7 +41,7 @@ def serve_home_assistant(controller: Controller, store: Store) -> None:
                     published = None
                 if (state := _state(controller, store)) != published:
                     broker.publish(f"{base}/state", json.dumps(published := state), retained=True)
-                controller.health.report(store, HOME_ASSISTANT_LINK, broker.fault)
+                controller.health.report(HOME_ASSISTANT_LINK, broker.fault)
         finally:
             broker.publish(offline.topic, offline.payload, retained=True)
 
@@ -47,7 +49,7 @@ def serve_home_assistant(controller: Controller, store: Store) -> None:
 def _state(controller: Controller, store: Store) -> dict[str, Any]:
     live, alarms = live_status(controller), sorted({each.kind for each in store.alarms.standing()})
     event: dict[str, object] = {"kind": "none"}
-    for last in store.events(1):
+    for last in store.audit.latest(1):
         event = {"kind": last.kind, "id": last.id, "at": last.at}
         if controller.settings.home_assistant.names:
             event["person"] = last.person

@@ -5,15 +5,20 @@ from typing import Literal
 
 from pydantic import BaseModel, FiniteFloat
 
-from pulsegate.controller.service import Controller
+from pulsegate.controller.doorway import Doorway
 from pulsegate.errors import InputError
+from pulsegate.events import EventKind, Origin
 from pulsegate.links.broker import Message
 from pulsegate.store.database import Store
 from pulsegate.validation import validated
 
-_SOURCE, _LAST = "Home Assistant", "last remote command"
+_ORIGIN = Origin("Home Assistant")
 _FRESH_SECONDS = 10
 _QUIET_SECONDS = 10  # between refusals in the log, so that a flood cannot fill the disk
+
+
+class RemoteEvent(EventKind):
+    REFUSED = "command refused"
 
 
 class _Command(BaseModel):
@@ -22,8 +27,8 @@ class _Command(BaseModel):
 
 
 class RemoteCommands:
-    def __init__(self, controller: Controller, store: Store) -> None:
-        self._controller, self._store = controller, store
+    def __init__(self, store: Store, doorway: Doorway, may_open: bool) -> None:
+        self._store, self._doorway, self._may_open = store, doorway, may_open
         self._connected_at, self._refused_at = math.inf, -math.inf
 
     def forget_the_past(self) -> None:
@@ -31,19 +36,18 @@ class RemoteCommands:
 
     def obey(self, message: Message) -> None:
         try:
-            if not self._controller.settings.home_assistant.remote_open:
+            if not self._may_open:
                 raise InputError("remote opening is off")
             if message.retained:
                 raise InputError("it was retained")
             if self._fresh(message.payload).action == "UNLOCK":
-                self._controller.unlock(_SOURCE)
+                self._doorway.unlock(_ORIGIN)
             else:
-                self._controller.lock.relock()
-                self._store.log("locked", None, _SOURCE)
+                self._doorway.relock(_ORIGIN)
         except InputError as refusal:
             if (now := self._store.time.now().moment.uptime) - self._refused_at >= _QUIET_SECONDS:
                 self._refused_at = now
-                self._store.log("command refused", None, _SOURCE, str(refusal)[:200])
+                self._store.log(RemoteEvent.REFUSED, None, _ORIGIN, str(refusal)[:200])
 
     def _fresh(self, payload: bytes) -> _Command:
         command, now = validated(_Command, payload), self._store.time.now()
@@ -52,7 +56,7 @@ class RemoteCommands:
         if abs(command.at - now.moment.wall) > _FRESH_SECONDS or command.at < self._connected_at:
             raise InputError("it is stale, or the two clocks differ")
         with self._store.transaction():
-            if command.at <= (self._store.db.fact(_LAST) or 0):
+            if command.at <= self._store.door.read().last_remote_command:
                 raise InputError("it is repeated")
-            self._store.db.set_fact(_LAST, command.at)
+            self._store.door.update(last_remote_command=command.at)
         return command

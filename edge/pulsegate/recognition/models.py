@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from pulsegate.arrays import Array
 from pulsegate.errors import ModelError
@@ -22,6 +21,8 @@ class Network:
     """One ONNX graph with one output, run on one thread."""
 
     def __init__(self, graph: bytes) -> None:
+        import onnxruntime  # It is slow to import, and reading the manifest does not need it.
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it keeps a block for each size of input
@@ -67,6 +68,9 @@ class Models:
         """The models that made the templates of earlier releases."""
         folders = sorted((self.folder / EARLIER).glob(f"{trait}-*"))
         return [Models(folder, current=self) for folder in folders]
+
+    def earlier_versions(self, trait: str) -> set[str]:
+        return {models.folder.name.removeprefix(f"{trait}-") for models in self.earlier(trait)}
 
     def version(self, names: Iterable[str]) -> str:
         """A short name for these exact weights."""

@@ -1,18 +1,16 @@
 """Plays a few generated visitors to the real controller, on the simulated bench."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from pulsegate.operations.decision import Decision, Outcome
-from pulsegate.operations.enrolment import Enrolment
-from pulsegate.operations.recogniser import Recogniser
+from pulsegate.access.decision import Decision, Outcome
+from pulsegate.recognition.traits.catalogue import FINGER, HEART
 from pulsegate.sim.fingers import smudge
 from pulsegate.sim.hearts import flat_line
 from pulsegate.sim.people import GeneratedPerson, Visit
-from pulsegate.sim.stage import open_stage
+from pulsegate.sim.stage import Stage, open_stage
 
-__all__ = ["Played", "enrol_generated", "open_stage", "play_demo"]
-_ENROLLED = {"fingerprint": 3, "sclera": 2, "ecg": 1, "face": 2, "iris": 2}
+_ENROLLED, _PICTURES_ENROLLED = {FINGER: 3, HEART: 1}, 2
 
 
 @dataclass(frozen=True)
@@ -23,19 +21,23 @@ class Played:
     as_expected: bool
 
 
-def enrol_generated(recogniser: Recogniser, name: str, person: GeneratedPerson) -> None:
-    enrolment = Enrolment(recogniser, name, "generated")
-    for trait in enrolment.needed:
-        for _ in range(_ENROLLED[trait]):
-            enrolment.add(trait, person.sample(trait))
-    enrolment.commit()
+def enrolment_samples(person: GeneratedPerson, traits: Iterable[str]) -> list[tuple[str, object]]:
+    return [
+        (trait, person.sample(trait))
+        for trait in traits
+        for _ in range(_ENROLLED.get(trait, _PICTURES_ENROLLED))
+    ]
+
+
+def enrol_generated(stage: Stage, name: str, person: GeneratedPerson) -> None:
+    stage.enrol_samples(name, enrolment_samples(person, stage.controller.settings.traits))
 
 
 def play_demo(mode: str, speed: float) -> Iterator[Played]:
     ada, ben, thief = (GeneratedPerson.from_seed(seed) for seed in (1, 2, 3))
-    copied = replace(thief.visit(mode), finger=ada.sample("fingerprint"))
+    copied = replace(thief.visit(mode), finger=ada.sample(FINGER))
     pulseless = replace(copied, ecg=flat_line(thief.rng, 24))
-    smudged = replace(ben.visit(mode), finger=smudge(ben.sample("fingerprint")))
+    smudged = replace(ben.visit(mode), finger=smudge(ben.sample(FINGER)))
     script: list[tuple[str, Visit, Outcome, str | None]] = [
         ("Ada, who is enrolled", ada.visit(mode), Outcome.GRANTED, "Ada"),
         ("A stranger", thief.visit(mode), Outcome.NO_MATCH, None),
@@ -60,8 +62,8 @@ def play_demo(mode: str, speed: float) -> Iterator[Played]:
             (smudging, smudged, Outcome.GRANTED, "Ben"),
         ]
     with open_stage(speed, mode=mode) as stage:
-        enrol_generated(stage.controller.recogniser, "Ada", ada)
-        enrol_generated(stage.controller.recogniser, "Ben", ben)
+        enrol_generated(stage, "Ada", ada)
+        enrol_generated(stage, "Ben", ben)
         for visitor, visit, outcome, name in script:
             decision, levels = stage.play(visit)
             seen = (decision.outcome, decision.person and decision.person.name, levels)

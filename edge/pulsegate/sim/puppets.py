@@ -1,18 +1,19 @@
 """Generated people who come to a bench and do as its prompts say. A name is always one person."""
 
 import threading
-import time
 import zlib
 from dataclasses import replace
 from functools import lru_cache
 
-from pulsegate.controller.errands import Errand
+from pulsegate import prompts
+from pulsegate.controller.jobs import Job
 from pulsegate.errors import BusyError
+from pulsegate.recognition.traits.catalogue import DURESS, FINGER, HEART, TRAITS
 from pulsegate.sim.fingers import smudge
 from pulsegate.sim.hearts import flat_line
 from pulsegate.sim.people import GeneratedPerson, Visit
 from pulsegate.sim.stage import Stage
-from pulsegate.store.records import DURESS, fold
+from pulsegate.store.records import fold
 
 WAYS = {
     "self": "That person",
@@ -32,10 +33,12 @@ def person_named(name: str) -> GeneratedPerson:
 
 class Puppets:
     def __init__(self, stage: Stage) -> None:
-        self._bench, self._mode = stage.bench, stage.controller.settings.mode
+        self._stage, self._bench, self._mode = stage, stage.bench, stage.controller.settings.mode
         self._decided = threading.Event()
         self.at_the_door = threading.Lock()
-        stage.controller.listeners[:] = [self._leave]
+        stage.controller.attempts.listeners.remove(stage.decisions.put)
+        stage.controller.attempts.listeners.append(self._leave)
+        stage.controller.jobs.listeners.append(self.obey)
 
     def send(self, name: str, way: str) -> None:
         visit = self._visit(name, way)
@@ -43,23 +46,23 @@ class Puppets:
             raise BusyError("the last visitor is still at the sensors")
         threading.Thread(target=self._stay, args=[visit], daemon=True).start()
 
-    def obey(self, errand: Errand) -> None:
-        """Act out an enrolment's latest prompt."""
-        if errand.kind != "enrolment":
+    def obey(self, job: Job) -> None:
+        """Acts out an enrolment's latest prompt."""
+        if job.kind != "enrolment":
             return
-        person, step, prompt = person_named(errand.name), errand.guide.step, errand.prompt
-        if not prompt or prompt.startswith("Let go"):
+        person, step, prompt = person_named(job.name), job.guide.step, job.prompt
+        if not prompt or prompt == prompts.LET_GO:
             self._bench.leave()
-        elif prompt.startswith("To check"):
+        elif prompt.code == prompts.CHECK:
             self._bench.arrive(person.visit(self._mode))
-        elif prompt.startswith("Press the"):
-            owner = person_named(f"{errand.name} duress") if step == DURESS else person
-            self._bench.reader.press(owner.sample("fingerprint"))
-        elif prompt.startswith("Lift"):
+        elif prompt in (prompts.PRESS_FINGER, prompts.PRESS_DURESS_FINGER):
+            owner = person_named(f"{job.name} duress") if step == DURESS else person
+            self._bench.reader.press(owner.sample(FINGER))
+        elif prompt == prompts.LIFT_FINGER:
             self._bench.reader.lift()
-        elif prompt.startswith("Hold both"):
-            self._bench.front_end.touch(person.sample("ecg"))
-        elif step in ("sclera", "face", "iris"):
+        elif prompt == prompts.RECORD_HEART:
+            self._bench.front_end.touch(person.sample(HEART))
+        elif step in TRAITS and TRAITS[step].uses_camera:
             self._bench.show(person.visit(self._mode))
 
     def _visit(self, name: str, way: str) -> Visit:
@@ -68,7 +71,7 @@ class Puppets:
         copied = replace(thief.visit(self._mode), finger=own.finger)
         return {
             "smudged": replace(own, finger=smudge(own.finger)),
-            "duress": replace(own, finger=person_named(f"{name} duress").sample("fingerprint")),
+            "duress": replace(own, finger=person_named(f"{name} duress").sample(FINGER)),
             "stranger": thief.visit(self._mode),
             "copy": copied,
             "pulseless": replace(copied, ecg=flat_line(thief.rng, 24)),
@@ -79,8 +82,7 @@ class Puppets:
             self._decided.clear()
             self._bench.arrive(visit)
             self._decided.wait(_STAY_SECONDS)
-            self._bench.leave()
-            time.sleep(0.6)  # for the controller to see the sensors free
+            self._stage.leave()
         finally:
             self.at_the_door.release()
 

@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from flask import Blueprint, redirect, render_template, url_for
 from werkzeug.wrappers import Response
 
+from pulsegate.admin.clock import confirm_clock
+from pulsegate.admin.password import issue_setup_code
 from pulsegate.controller.status import live_status
-from pulsegate.operations.password import issue_setup_code
+from pulsegate.errors import InputError
+from pulsegate.service import open_service
 from pulsegate.sim.bench import INPUTS
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.puppets import WAYS, Puppets, person_named
-from pulsegate.sim.stage import Stage, open_stage
+from pulsegate.sim.stage import BENCH, Stage, open_stage
 from pulsegate.store.audit import Search
+from pulsegate.web.context import store
 from pulsegate.web.failures import back
 from pulsegate.web.pages.common import field
-from pulsegate.web.server import serving
-from pulsegate.web.site import Site, store
 
 _SWITCHES = {
     "contact": "Open or shut the door",
@@ -33,22 +35,23 @@ _PRESS_SECONDS = 0.4
 @dataclass(frozen=True)
 class Showroom:
     stage: Stage
-    site: Site
     puppets: Puppets
     url: str
     setup_code: str
 
 
 @contextmanager
-def open_showroom(port: int, speed: float, mode: str = "sequential") -> Iterator[Showroom]:
-    with open_stage(speed, open_seconds=3, mode=mode) as stage:
-        recogniser = stage.controller.recogniser
-        recogniser.store.time.confirm()
-        enrol_generated(recogniser, "Ada", person_named("Ada"))
-        site, puppets = Site(stage.controller), Puppets(stage)
-        site.errands.listeners.append(puppets.obey)
-        with serving(site, port, [_bench_page(stage, puppets)]) as url:
-            yield Showroom(stage, site, puppets, url, issue_setup_code(recogniser.store, "demo"))
+def open_showroom(
+    port: int, speed: float, mode: str = "sequential", stopping: threading.Event | None = None
+) -> Iterator[Showroom]:
+    with open_stage(speed, open_seconds=3, mode=mode, stopping=stopping) as stage:
+        confirm_clock(stage.store, BENCH)
+        enrol_generated(stage, "Ada", person_named("Ada"))
+        puppets = Puppets(stage)
+        with open_service(stage.controller, port, None, [_bench_page(stage, puppets)]) as url:
+            if not url:
+                raise InputError(stage.controller.health.faults["pages"])
+            yield Showroom(stage, puppets, url, issue_setup_code(stage.store, BENCH))
 
 
 def _bench_page(stage: Stage, puppets: Puppets) -> Blueprint:
@@ -58,7 +61,7 @@ def _bench_page(stage: Stage, puppets: Puppets) -> Blueprint:
     def bench() -> str:
         return render_template(
             "bench.html",
-            names=[each.person.name for each in store().directory.page(limit=100)] or ["Ada"],
+            names=[each.person.name for each in store().people.page(limit=100)] or ["Ada"],
             ways=WAYS,
             switches=_SWITCHES,
             state=live_status(stage.controller),

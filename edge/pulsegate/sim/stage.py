@@ -2,29 +2,44 @@
 
 import queue
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pulsegate.controller.assembly import open_controller
-from pulsegate.controller.service import Controller
+from pulsegate.access.decision import Decision
+from pulsegate.clock import Clock
+from pulsegate.controller.assembly import Controller, Hardware, open_controller
+from pulsegate.controller.guide import Guide
 from pulsegate.errors import DeviceError
+from pulsegate.events import Origin
 from pulsegate.home import SETTINGS, Home
-from pulsegate.operations.decision import Decision
+from pulsegate.people.application import Application
+from pulsegate.people.enrolment import Enrolment
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.people import Visit
 
-_PAUSE_SECONDS = 0.6  # between visitors, for the controller to see the sensors free
+BENCH = Origin("bench")
 _PATIENCE_SECONDS = 60
 
 
 class Stage:
     def __init__(self, bench: Bench, controller: Controller) -> None:
-        self.bench, self.controller = bench, controller
+        self.bench, self.controller, self.store = bench, controller, controller.store
         self.decisions: queue.Queue[Decision] = queue.Queue()
-        controller.listeners.append(self.decisions.put)
+        controller.attempts.listeners.append(self.decisions.put)
+
+    def enrol(self, name: str, *visits: Visit) -> None:
+        """Enrols a person from the samples of these visits."""
+        self.enrol_samples(name, (pair for visit in visits for pair in visit.samples().items()))
+
+    def enrol_samples(self, name: str, samples: Iterable[tuple[str, object]]) -> None:
+        controller, application = self.controller, Application(name, consent=True, origin=BENCH)
+        galleries = controller.attempts.galleries
+        enrolment = Enrolment(self.store, controller.settings, galleries, application)
+        for kind, sample in samples:
+            enrolment.add(kind, sample)
+        enrolment.commit()
 
     def play(self, visit: Visit) -> tuple[Decision, list[int]]:
         """The decision, and the levels that the lock pin went to until it was locked again."""
@@ -35,10 +50,14 @@ class Stage:
             decision = self.decisions.get(timeout=_PATIENCE_SECONDS * slowness)
         except queue.Empty as error:
             raise DeviceError("the controller did not answer a visitor") from error
-        self.bench.leave()
+        self.leave()
         self.controller.lock.wait_until_locked()
-        time.sleep(_PAUSE_SECONDS * slowness)
         return decision, [level for _, level in self.bench.gpio.history(pin)[earlier:]]
+
+    def leave(self) -> None:
+        """Lets go, and waits for the controller to see the sensors free."""
+        self.bench.leave()
+        Guide(patience=_PATIENCE_SECONDS).wait_for(lambda: self.controller.attempts.are_free)
 
 
 @contextmanager
@@ -47,18 +66,23 @@ def open_stage(
     open_seconds: float = 1,
     mode: str = "sequential",
     amend: Callable[[str], str] = lambda settings: settings,
+    *,
+    reader: str = "r307",
+    clock: Clock | None = None,
+    stopping: threading.Event | None = None,
 ) -> Iterator[Stage]:
     """In a home of its own that is removed afterwards, so no real door is touched."""
-    with TemporaryDirectory() as name, closing(Bench(Path(name), speed, mode=mode)) as bench:
-        Path(name, SETTINGS).write_text(amend(bench.settings(open_seconds)))
-        home = Home(Path(name))
-        with open_controller(home, bench.gpio, bench.picamera2, pace=1 / speed) as controller:
-            controller.sensors.check()
-            stage = Stage(bench, controller)
-            loop = threading.Thread(target=controller.serve, name="sensors")
-            loop.start()
-            try:
-                yield stage
-            finally:
-                controller.stopping.set()
-                loop.join()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        bench = stack.enter_context(closing(Bench(folder, speed, mode=mode, reader=reader)))
+        (folder / SETTINGS).write_text(amend(bench.settings(open_seconds)))
+        home = Home(folder, clock)
+        hardware = Hardware(home.settings, bench.gpio, bench.picamera2, simulated_pace=1 / speed)
+        controller = stack.enter_context(open_controller(home, hardware, stopping))
+        controller.sensors.check()
+        stage = Stage(bench, controller)
+        loop = threading.Thread(None, controller.loop.serve, "sensors", [controller.stopping])
+        loop.start()
+        stack.callback(loop.join)
+        stack.callback(controller.stopping.set)
+        yield stage

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from pulsegate.access.terms import Terms
-from pulsegate.site.doors import SiteDoor, cursors, lineage
+from pulsegate.site.doors import cursors, lineage
 from pulsegate.site.messages import Enrolled, Entry, TemplateBatch, TermsBatch
-from pulsegate.store.database import Store, template_context
-from pulsegate.store.records import Person
+from pulsegate.store.database import Store
+from pulsegate.store.site import SiteDoor
 
 _MOST_ENTRIES = 2000
 _TEMPLATE_BYTES = 500_000  # a revocation waits behind one batch at most
@@ -17,7 +16,7 @@ def terms_batch(store: Store, door: SiteDoor) -> TermsBatch:
     if door.removed:
         return TermsBatch(epoch=door.epoch, after=0, up_to=0, lineage=ours, removed=True)
     with store.transaction("DEFERRED"):
-        head = store.roster_revision()
+        head = store.changes.revision()
         entries = list(_entries(store, door, after, head))
         return TermsBatch(
             epoch=door.epoch,
@@ -46,43 +45,35 @@ def template_batch(store: Store, door: SiteDoor) -> TemplateBatch:
 
 
 def _entries(store: Store, door: SiteDoor, after: int, up_to: int) -> Iterator[Entry]:
-    """Read a little at a time, as a batch of templates needs only the first few."""
-    for _ in range(_MOST_ENTRIES // 50):
-        rows = store.db.query(
-            "SELECT revision, person, name, terms FROM changes LEFT JOIN people ON id = person"
-            " WHERE revision > ? AND revision <= ? ORDER BY revision LIMIT 50",
-            *(after, up_to),
-        )
-        if not rows:
-            return
-        for after, person, name, text in rows:
-            if name and (terms := Terms.model_validate_json(text)).is_in(door.groups):
-                yield Entry(revision=after, person=person, name=name, terms=terms)
-            else:
-                yield Entry(revision=after, person=person)
+    for revision, person_id in store.changes.between(after, up_to, _MOST_ENTRIES):
+        person = store.people.by_id(person_id)
+        if person and (terms := store.people.terms(person_id)).is_in(door.groups):
+            pin_hash = store.people.pin_hash(person_id)
+            yield Entry(
+                revision=revision,
+                person=person_id,
+                name=person.name,
+                terms=terms,
+                pin_hash=pin_hash,
+            )
+        else:
+            yield Entry(revision=revision, person=person_id)
 
 
 def _enrolled(store: Store, entry: Entry) -> Enrolled | None:
-    person = Person(entry.person, entry.name)
-    if not (listed := store.directory.entry(person.id)).consented_at:
+    """Someone with a damaged template is sent with none, and so is stopped at every door."""
+    listed, held = store.people.listing(entry.person), store.templates.of(entry.person)
+    if not listed.consented_at:
         return None
-    rows = store.db.query(
-        "SELECT trait, model_version, created_at, sealed FROM templates"
-        " WHERE person = ? ORDER BY id",
-        person.id,
-    )
+    is_sound = all(each.content is not None for each in held)
     return Enrolled(
         revision=entry.revision,
-        person=person.id,
+        person=entry.person,
         consented_at=listed.consented_at,
         waived=listed.waived,
         templates=[
-            (
-                trait,
-                version,
-                at,
-                store.sealer.open(sealed, *template_context(person, trait, version)),
-            )
-            for trait, version, at, sealed in rows
+            (each.kind, each.version, each.created_at, each.content)
+            for each in held
+            if is_sound and each.content and not each.learned
         ],
     )

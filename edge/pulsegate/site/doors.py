@@ -1,33 +1,30 @@
 """The station's list of doors: adding one, removing one, and how each stands."""
 
-import json
 import secrets
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import replace
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from pulsegate.access.timekeeping import Moment
 from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import EventKind, Origin
 from pulsegate.home import Home
+from pulsegate.people.changes import refuse_if_member
 from pulsegate.site.messages import HEARTBEAT_SECONDS, Cursors, Invitation, Line, Report
 from pulsegate.store.database import Store
-from pulsegate.store.records import LINEAGE, tidy_name
+from pulsegate.store.records import tidy_name
+from pulsegate.store.site import SiteDoor
 
 MAX_DOORS = 2000
 
 
-@dataclass(frozen=True)
-class SiteDoor:
-    id: str
-    name: str
-    groups: list[str]  # none admits everyone
-    removed: bool
-    epoch: int
-    events: int  # the last of its events that is in the station's log
-    report: Report | None  # its latest, without the events
-    heard: Moment | None
+class SiteEvent(EventKind):
+    DOOR_ADDED = "door added"
+    DOOR_REMOVED = "door removed"
+    JOINED = "joined a site"
+    LEFT = "left the site"
+    ROSTER_UPDATED = "roster updated"
 
 
 def site_id(store: Store) -> str:
@@ -43,28 +40,29 @@ def line_to(store: Store, door_id: str) -> Line:
 
 
 def lineage(store: Store) -> str:
-    if not (known := store.db.fact(LINEAGE)):
+    if not store.site.read().lineage:
         with store.transaction():
-            store.db.set_fact(LINEAGE, known := store.db.fact(LINEAGE) or secrets.token_hex(8))
-    return str(known)
+            store.site.update(lineage=store.site.read().lineage or secrets.token_hex(8))
+    return str(store.site.read().lineage)
 
 
-def add_door(home: Home, store: Store, name: str, groups: Sequence[str], source: str) -> Invitation:
+def add_door(
+    home: Home, store: Store, name: str, groups: Sequence[str], origin: Origin
+) -> Invitation:
     name, broker = tidy_name(name, 64), home.settings.mqtt
-    store.refuse_if_member()
+    refuse_if_member(store)
     if not broker.host:
         raise InputError("set mqtt.host in the settings first")
     authority, door_id = home.broker_authority(), secrets.token_hex(8)
     with store.transaction():
-        present = [door.name.casefold() for door in all_doors(store) if not door.removed]
+        present = [door.name.casefold() for door in store.site.doors() if not door.removed]
         if name.casefold() in present:
             raise InputError(f"there is a door named {name!r}; remove it first")
         if len(present) >= MAX_DOORS:
             raise InputError(f"a site may have at most {MAX_DOORS} doors")
-        insert = "INSERT INTO doors (id, name, groups) VALUES (?, ?, ?)"
-        store.db.query(insert, door_id, name, json.dumps(groups))
-        store.log("door added", None, source, f"{name}: {', '.join(groups) or 'everyone'}")
-        store.next_revision()
+        store.site.put_door(SiteDoor(door_id, name, list(groups), False, 0, 0, None, None))
+        store.log(SiteEvent.DOOR_ADDED, None, origin, f"{name}: {', '.join(groups) or 'everyone'}")
+        store.changes.note()
     return Invitation(
         site=site_id(store),
         door=door_id,
@@ -76,59 +74,45 @@ def add_door(home: Home, store: Store, name: str, groups: Sequence[str], source:
     )
 
 
-def remove_door(store: Store, name: str, source: str) -> None:
+def remove_door(store: Store, name: str, origin: Origin) -> None:
     """Nothing more is sent under its key but the order to erase its roster."""
     with store.transaction():
         wanted = tidy_name(name).casefold()
-        found = [d for d in all_doors(store) if d.name.casefold() == wanted and not d.removed]
+        found = [d for d in store.site.doors() if d.name.casefold() == wanted and not d.removed]
         if not found:
             raise NotFoundError(f"there is no door named {name!r}")
-        store.db.query("UPDATE doors SET removed = 1 WHERE id = ?", found[0].id)
-        store.log("door removed", None, source, found[0].name)
-        store.next_revision()
+        store.site.put_door(replace(found[0], removed=True))
+        store.log(SiteEvent.DOOR_REMOVED, None, origin, found[0].name)
+        store.changes.note()
 
 
-def all_doors(store: Store, door_id: str | None = None) -> list[SiteDoor]:
-    test, values = ("id = ?", [door_id]) if door_id else ("1", [])
-    return [
-        SiteDoor(
-            number,
-            name,
-            json.loads(groups),
-            bool(removed),
-            epoch,
-            events,
-            report and Report.model_validate_json(report),
-            heard and Moment(*json.loads(heard)),
-        )
-        for number, name, groups, removed, epoch, events, report, heard in store.db.query(
-            f"SELECT * FROM doors WHERE {test} ORDER BY name", *values
-        )
-    ]
+def last_report(door: SiteDoor) -> Report | None:
+    return Report.model_validate_json(door.report) if door.report else None
 
 
 def note_report(store: Store, door: SiteDoor, report: Report, events: int) -> None:
     """A door that followed this station before a restore must start afresh."""
     theirs = report.cursors
     is_astray = theirs.lineage not in ("", lineage(store))
-    store.db.query(
-        "UPDATE doors SET epoch = ?, events = ?, report = ?, heard = ? WHERE id = ?",
-        max(door.epoch, theirs.epoch + is_astray),
-        events,
-        report.model_copy(update={"events": []}).model_dump_json(),
-        json.dumps(astuple(store.time.now().moment)),
-        door.id,
+    noted = replace(
+        door,
+        epoch=max(door.epoch, theirs.epoch + is_astray),
+        events=events,
+        report=report.model_copy(update={"events": []}).model_dump_json(),
+        heard=store.time.now().moment,
     )
+    store.site.put_door(noted)
 
 
 def cursors(door: SiteDoor) -> Cursors:
     """How far it has come in the epoch that it should be in."""
-    is_current = door.report and door.report.cursors.epoch == door.epoch
-    return door.report.cursors if door.report and is_current else Cursors(epoch=door.epoch)
+    report = last_report(door)
+    is_current = report and report.cursors.epoch == door.epoch
+    return report.cursors if report and is_current else Cursors(epoch=door.epoch)
 
 
 def standing(store: Store, door: SiteDoor) -> dict[str, Any]:
-    now, later = store.time.now().moment, "SELECT count(*) FROM changes WHERE revision > ?"
+    now, report = store.time.now().moment, last_report(door)
     silence = round(now.since(door.heard)) if door.heard else None
     is_recent = (
         door.heard and now.same_boot(door.heard) and now.since(door.heard) < 2.5 * HEARTBEAT_SECONDS
@@ -138,13 +122,13 @@ def standing(store: Store, door: SiteDoor) -> dict[str, Any]:
         "groups": door.groups,
         "online": bool(is_recent),
         "silent_seconds": silence,
-        "in_step": cursors(door).templates >= store.roster_revision(),
-        "changes_behind": store.db.value(later, cursors(door).terms),
-        "enrolments_behind": store.db.value(later, cursors(door).templates),
-        "events_behind": max(door.report.last_event - door.events, 0) if door.report else None,
-        "health": door.report.health if door.report else None,
+        "in_step": cursors(door).templates >= store.changes.revision(),
+        "changes_behind": store.changes.count_after(cursors(door).terms),
+        "enrolments_behind": store.changes.count_after(cursors(door).templates),
+        "events_behind": max(report.last_event - door.events, 0) if report else None,
+        "health": report.health if report else None,
     }
 
 
 def site_standing(store: Store) -> list[dict[str, Any]]:
-    return [standing(store, door) for door in all_doors(store) if not door.removed]
+    return [standing(store, door) for door in store.site.doors() if not door.removed]

@@ -18,11 +18,9 @@ from pulsegate.site.messages import (
     TermsBatch,
 )
 from pulsegate.store.database import Store
-from pulsegate.store.records import DELIVERED
 
 _FROM_STATION = (TermsBatch, TemplateBatch, Receipt)
 _MOST_EVENTS = 500
-_STARTS = "site starts"
 
 
 def line_of(invitation: Invitation) -> Line:
@@ -41,7 +39,8 @@ class Member:
         self._store, self._publish, self._health, self._clock = store, publish, health, clock
         self._line, self._station = line_of(invitation), invitation.station_key
         with store.transaction():
-            store.db.set_fact(_STARTS, starts := (store.db.fact(_STARTS) or 0) + 1)
+            starts = store.site.read().starts + 1
+            store.site.update(starts=starts)
         self._serial, self._reported_at = (starts, 0), -math.inf
         self._is_first = self._is_due = True
         self._awaits_receipt = False
@@ -59,7 +58,7 @@ class Member:
                 self._obey(self._line.unpack(kind, message.payload, self._station))
 
     def tick(self) -> None:
-        delivered, last = self._store.db.fact(DELIVERED) or 0, self._store.audit.last_id()
+        delivered, last = self._store.site.read().delivered, self._store.audit.last_id()
         silence = self._clock() - self._reported_at
         has_news = last > delivered and (not self._awaits_receipt or silence >= RETRY_SECONDS)
         if not (self._is_due or has_news or silence >= HEARTBEAT_SECONDS):
@@ -82,7 +81,7 @@ class Member:
     def _obey(self, order: object) -> None:
         match order:
             case TermsBatch(removed=True):
-                replica.leave(self._store, "station")
+                replica.leave(self._store, replica.STATION)
             case TermsBatch():
                 self._is_due |= replica.apply_terms(self._store, order)
             case TemplateBatch():
@@ -91,5 +90,5 @@ class Member:
                 # One that answers no report comes from a station that has just connected.
                 self._is_due |= not self._awaits_receipt
                 self._awaits_receipt = False
-                if order.events != self._store.db.fact(DELIVERED):
-                    self._store.db.set_fact(DELIVERED, order.events)
+                if order.events != self._store.site.read().delivered:
+                    self._store.site.update(delivered=order.events)

@@ -45,6 +45,7 @@ class Entry(Wire):
     person: str
     name: str = ""  # empty if they are erased, or not for this door
     terms: Terms = Terms()
+    pin_hash: str | None = None
 
 
 class TermsBatch(Span):

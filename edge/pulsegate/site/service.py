@@ -4,30 +4,29 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from pulsegate.controller.service import Controller
+from pulsegate.access.admission import why_closed
+from pulsegate.controller.assembly import Controller
 from pulsegate.controller.status import live_status
 from pulsegate.errors import PulsegateError
 from pulsegate.links.broker import Broker
-from pulsegate.operations.switches import closure
 from pulsegate.site.member import Member
 from pulsegate.site.replica import membership
 from pulsegate.site.station import Station
 from pulsegate.store.database import Store
-from pulsegate.store.records import MEMBER
 
 SITE_LINK = "site link"
 _STATION_TICK, _DOOR_TICK = 0.05, 0.25
 
 
-def serve_site(controller: Controller, store: Store) -> None:
+def serve_site(controller: Controller) -> None:
     """It returns when it has no role, or its role changes: a command may do that at any time."""
-    if role := _role(store):
-        _play(controller, store, role)
-    controller.health.report(store, SITE_LINK, "")
+    if role := _role(controller.store):
+        _play(controller, controller.store, role)
+    controller.health.report(SITE_LINK, "")
 
 
 def _role(store: Store) -> object:
-    return store.db.fact(MEMBER) or store.db.value("SELECT 1 FROM doors LIMIT 1")
+    return store.site.read().sealed_invitation or store.site.has_doors()
 
 
 def _play(controller: Controller, store: Store, role: object) -> None:
@@ -49,8 +48,11 @@ def _play(controller: Controller, store: Store, role: object) -> None:
                 side.hear(message)
                 side.tick()
             side.tick()
-            controller.health.report(store, SITE_LINK, broker.fault)
+            controller.health.report(SITE_LINK, broker.fault)
 
 
 def _health(controller: Controller, store: Store) -> dict[str, Any]:
-    return live_status(controller) | {"closed": closure(store), "clock": store.time.now().witness}
+    return live_status(controller) | {
+        "closed": why_closed(store, controller.settings),
+        "clock": store.time.now().witness,
+    }

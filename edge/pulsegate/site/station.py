@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 
 from pulsegate.links.broker import CONNECTED, Message
-from pulsegate.operations.switches import RESTORED
 from pulsegate.site import doors
 from pulsegate.site.batches import template_batch, terms_batch
-from pulsegate.site.doors import SiteDoor
 from pulsegate.site.messages import RETRY_SECONDS, Receipt, Report, TermsBatch, Wire
+from pulsegate.store.chain import Entry
 from pulsegate.store.database import Store
+from pulsegate.store.site import SiteDoor
 
 Publish = Callable[[str, bytes, bool], None]
 
@@ -29,33 +29,37 @@ class Station:
     def hear(self, message: Message) -> None:
         if message.topic == CONNECTED:
             self._sent, self._revision = {}, -1
-            for door in doors.all_doors(self._store):
+            for door in self._store.site.doors():
                 self._send(door, Receipt(events=door.events))
             return
         door_id = message.topic.rpartition("/")[0].rpartition("/")[2]
-        for door in doors.all_doors(self._store, door_id) if door_id else ():
+        for door in self._store.site.doors(door_id) if door_id else ():
             report = doors.line_to(self._store, door.id).unpack(Report, message.payload)
-            if report and (not door.report or report.serial > door.report.serial):
+            last = doors.last_report(door)
+            if report and (not last or report.serial > last.serial):
                 self._answer(door, report)
 
     def tick(self) -> None:
         """The terms are retained, so a door that returns gets them even if the station is off."""
-        if self._store.db.fact(RESTORED) or self._store.roster_revision() == self._revision:
+        if (
+            self._store.door.read().restored_from
+            or self._store.changes.revision() == self._revision
+        ):
             return
-        self._revision = self._store.roster_revision()
-        for door in doors.all_doors(self._store):
+        self._revision = self._store.changes.revision()
+        for door in self._store.site.doors():
             self._supply(door)
 
     def _answer(self, door: SiteDoor, report: Report) -> None:
         with self._store.transaction():
             received = self._take_events(door, report)
             doors.note_report(self._store, door, report, received)
-        (door,) = doors.all_doors(self._store, door.id)
+        (door,) = self._store.site.doors(door.id)
         if report.events or report.events_after != received:
             self._send(door, Receipt(events=received))
         if report.is_first:
             self._sent = {key: value for key, value in self._sent.items() if key[0] != door.id}
-        if not self._store.db.fact(RESTORED):
+        if not self._store.door.read().restored_from:
             self._supply(door)
 
     def _take_events(self, door: SiteDoor, report: Report) -> int:
@@ -66,15 +70,15 @@ class Station:
         for number, at, kind, person, source, detail in report.events:
             if number > received:
                 received = number
-                store.audit.chain.append(at, kind, person, source, detail, door.name, 0)
+                store.audit.copy_in(Entry(at, kind, person, source, detail, door.name))
                 if kind == "alarm":
                     store.alarms.hold(at, detail, person or "", door.name)
                 elif kind == "granted" and person:
-                    store.note_use(person)
+                    store.people.note_use(person)
         return received
 
     def _supply(self, door: SiteDoor) -> None:
-        reached, head = doors.cursors(door), self._store.roster_revision()
+        reached, head = doors.cursors(door), self._store.changes.revision()
         if door.removed:
             if self._is_due(door, "terms", "removed", again=False):
                 self._send(door, terms_batch(self._store, door))

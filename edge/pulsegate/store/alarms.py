@@ -1,6 +1,8 @@
-"""Alarms, which stay until an administrator clears them."""
+"""Alarms, which stay until an operator clears them."""
 
+from pulsegate.access.alarms import AlarmKind
 from pulsegate.errors import NotFoundError
+from pulsegate.events import Kind, Origin
 from pulsegate.store.audit import AuditLog
 from pulsegate.store.connection import Connection
 from pulsegate.store.records import Alarm, Person
@@ -11,27 +13,33 @@ class Alarms:
     def __init__(self, db: Connection, log: AuditLog, time: Timekeeper) -> None:
         self._db, self._log, self._time = db, log, time
 
-    def sound(self, kind: str, person: Person | None, source: str) -> None:
+    def sound(self, kind: AlarmKind, person: Person | None, origin: Origin) -> None:
+        """An alarm for a lasting condition is not raised again while it stands."""
+        person_id = person.id if person else ""
+        own = "SELECT 1 FROM alarms WHERE kind = ? AND person = ? AND door = ''"
         with self._db.transaction():
-            self._log.write("alarm", person, source, kind)
-            self.hold(self._time.now().stamp, kind, person.id if person else "", "")
+            if kind.is_lasting and self._db.value(own, kind.value, person_id):
+                return
+            self._log.write(Kind.ALARM, person, origin, kind.value)
+            self.hold(self._time.now().stamp, kind.value, person_id, "")
 
-    def hold(self, at: str, kind: str, person: str, door: str) -> None:
+    def hold(self, at: str, kind: str, person_id: str, door: str) -> None:
         """Of several that are alike, the latest stands."""
-        self._db.query("REPLACE INTO alarms VALUES (NULL, ?, ?, ?, ?)", at, kind, person, door)
+        self._db.query("REPLACE INTO alarms VALUES (NULL, ?, ?, ?, ?)", at, kind, person_id, door)
 
     def standing(self, limit: int = 1000) -> list[Alarm]:
         rows = self._db.query(
-            "SELECT alarms.id, at, kind, name, door FROM alarms"
+            "SELECT alarms.id, at, kind, name, door, nullif(person, '') FROM alarms"
             " LEFT JOIN people ON people.id = person ORDER BY alarms.id DESC LIMIT ?",
             limit,
         )
         return [Alarm(*row) for row in rows]
 
-    def clear(self, number: int, source: str) -> None:
+    def clear(self, number: int, origin: Origin) -> None:
         with self._db.transaction():
             rows = self._db.query("DELETE FROM alarms WHERE id = ? RETURNING kind, person", number)
             if not rows:
                 raise NotFoundError(f"no alarm {number} is standing")
-            ((kind, person),) = rows
-            self._log.write("alarm cleared", Person(person, "") if person else None, source, kind)
+            ((kind, person_id),) = rows
+            person = Person(person_id, "") if person_id else None
+            self._log.write(Kind.ALARM_CLEARED, person, origin, kind)

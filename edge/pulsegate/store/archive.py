@@ -1,6 +1,7 @@
 """A backup file: a header that the recovery key opens, then files sealed a piece at a time."""
 
 import hashlib
+import itertools
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,42 +15,67 @@ from pulsegate.store.sealing import Sealer, new_spelt_secret
 _MAGIC = b"Pulsegate backup 1\n"
 _PIECE = 1 << 20
 _SECRET_BYTES = 20
+_LONGEST_HEADER = 1000
 _LOOK_ALIKES = str.maketrans("018", "OIB", "- \t\r\n")
+_WRONG_KEY = "that is not its recovery key, or its start is damaged"
 
 
 def new_recovery_key(device_key: bytes) -> tuple[str, str]:
     """The key for the owner to keep, and the device's key sealed under it."""
     spelt = new_spelt_secret(_SECRET_BYTES)
-    return spelt, _recovery_sealer(spelt).seal(device_key, "device", "key").hex()
+    return spelt, seal_under(spelt, device_key)
+
+
+def seal_under(recovery_key: str, key: bytes) -> str:
+    return _recovery_sealer(recovery_key).seal(key, "device", "key").hex()
 
 
 def write_archive(
-    file: BinaryIO, sealer: Sealer, sealed_key: str, about: object, members: Mapping[str, Path]
+    path: Path, sealer: Sealer, sealed_key: str, about: object, members: Mapping[str, Path]
 ) -> None:
     identity = os.urandom(16).hex()
-    sizes = {name: path.stat().st_size for name, path in members.items()}
-    file.write(_MAGIC + f"{identity} {sealed_key}\n".encode())
-    for number, piece in enumerate(_pieces({"about": about, "sizes": sizes}, members.values())):
-        sealed = sealer.seal(piece, "backup", "file", identity, str(number))
-        file.write(len(sealed).to_bytes(4) + sealed)
+    sizes = {name: member.stat().st_size for name, member in members.items()}
+    with whole_file(path) as file:
+        file.write(_MAGIC + f"{identity} {sealed_key}\n".encode())
+        for number, piece in enumerate(_pieces({"about": about, "sizes": sizes}, members.values())):
+            sealed = sealer.seal(piece, "backup", "file", identity, str(number))
+            file.write(len(sealed).to_bytes(4) + sealed)
 
 
-def read_archive(file: BinaryIO, recovery_key: str, into: Path) -> tuple[bytes, object, list[str]]:
-    """The device's key, what the backup says of itself, and the files now written."""
+def read_archive(path: Path, recovery_key: str, into: Path) -> tuple[bytes, object]:
+    """Writes its files. Returns the key that sealed them, and what the backup says of itself."""
+    with path.open("rb") as file:
+        _, sealed_key = _header(file)
+    try:
+        key = _recovery_sealer(recovery_key).open(sealed_key, "device", "key")
+    except StoreError as error:
+        raise InputError(_WRONG_KEY) from error
+    return key, read_members(path, Sealer(key), into)
+
+
+def read_members(path: Path, sealer: Sealer, into: Path) -> object:
+    """The same, for a home that has the key itself."""
+    with path.open("rb") as file:
+        if hasattr(os, "posix_fadvise"):  # Read what the disk holds, and not the kernel's copy.
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        identity, _ = _header(file)
+        pieces = _opened(file, sealer, identity)
+        contents = json.loads(next(pieces))
+        for name, left in contents["sizes"].items():
+            with whole_file(into / Path(name).name) as member:
+                while left > 0:
+                    left -= member.write(next(pieces))
+    return contents["about"]
+
+
+def _header(file: BinaryIO) -> tuple[str, bytes]:
     if file.read(len(_MAGIC)) != _MAGIC:
         raise InputError("it is not a backup that this release of Pulsegate knows")
     try:
-        identity, sealed_key = file.readline(1000).decode().split()
-        key = _recovery_sealer(recovery_key).open(bytes.fromhex(sealed_key), "device", "key")
-    except (StoreError, ValueError) as error:
-        raise InputError("that is not its recovery key, or its start is damaged") from error
-    pieces = _opened(file, Sealer(key), identity)
-    contents = json.loads(next(pieces))
-    for name, left in contents["sizes"].items():
-        with whole_file(into / Path(name).name) as member:
-            while left > 0:
-                left -= member.write(next(pieces))
-    return key, contents["about"], list(contents["sizes"])
+        identity, sealed_key = file.readline(_LONGEST_HEADER).decode().split()
+        return identity, bytes.fromhex(sealed_key)
+    except ValueError as error:
+        raise InputError(_WRONG_KEY) from error
 
 
 def _pieces(contents: object, paths: Iterable[Path]) -> Iterator[bytes]:
@@ -61,7 +87,7 @@ def _pieces(contents: object, paths: Iterable[Path]) -> Iterator[bytes]:
 
 
 def _opened(file: BinaryIO, sealer: Sealer, identity: str) -> Iterator[bytes]:
-    for number in range(2**32):
+    for number in itertools.count():
         sealed = file.read(min(int.from_bytes(file.read(4)), 2 * _PIECE))
         try:
             yield sealer.open(sealed, "backup", "file", identity, str(number))

@@ -1,75 +1,121 @@
 """The audit log: writing to it, and finding events in it."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
 
-from pulsegate.store.chain import Chain
+from pulsegate.events import EventKind, Origin
+from pulsegate.store.chain import Chain, Entry
 from pulsegate.store.connection import Connection
-from pulsegate.store.records import Event, Person, fold
+from pulsegate.store.people import People
+from pulsegate.store.records import Event, Person
 from pulsegate.store.timekeeper import Timekeeper
 
-_EXPORT_BATCH = 2000
-_NAMESAKES = 20  # people whose names contain the text of a search
+_BATCH = 2000
+_MOST_IN_A_WORD_QUERY = 200  # With more people than this, reading the log in order is quicker.
 _NAMED = "LEFT JOIN people ON people.id = events.person"
-_NAME_CONTAINS = "SELECT rowid FROM people WHERE instr(folded_name, ?)"
+_COLUMNS = (
+    "at, events.kind, name, events.source, events.detail, events.id, events.door, events.person,"
+    " events.actor, reason_code, lock_moved, simulated"
+)
 
 
 @dataclass(frozen=True)
 class Search:
-    text: str = ""  # whole words of an event, or a part of a name
+    text: str = ""  # whole words of an event, parts of a name, or a badge
     kind: str = ""
     person: str = ""  # an id
-    since: str = ""  # stamps in UTC; `until` is not included
+    since: str = ""  # These two are stamps in UTC, and `until` is not included.
     until: str = ""
     before: int | None = None  # the last event of the page before
 
 
 class AuditLog:
-    def __init__(self, db: Connection, chain: Chain, time: Timekeeper) -> None:
-        self._db, self.chain, self._time = db, chain, time
+    def __init__(self, db: Connection, chain: Chain, time: Timekeeper, people: People) -> None:
+        self._db, self.chain, self._time, self._people = db, chain, time, people
+        self.simulated = False  # marks each event that is written from now on
 
-    def write(self, kind: str, person: Person | None, source: str, detail: str = "") -> None:
+    def write(
+        self,
+        kind: EventKind,
+        person: Person | None,
+        origin: Origin,
+        detail: str = "",
+        *,
+        reason_code: str = "",
+        lock_moved: bool = False,
+    ) -> int:
+        """Returns the event's id."""
         with self._db.transaction():
-            now, who = self._time.keep(), person.id if person else None
-            # A file's name may hold bytes that are not text.
-            detail = detail.encode(errors="replace").decode()
-            self.chain.append(now.stamp, str(kind), who, source, detail, "", int(now.steady))
+            now = self._time.keep()
+            entry = Entry(
+                at=now.stamp,
+                kind=kind.value,
+                person=person.id if person else None,
+                source=origin.source,
+                # A file's name may hold bytes that are not text.
+                detail=detail.encode(errors="replace").decode(),
+                dated=int(now.steady),
+                actor=origin.actor,
+                reason_code=reason_code,
+                lock_moved=int(lock_moved),
+                simulated=int(self.simulated),
+                elapsed=round(self._time.elapsed(now)),
+            )
+            return self.chain.append(entry)
+
+    def copy_in(self, entry: Entry) -> int:
+        """Adds another door's event, which ages from now. Call it inside a transaction."""
+        return self.chain.append(entry._replace(dated=0, elapsed=round(self._time.elapsed())))
 
     def find(self, search: Search, limit: int) -> list[Event]:
-        """The newest first."""
-        source, order, tests = "events", "events.id DESC", dict[str, tuple[object, ...]]()
-        if search.kind:
-            tests["events.kind = ?"] = (search.kind,)
+        """The newest come first."""
+        source, order, earlier = "events", "events.id DESC", "events.id < ?"
+        tests: dict[str, tuple[object, ...]] = {}
         if search.person:
-            # Without the +, SQLite may walk all the events of one kind instead.
-            tests = {f"+{test}": values for test, values in tests.items()}
             tests["events.person = ?"] = (search.person,)
-        if dated := search.since or search.until:
+        if search.kind:
+            # Without the +, SQLite may walk all the events of one kind to find one person's.
+            tests["+events.kind = ?" if search.person else "events.kind = ?"] = (search.kind,)
+        if search.since or search.until:
             tests["at >= ? AND at < ?"] = (search.since, search.until or "~")
         if search.text:
-            source = "event_words CROSS JOIN events ON events.id = event_words.rowid"
-            tests["event_words MATCH ?"] = (self._words(search),)
-            order, earlier = "event_words.rowid DESC", "event_words.rowid < ?"
-        elif dated and not search.person:
+            people = self._people.matching(search.text)
+            if len(people) <= _MOST_IN_A_WORD_QUERY:
+                source = "event_words CROSS JOIN events ON events.id = event_words.rowid"
+                order, earlier = "event_words.rowid DESC", "event_words.rowid < ?"
+                tests["event_words MATCH ?"] = (_word_query(search, people),)
+            else:
+                by_person = "+events.person IN (SELECT value FROM json_each(?))"
+                by_words = "+events.id IN (SELECT rowid FROM event_words WHERE event_words MATCH ?)"
+                tests[f"({by_person} OR {by_words})"] = json.dumps(people), _word_query(search, [])
+        elif (search.since or search.until) and not search.person:
             order = "at DESC, events.id DESC"
             earlier = "(at, events.id) < (SELECT at, id FROM events WHERE id = ?)"
-        else:
-            earlier = "events.id < ?"
         if search.before is not None:
             tests[earlier] = (search.before,)
-        values = (value for several in tests.values() for value in several)
+        values = [value for several in tests.values() for value in several]
         where = " AND ".join(tests) or "1"
         return self._events(f"{source} {_NAMED} WHERE {where} ORDER BY {order}", *values, limit)
 
     def find_all(self, search: Search) -> Iterator[Event]:
-        while events := self.find(search, _EXPORT_BATCH):
+        """The newest come first, and only a batch is in memory."""
+        while events := self.find(search, _BATCH):
             yield from events
             search = replace(search, before=events[-1].id)
 
+    def latest(self, count: int, search: Search | None = None) -> Iterator[Event]:
+        """The last events that a search finds, oldest first. Only their ids are all in memory."""
+        numbers = [event.id for event in islice(self.find_all(search or Search()), count)][::-1]
+        chosen = f"json_each(?) AS chosen CROSS JOIN events ON events.id = chosen.value {_NAMED}"
+        for start in range(0, len(numbers), _BATCH):
+            batch = json.dumps(numbers[start : start + _BATCH])
+            yield from self._events(f"{chosen} ORDER BY chosen.key", batch, _BATCH)
+
     def after(self, event: int, limit: int) -> list[Event]:
-        """The oldest first."""
+        """The oldest come first."""
         return self._events(f"events {_NAMED} WHERE events.id > ? ORDER BY events.id", event, limit)
 
     def last_id(self) -> int:
@@ -81,19 +127,20 @@ class AuditLog:
             kinds.append(kind)
         return kinds[1:]
 
-    def _words(self, search: Search) -> str:
-        named = f"SELECT id FROM people WHERE rowid IN ({_NAME_CONTAINS} LIMIT {_NAMESAKES})"
-        people = [f'"{person}"' for (person,) in self._db.query(named, fold(search.text))]
-        wanted = " OR ".join([_all_of(search.text) or '""', *people])
-        # The other filters as words too, so that the index narrows what must be read.
-        return " AND ".join(
-            filter(None, [f"({wanted})", _all_of(f"{search.kind} {search.person}")])
-        )
+    def _events(self, clauses: str, *values: object) -> list[Event]:
+        rows = self._db.query(f"SELECT {_COLUMNS} FROM {clauses} LIMIT ?", *values)
+        return [Event(*row[:-2], *map(_flag, row[-2:])) for row in rows]
 
-    def _events(self, clauses: str, *values: Any) -> list[Event]:
-        columns = "at, events.kind, name, events.source, events.detail, events.id, events.door"
-        rows = self._db.query(f"SELECT {columns}, events.person FROM {clauses} LIMIT ?", *values)
-        return [Event(*row) for row in rows]
+
+def _flag(stored: int | None) -> bool | None:
+    return None if stored is None else bool(stored)
+
+
+def _word_query(search: Search, people: list[str]) -> str:
+    wanted = " OR ".join([_all_of(search.text) or '""', *(f'"{person}"' for person in people)])
+    # The other filters are given as words too, so that the index narrows what must be read.
+    filters = _all_of(f"{search.kind} {search.person}")
+    return f"({wanted}) AND {filters}" if filters else wanted
 
 
 def _all_of(text: str) -> str:

@@ -1,70 +1,53 @@
 """Named schedules and the site's holidays."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 
-from pulsegate.access.schedule import Schedule
-from pulsegate.errors import InputError, NotFoundError
 from pulsegate.store.connection import Connection
-from pulsegate.store.records import tidy_name
-
-_MAX_NAME = 64
 
 
 class Calendar:
-    def __init__(self, db: Connection, changed: Callable[[str, None, str, str], None]) -> None:
-        self._db, self._changed = db, changed
+    def __init__(self, db: Connection) -> None:
+        self._db = db
 
     def schedules(self) -> dict[str, str]:
         return dict(self._db.query("SELECT name, hours FROM schedules ORDER BY name"))
 
-    def schedule(self, name: str) -> Schedule | None:
-        hours = self._db.value("SELECT hours FROM schedules WHERE name = ?", name)
-        return Schedule.parse(hours) if hours else None
+    def hours(self, name: str) -> str | None:
+        hours: str | None = self._db.value("SELECT hours FROM schedules WHERE name = ?", name)
+        return hours
 
-    def spelling(self, name: str) -> str:
+    def spelling(self, name: str) -> str | None:
         """A schedule's name as it was first written."""
-        if not (spelt := self._db.value("SELECT name FROM schedules WHERE name = ?", name)):
-            raise NotFoundError(f"there is no schedule named {name!r}")
-        return str(spelt)
+        spelt: str | None = self._db.value("SELECT name FROM schedules WHERE name = ?", name)
+        return spelt
 
-    def set_schedule(self, name: str, hours: str, source: str) -> None:
-        name, hours = tidy_name(name, _MAX_NAME), "; ".join(hours.strip().splitlines())
-        Schedule.parse(hours)
-        with self._db.transaction():
-            upsert = "INSERT INTO schedules VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hours = ?2"
-            self._db.query(upsert, name, hours)
-            self._changed("schedule set", None, source, f"{name}: {hours}")
+    def users(self, name: str) -> int:
+        """How many people have this schedule."""
+        schedule = "iif(json_valid(terms), json_extract(terms, '$.schedule'), NULL)"
+        return int(self._db.value(f"SELECT count(*) FROM people WHERE {schedule} = ?", name))
 
-    def remove_schedule(self, name: str, source: str) -> None:
-        with self._db.transaction():
-            name = self.spelling(name)
-            users = "SELECT count(*) FROM people WHERE json_extract(terms, '$.schedule') = ?"
-            if count := self._db.value(users, name):
-                raise InputError(f"{name!r} is still the schedule of {count} on the roster")
-            self._db.query("DELETE FROM schedules WHERE name = ?", name)
-            self._changed("schedule removed", None, source, name)
+    def put_schedule(self, name: str, hours: str) -> None:
+        upsert = "INSERT INTO schedules VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hours = ?2"
+        self._db.query(upsert, name, hours)
+
+    def delete_schedule(self, name: str) -> None:
+        self._db.query("DELETE FROM schedules WHERE name = ?", name)
 
     def holidays(self) -> list[date]:
-        rows = self._db.query("SELECT day FROM holidays ORDER BY day")
-        return [date.fromisoformat(day) for (day,) in rows]
+        days = self._db.column("SELECT day FROM holidays ORDER BY day")
+        return [date.fromisoformat(day) for day in days]
 
-    def add_holiday(self, day: date, source: str) -> None:
-        with self._db.transaction():
-            self._db.query("REPLACE INTO holidays VALUES (?)", str(day))
-            self._changed("holiday added", None, source, str(day))
+    def put_holiday(self, day: date) -> None:
+        self._db.query("REPLACE INTO holidays VALUES (?)", str(day))
 
-    def remove_holiday(self, day: date, source: str) -> None:
-        with self._db.transaction():
-            if not self._db.query("DELETE FROM holidays WHERE day = ? RETURNING day", str(day)):
-                raise NotFoundError(f"{day} is not a holiday")
-            self._changed("holiday removed", None, source, str(day))
+    def delete_holiday(self, day: date) -> bool:
+        return bool(self._db.query("DELETE FROM holidays WHERE day = ? RETURNING day", str(day)))
 
     def replace_all(self, schedules: Mapping[str, str], holidays: Iterable[date]) -> None:
-        """With a station's."""
-        for table in ("schedules", "holidays"):
-            self._db.query(f"DELETE FROM {table}")
-        for row in schedules.items():
-            self._db.query("INSERT INTO schedules VALUES (?, ?)", *row)
+        self._db.query("DELETE FROM schedules")
+        self._db.query("DELETE FROM holidays")
+        for name, hours in schedules.items():
+            self.put_schedule(name, hours)
         for day in holidays:
-            self._db.query("INSERT INTO holidays VALUES (?)", str(day))
+            self.put_holiday(day)

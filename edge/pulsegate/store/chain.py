@@ -2,15 +2,35 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from pulsegate.errors import TamperedLogError
 from pulsegate.store.connection import Connection
 from pulsegate.store.sealing import Sealer
 
-_FIELDS = "id, at, kind, person, source, detail, door, dated"
-_BATCH = 2000  # events read or deleted at a time, so that nobody waits long
+_BATCH = 2000  # events that are read or deleted at a time, so that nobody waits long
+
+
+class Entry(NamedTuple):
+    """An event as it is stored."""
+
+    at: str
+    kind: str
+    person: str | None
+    source: str
+    detail: str
+    door: str = ""
+    dated: int = 0  # whether a steady clock of this home gave `at`
+    actor: str | None = None
+    reason_code: str | None = None
+    lock_moved: int | None = None
+    simulated: int | None = None
+    elapsed: int | None = None
+
+
+_COLUMNS = ", ".join(Entry._fields)
+_FORMAT_2_FIELDS = Entry._fields.index("actor")
 
 
 class End(NamedTuple):
@@ -22,20 +42,22 @@ class Chain:
     def __init__(self, db: Connection, sealer: Sealer) -> None:
         self._db, self._key = db, sealer.derive("log")
 
-    def append(self, *fields: object) -> None:
-        """Inside a transaction; `fields` are those after the id."""
-        head = self._end("head")
-        row = (head.event + 1, *fields)
-        link = self._link(head.link, row)
-        self._db.query(f"INSERT INTO events ({_FIELDS}, link) VALUES ({'?, ' * 8}?)", *row, link)
-        self._set_end("head", End(head.event + 1, link))
+    def append(self, entry: Entry) -> int:
+        """Call it inside a transaction. Returns the event's id."""
+        head = self._next(self._end("head"), entry)
+        places = ", ".join("?" * len(entry))
+        self._db.query(
+            f"INSERT INTO events (id, link, {_COLUMNS}) VALUES (?, ?, {places})", *head, *entry
+        )
+        self._set_end("head", head)
+        return head.event
 
     def link_existing(self) -> None:
         head = End(0, b"")
         self._set_end("tail", head)
         while rows := self._after(head.event):
-            for *row, _ in rows:
-                head = End(row[0], self._link(head.link, row))
+            for stored, entry in rows:
+                head = self._next(End(stored.event - 1, head.link), entry)
                 self._db.query("UPDATE events SET link = ? WHERE id = ?", head.link, head.event)
         self._set_end("head", head)
 
@@ -45,7 +67,7 @@ class Chain:
         while True:
             with self._db.transaction("DEFERRED"):
                 tail, head = self._end("tail"), self._end("head")
-                last = max(last, tail)  # old events may expire meanwhile
+                last = max(last, tail)  # Old events may expire meanwhile.
                 rows = self._after(last.event)
                 stray = self._db.value("SELECT max(id) FROM events WHERE id <= ?", tail.event)
             if stray is not None:
@@ -54,51 +76,60 @@ class Chain:
                 if last != head:
                     raise TamperedLogError(f"the events after {last.event} are missing")
                 return head.event - tail.event
-            *_, last = self._follow(last, rows)
+            *_, (last, _) = self._follow(last, rows)
 
-    def expire(self, before: str, up_to: float = math.inf) -> int:
-        """Deletes a batch of the events that are certainly older, if they are intact."""
-        tail = self._end("tail")
-        if (cut := self._last_before(before, up_to, tail)) != tail:
-            with self._db.transaction():
-                self._db.query("DELETE FROM events WHERE id <= ?", cut.event)
-                self._set_end("tail", max(cut, self._end("tail")))
-        return cut.event - tail.event
+    def expire(self, before_elapsed: float, up_to: float = math.inf) -> Iterator[None]:
+        """Deletes the oldest events, if they are intact, a batch at each step.
 
-    def _last_before(self, before: str, up_to: float, tail: End) -> End:
-        """An event with no sure date goes only with a later one that is old enough."""
-        cut = last = tail
-        while cut == tail and (rows := self._after(last.event)):
-            for (_, at, *_, dated, _), end in zip(rows, self._follow(last, rows), strict=True):
-                if (dated and at >= before) or end.event > up_to:
-                    return cut
-                cut, last = end if dated else cut, end
-        return cut
+        An event of an earlier format is as old as the stopwatch, which started at the upgrade.
+        """
+        while True:
+            tail = cut = self._end("tail")
+            for end, entry in self._follow(tail, self._after(tail.event)):
+                if (entry.elapsed or 0) >= before_elapsed or end.event > up_to:
+                    break
+                cut = end
+            if cut == tail:
+                return
+            self._db.query("DELETE FROM events WHERE id <= ?", cut.event)
+            self._set_end("tail", cut)
+            yield
 
-    def _follow(self, last: End, rows: list[Any]) -> Iterator[End]:
-        for *row, link in rows:
-            if self._link(last.link, row) != link:
-                raise TamperedLogError(f"event {row[0]} was altered, or one before it is missing")
-            yield (last := End(row[0], link))
+    def _follow(self, last: End, rows: list[tuple[End, Entry]]) -> Iterator[tuple[End, Entry]]:
+        for stored, entry in rows:
+            last = self._next(End(stored.event - 1, last.link), entry)
+            if last != stored:
+                raise TamperedLogError(
+                    f"event {stored.event} was altered, or one before it is missing"
+                )
+            yield last, entry
 
-    def _after(self, event: int) -> list[Any]:
-        select = f"SELECT {_FIELDS}, link FROM events WHERE id > ? ORDER BY id LIMIT {_BATCH}"
-        return self._db.query(select, event)
+    def _after(self, event: int) -> list[tuple[End, Entry]]:
+        select = f"SELECT id, link, {_COLUMNS} FROM events WHERE id > ? ORDER BY id LIMIT {_BATCH}"
+        return [(End(*row[:2]), Entry(*row[2:])) for row in self._db.query(select, event)]
 
-    def _link(self, previous: bytes, row: Sequence[object]) -> bytes:
-        return hashlib.blake2b(
-            previous + ascii(tuple(row)).encode(), digest_size=20, key=self._key
-        ).digest()
+    def _next(self, previous: End, entry: Entry) -> End:
+        """The link of an event from an earlier format covers only the fields that it had."""
+        is_earlier = all(value is None for value in entry[_FORMAT_2_FIELDS:])
+        fields = entry[:_FORMAT_2_FIELDS] if is_earlier else entry
+        number = previous.event + 1
+        return End(number, self._hash(previous.link, (number, *fields)))
+
+    def _hash(self, previous: bytes, fields: tuple[object, ...]) -> bytes:
+        content = previous + ascii(fields).encode()
+        return hashlib.blake2b(content, digest_size=20, key=self._key).digest()
 
     def _end(self, name: str) -> End:
-        match self._db.fact(f"log {name}"):
-            case [int(event), str(link), seal] if seal == self._seal(name, event, link):
+        select = "SELECT event, link, seal FROM log_ends WHERE name = ?"
+        for event, link, seal in self._db.query(select, name):
+            if seal == self._seal(name, event, link):
                 return End(event, bytes.fromhex(link))
         raise TamperedLogError(f"the record of its {name} was altered")
 
     def _set_end(self, name: str, end: End) -> None:
         link = end.link.hex()
-        self._db.set_fact(f"log {name}", [end.event, link, self._seal(name, end.event, link)])
+        row = (name, end.event, link, self._seal(name, end.event, link))
+        self._db.query("REPLACE INTO log_ends VALUES (?, ?, ?, ?)", *row)
 
     def _seal(self, name: str, event: int, link: str) -> str:
-        return self._link(b"", (name, event, link)).hex()
+        return self._hash(b"", (name, event, link)).hex()

@@ -8,19 +8,15 @@ from pulsegate.store.chain import Chain
 from pulsegate.store.connection import Connection
 from pulsegate.store.sealing import Sealer, new_key
 
-FORMAT = 2
-_SCRIPTS = Path(__file__).with_name("formats")
-
-
-def refuse_emptied(path: Path, key: Path) -> None:
-    """A key takes its name only after its database is written, so this one has lost everything."""
-    if key.exists() and path.exists() and path.stat().st_size == 0:
-        raise StoreError(f"the database {path} is empty; restore a backup, or delete it")
+FORMAT = 3
+_FIRST_WITH_A_CHAIN = 2
+_SCRIPTS = Path(__file__).with_name("formats")  # a folder for each format, run in order of name
 
 
 def prepare(db: Connection, key: Path) -> Sealer:
-    for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-        db.query(f"PRAGMA {pragma}")
+    _find_or_create_file(db.path, key)
+    # Making a table again would otherwise delete the rows that refer to it.
+    db.query("PRAGMA foreign_keys = OFF")
     draft_key = key.with_suffix(".new")
     if _format(db) == 0:
         _create(db, key, draft_key)
@@ -34,32 +30,49 @@ def prepare(db: Connection, key: Path) -> Sealer:
     with db.transaction("DEFERRED" if _format(db) == FORMAT else "IMMEDIATE"):
         sealer.open(db.value("SELECT key_check FROM state"), *_check_context(_format(db)))
         _migrate(db, sealer)
+    db.query("PRAGMA foreign_keys = ON")
     db.query("PRAGMA journal_mode = WAL")
     return sealer
 
 
+def _find_or_create_file(path: Path, key: Path) -> None:
+    """A key takes its name only after its database is written, so it never stands alone."""
+    if not key.exists():
+        if not path.exists():
+            path.touch(mode=0o600)
+    elif not path.exists() or path.stat().st_size == 0:
+        state = "empty" if path.exists() else "missing"
+        raise StoreError(
+            f"the database {path} is {state}; put it back, or restore a backup with --replace"
+        )
+
+
 def _create(db: Connection, key: Path, draft_key: Path) -> None:
     with db.transaction():
-        if _format(db) != 0:  # another process came first
+        if _format(db) != 0:  # Another process came first.
             return
-        if not key.exists():
-            write_whole(draft_key, new_key())
-        sealer = Sealer.from_file(key if key.exists() else draft_key)
-        _run_script(db, 1)
+        if key.exists():
+            raise StoreError(f"the database {db.path} has no tables; restore a backup")
+        write_whole(draft_key, new_key())
+        _run_scripts(db, 1)
         db.query("INSERT INTO state VALUES (?, 0)", b"")
-        _migrate(db, sealer)
+        _migrate(db, Sealer.from_file(draft_key))
 
 
 def _migrate(db: Connection, sealer: Sealer) -> None:
-    for number in range(_format(db) + 1, FORMAT + 1):
-        _run_script(db, number)
-        if number == 2:
-            Chain(db, sealer).link_existing()
-        db.query("UPDATE state SET key_check = ?", sealer.seal(b"", *_check_context(number)))
+    found = _format(db)
+    if found == FORMAT:
+        return
+    for number in range(found + 1, FORMAT + 1):
+        _run_scripts(db, number)
+    if found < _FIRST_WITH_A_CHAIN:
+        Chain(db, sealer).link_existing()
+    db.query("UPDATE state SET key_check = ?", sealer.seal(b"", *_check_context(FORMAT)))
 
 
-def _run_script(db: Connection, number: int) -> None:
-    db.run_script((_SCRIPTS / f"{number}.sql").read_text())
+def _run_scripts(db: Connection, number: int) -> None:
+    for script in sorted((_SCRIPTS / str(number)).glob("*.sql")):
+        db.run_script(script.read_text())
     db.query(f"PRAGMA user_version = {number}")
 
 

@@ -1,24 +1,22 @@
-"""The things that the store holds."""
+"""The people and events that the store holds, and how names are compared."""
 
 import unicodedata
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError
 
 MAX_NAME = 100
-DURESS = "duress"  # the name under which a duress finger's templates are kept
-# Facts about a site: a door's invitation, the last of its events that the station has, and what
-# tells a station from its own backups.
-MEMBER, DELIVERED, LINEAGE = "site member", "site events delivered", "site lineage"
 
 
 @dataclass(frozen=True)
 class Person:
+    """A person is their id. Their name may be shared, and may change."""
+
     id: str
-    name: str
+    name: str = field(compare=False)
 
     @classmethod
     def new(cls, name: str) -> Self:
@@ -28,16 +26,17 @@ class Person:
 @dataclass(frozen=True)
 class Listing:
     person: Person
-    consented_at: str | None
-    samples: dict[str, int]
     terms: Terms
+    consented_at: str | None
+    samples: dict[str, int]  # the templates that were taken under supervision, by trait
+    learned: dict[str, int]  # and those that were learned at the door
     waived: str | None  # the trait that they cannot give
+    has_pin: bool
     used_at: str | None
 
     def report(self) -> dict[str, object]:
-        held = {
-            name: value for name, value in vars(self).items() if name not in ("person", "terms")
-        }
+        held = dict(vars(self))
+        del held["person"], held["terms"]
         terms = self.terms.model_dump(mode="json")
         return {"name": self.person.name, **held, **terms, "id": self.person.id}
 
@@ -46,12 +45,17 @@ class Listing:
 class Event:
     at: str
     kind: str
-    person: str | None  # None also once the person has been erased
+    person: str | None  # their name, which is None once they have been erased
     source: str
     detail: str
     id: int
     door: str  # empty for this one
     person_id: str | None
+    # The rest are None in an event that a release before 0.3.0 logged.
+    actor: str | None
+    reason_code: str | None
+    lock_moved: bool | None
+    simulated: bool | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class Alarm:
     kind: str
     person: str | None
     door: str
+    person_id: str | None
 
 
 def tidy_name(name: str, longest: int = MAX_NAME) -> str:
@@ -74,3 +79,9 @@ def tidy_name(name: str, longest: int = MAX_NAME) -> str:
 def fold(text: str) -> str:
     """One spelling for all the ways to type a name."""
     return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+
+
+def search_form(text: str) -> str:
+    """A search also ignores accents, so that "jose" finds José."""
+    letters = unicodedata.normalize("NFKD", fold(text))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -3,7 +3,7 @@
 from dataclasses import astuple, replace
 from datetime import datetime
 
-from pulsegate.access.timekeeping import Moment, Time, Witness, tell_time, vouched
+from pulsegate.access.timekeeping import Moment, Stopwatch, Time, Witness, tell_time, vouched
 from pulsegate.clock import Clock
 from pulsegate.store.connection import Connection
 
@@ -15,37 +15,63 @@ class Timekeeper:
         self._db, self._clock = db, clock
 
     def now(self) -> Time:
-        last = self._last()
+        last = self._last_trusted()
         return tell_time(*self._clock.read(), last)
+
+    def elapsed(self, now: Time | None = None) -> float:
+        """The stopwatch: seconds that have really passed, whatever the date has said."""
+        stopwatch = self._stopwatch()
+        return stopwatch.at(now or self.now()).elapsed if stopwatch else 0
 
     def keep(self) -> Time:
         """The time, noted so that a later jump shows."""
         with self._db.transaction():
-            last, now = self._last(), self.now()
+            last, stopwatch = self._last_trusted(), self._stopwatch()
+            now = tell_time(*self._clock.read(), last)
+            if not stopwatch or not _is_recent(stopwatch.moment, now.moment):
+                self._note_stopwatch(stopwatch.at(now) if stopwatch else Stopwatch.started(now))
             is_noted = (
                 last
                 and (last.witness, last.jumped) == (now.witness, now.jumped)
-                and 0 <= now.moment.wall - last.moment.wall < _NOTE_SECONDS
+                and _is_recent(last.moment, now.moment)
             )
             if now.trusted and not is_noted:
                 self._note(now)
         return now
 
     def set(self, when: datetime) -> None:
-        """Holds until the machine restarts or NTP takes over."""
+        """The date holds until the machine restarts or NTP takes over."""
         moment = replace(self._clock.read()[0], wall=when.timestamp())
-        self._note(vouched(moment, Witness.ADMIN, self._last()))
+        # An operator's word corrects a date that was wrongly passed.
+        self._note(
+            replace(vouched(moment, Witness.ADMIN, self._last_trusted()), passed=moment.wall)
+        )
 
     def confirm(self) -> None:
-        """An administrator says that the date is right."""
+        """An operator says that the date is right."""
         now = self.now()
-        self._note(Time(now.moment, now.witness or Witness.ADMIN))
+        self._note(Time(now.moment, now.witness or Witness.ADMIN, passed=now.moment.wall))
 
-    def _last(self) -> Time | None:
-        if not (noted := self._db.fact("time")):
-            return None
-        moment, witness, jumped = noted
-        return Time(Moment(*moment), Witness(witness), jumped)
+    def _last_trusted(self) -> Time | None:
+        select = "SELECT boot, uptime, wall, witness, jumped, passed FROM trusted_time"
+        for *moment, witness, jumped, passed in self._db.query(select):
+            return Time(Moment(*moment), Witness(witness), bool(jumped), passed)
+        return None
 
     def _note(self, time: Time) -> None:
-        self._db.set_fact("time", astuple(time))
+        row = (*astuple(time.moment), str(time.witness), time.jumped, time.passed)
+        self._db.query("REPLACE INTO trusted_time VALUES (1, ?, ?, ?, ?, ?, ?)", *row)
+
+    def _stopwatch(self) -> Stopwatch | None:
+        select = "SELECT boot, uptime, wall, is_dated, elapsed FROM stopwatch"
+        for *moment, is_dated, elapsed in self._db.query(select):
+            return Stopwatch(Moment(*moment), bool(is_dated), elapsed)
+        return None
+
+    def _note_stopwatch(self, stopwatch: Stopwatch) -> None:
+        row = (*astuple(stopwatch.moment), stopwatch.is_dated, stopwatch.elapsed)
+        self._db.query("REPLACE INTO stopwatch VALUES (1, ?, ?, ?, ?, ?)", *row)
+
+
+def _is_recent(noted: Moment, now: Moment) -> bool:
+    return now.same_boot(noted) and now.since(noted) < _NOTE_SECONDS and now.wall >= noted.wall

@@ -1,12 +1,15 @@
-"""Field trials and who takes part in them. A participant's rows go when they withdraw."""
+"""Field trials, who takes part, and their attempts. A participant's rows go when they withdraw."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from datetime import date
 from typing import Literal
 
 from pulsegate.errors import NotFoundError
 from pulsegate.store.connection import Connection
 from pulsegate.store.records import Person
+from pulsegate.store.sealing import Sealer
 
 TrialKind = Literal["staged", "observing"]
 
@@ -23,6 +26,7 @@ class TrialRow:
     simulated: bool
     enrolments_tried: int
     enrolments_made: int
+    stopped_elapsed: float  # the stopwatch at its end
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,35 @@ class Participant:
     consented_at: str
 
 
+@dataclass(frozen=True)
+class Label:
+    """What the tester says of one attempt. Participants go by their numbers."""
+
+    presenter: int | None = None
+    outsider: str | None = None
+    attack: str | None = None
+    victim: int | None = None
+
+
+@dataclass(frozen=True)
+class AttemptRow:
+    at: str
+    label: Label
+    claim: int | None
+    granted: int | None
+    outcome: str
+    live: bool
+    seconds: float
+    acquired: list[str]
+    scores: list[tuple[int, str, float]]  # participant, trait and evidence
+
+
 class Trials:
-    def __init__(self, db: Connection) -> None:
-        self._db = db
+    def __init__(self, db: Connection, sealer: Sealer) -> None:
+        self._db, self._sealer = db, sealer
 
     def all(self) -> list[TrialRow]:
-        """The newest first."""
+        """The newest come first."""
         return self._trials("1")
 
     def unstopped(self) -> TrialRow | None:
@@ -51,6 +78,33 @@ class Trials:
     def numbered(self, number: int) -> TrialRow:
         return self._one("id = ?", number)
 
+    def add(self, name: str, kind: str, mode: str, started: date, ends: date) -> bool:
+        """Returns whether the name was free."""
+        insert = "INSERT OR IGNORE INTO trials (name, kind, mode, started, ends) VALUES (?,?,?,?,?)"
+        row = (name, kind, mode, str(started), str(ends))
+        return bool(self._db.query(f"{insert} RETURNING id", *row))
+
+    def stop(self, trial: TrialRow, elapsed: float) -> bool:
+        """Returns whether it was running."""
+        update = "UPDATE trials SET stopped = 1, stopped_elapsed = ? WHERE id = ? AND NOT stopped"
+        return bool(self._db.query(f"{update} RETURNING id", elapsed, trial.id))
+
+    def delete(self, trial: TrialRow) -> None:
+        self._db.query("DELETE FROM trials WHERE id = ?", trial.id)
+
+    def delete_attempts(self, trial: TrialRow) -> Iterator[None]:
+        """Deletes one at each step, as their samples may be large."""
+        for number in self._db.column("SELECT id FROM trial_attempts WHERE trial = ?", trial.id):
+            self._db.query("DELETE FROM trial_attempts WHERE id = ?", number)
+            yield
+
+    def mark_simulated(self, trial: TrialRow) -> None:
+        self._db.query("UPDATE trials SET simulated = 1 WHERE id = ?", trial.id)
+
+    def count_enrolment(self, made: bool) -> None:
+        column = "enrolments_made" if made else "enrolments_tried"
+        self._db.query(f"UPDATE trials SET {column} = {column} + 1 WHERE NOT stopped")
+
     def participants(self, trial: TrialRow) -> dict[Person, Participant]:
         rows = self._db.query(
             "SELECT participants.id, person, name, pseudonym, keeps_samples, joined_at"
@@ -58,13 +112,101 @@ class Trials:
             " ORDER BY folded_name",
             trial.id,
         )
+        found = [
+            Participant(number, Person(person_id, name), pseudonym, bool(keeps), at)
+            for number, person_id, name, pseudonym, keeps, at in rows
+        ]
+        return {participant.person: participant for participant in found}
+
+    def put_participant(
+        self, trial: TrialRow, person: Person, pseudonym: str, keeps_samples: bool, at: str
+    ) -> int:
+        """Someone who has joined already keeps their pseudonym. Returns their number."""
+        number: int = self._db.value(
+            "INSERT INTO participants VALUES (NULL, ?1, ?2, ?3, ?4, ?5) ON CONFLICT (trial, person)"
+            " DO UPDATE SET keeps_samples = ?4, joined_at = ?5 RETURNING id",
+            *(trial.id, person.id, pseudonym, keeps_samples, at),
+        )
+        return number
+
+    def delete_participant(self, participant: Participant) -> None:
+        self._db.query("DELETE FROM participants WHERE id = ?", participant.id)
+
+    def next_label(self) -> Label | None:
+        rows = self._db.query("SELECT presenter, outsider, attack, victim FROM next_label")
+        return Label(*rows[0]) if rows else None
+
+    def set_next_label(self, label: Label | None) -> None:
+        self._db.query("DELETE FROM next_label")
+        if label:
+            self._db.query("INSERT INTO next_label VALUES (1, ?, ?, ?, ?)", *astuple(label))
+
+    def relabel(self, trial: TrialRow, attempt: int, label: Label) -> bool:
+        """Returns whether the trial has that attempt."""
+        update = "UPDATE trial_attempts SET presenter = ?, outsider = ?, attack = ?, victim = ?"
+        values = (*astuple(label), attempt, trial.id)
+        return bool(self._db.query(f"{update} WHERE id = ? AND trial = ? RETURNING id", *values))
+
+    def add_attempt(self, trial: TrialRow, row: AttemptRow) -> int:
+        number: int = self._db.value(
+            f"INSERT INTO trial_attempts VALUES (NULL{', ?' * 12}) RETURNING id",
+            *(trial.id, row.at, *astuple(row.label), row.claim, row.granted),
+            *(row.outcome, row.live, row.seconds, json.dumps(row.acquired)),
+        )
+        for score in row.scores:
+            self._db.query("INSERT INTO trial_scores VALUES (?, ?, ?, ?)", number, *score)
+        return number
+
+    def attempts(self, trial: TrialRow, last: int = -1) -> dict[int, AttemptRow]:
+        """They are keyed by number, and the newest come first."""
+        rows = self._db.query(
+            "SELECT id, at, presenter, outsider, attack, victim, claim, granted, outcome, live,"
+            " seconds, acquired FROM trial_attempts WHERE trial = ? ORDER BY id DESC LIMIT ?",
+            *(trial.id, last),
+        )
+        scores = "SELECT participant, trait, evidence FROM trial_scores WHERE attempt = ?"
         return {
-            (person := Person(person_id, name)): Participant(number, person, alias, bool(keeps), at)
-            for number, person_id, name, alias, keeps, at in rows
+            number: AttemptRow(
+                *(at, Label(*label), claim, granted, outcome, bool(live), seconds),
+                json.loads(acquired),
+                self._db.query(scores, number),
+            )
+            for number, at, *label, claim, granted, outcome, live, seconds, acquired in rows
         }
 
+    def add_sample(
+        self, attempt: int | None, owner: int, victim: int | None, trait: str, content: bytes
+    ) -> None:
+        """With no attempt, it is a sample of the owner's enrolment."""
+        sealed = self._sealer.seal(content, trait, "sample", str(owner))
+        row = (attempt, owner, victim, trait, sealed)
+        self._db.query("INSERT INTO trial_samples VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+
+    def samples(self, attempt: int | None, owner: int | None = None) -> list[tuple[str, bytes]]:
+        """The trait and content of each sample of an attempt, or of the owner's enrolment."""
+        rows = self._db.query(
+            "SELECT owner, trait, sealed FROM trial_samples"
+            " WHERE attempt IS ?1 AND (?1 OR owner = ?2) ORDER BY id",
+            *(attempt, owner),
+        )
+        return [
+            (trait, self._sealer.open(sealed, trait, "sample", str(number)))
+            for number, trait, sealed in rows
+        ]
+
+    def delete_samples_of(self, participant: int) -> None:
+        self._db.query("DELETE FROM trial_samples WHERE ? IN (owner, victim)", participant)
+
+    def delete_samples_unlike(self, attempt: int, label: Label) -> int:
+        """Deletes those of an attempt's samples that were kept on someone else's consent."""
+        delete = (
+            "DELETE FROM trial_samples WHERE attempt = ? AND (owner IS NOT ? OR victim IS NOT ?)"
+        )
+        return len(self._db.query(f"{delete} RETURNING id", attempt, label.presenter, label.victim))
+
     def _one(self, test: str, value: object) -> TrialRow:
-        if not (found := self._trials(test, value)):
+        found = self._trials(test, value)
+        if not found:
             raise NotFoundError(f"there is no trial {value!r}")
         return found[0]
 

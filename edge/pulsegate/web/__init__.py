@@ -1,1 +1,1 @@
-"""The admin pages, the kiosk and the API: thin ways in to the operations."""
+"""The admin pages, the kiosk and the API: thin ways in, which hold no rule."""

@@ -1,5 +1,6 @@
 """Puts the pages, the kiosk and the API together behind their guards."""
 
+import gc
 import os
 from collections.abc import Iterable
 from datetime import datetime
@@ -9,7 +10,9 @@ from flask import Blueprint, Flask, g, request
 from flask_wtf import CSRFProtect
 from werkzeug.exceptions import HTTPException
 
+from pulsegate.controller.assembly import Controller
 from pulsegate.errors import PulsegateError
+from pulsegate.recognition.traits.catalogue import DURESS, TRAITS
 from pulsegate.web import guards
 from pulsegate.web.api.routes import api
 from pulsegate.web.failures import answer_error, sentence
@@ -25,26 +28,33 @@ from pulsegate.web.pages import (
     system,
     trials,
 )
-from pulsegate.web.site import Site
+from pulsegate.web.sessions import Sessions
 
 _PAGES = (account, door, enrol, fleet, kiosk, log, people, schedules, system, trials)
-_TRAIT_WORDS = {
-    "fingerprint": "finger",
-    "sclera": "eye",
-    "ecg": "heartbeat",
-    "duress": "duress finger",
-}
+_TRAIT_WORDS = {trait.name: trait.noun for trait in TRAITS.values()} | {DURESS: "duress finger"}
 
 
-def create_app(site: Site, extra: Iterable[Blueprint] = ()) -> Flask:
-    app = Flask(__name__)
-    app.extensions["site"] = site
+def create_app(controller: Controller, extra: Iterable[Blueprint] = ()) -> Flask:
+    """Werkzeug parses code for each route. In Python 3.11.7 that can fail with a SystemError if a
+    garbage collection runs finalisers in the middle of it, so collection is paused meanwhile."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _build_app(controller, extra)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _build_app(controller: Controller, extra: Iterable[Blueprint]) -> Flask:
+    app, settings = Flask(__name__), controller.settings
+    app.extensions.update(controller=controller, sessions=Sessions(controller.home.clock))
     app.config.update(
         SECRET_KEY=os.urandom(32),
         MAX_CONTENT_LENGTH=guards.MAX_BODY,
         SESSION_COOKIE_NAME=f"pulsegate-{os.urandom(4).hex()}",  # cookies ignore the port
         SESSION_COOKIE_SAMESITE="Strict",
-        SESSION_COOKIE_SECURE=bool(site.settings.web.certificate),
+        SESSION_COOKIE_SECURE=bool(settings.web.certificate),
         WTF_CSRF_TIME_LIMIT=None,
     )
     app.before_request(guards.check_host)
@@ -57,7 +67,7 @@ def create_app(site: Site, extra: Iterable[Blueprint] = ()) -> Flask:
         app.register_error_handler(kind, answer_error)
 
     def local(stamp: str | None, form: str = "%Y-%m-%d %H:%M:%S") -> str:
-        zone = site.settings.clock.tzinfo
+        zone = settings.clock.tzinfo
         return datetime.fromisoformat(stamp).astimezone(zone).strftime(form) if stamp else ""
 
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
@@ -65,15 +75,15 @@ def create_app(site: Site, extra: Iterable[Blueprint] = ()) -> Flask:
     app.jinja_env.filters["pairs"] = lambda values: [(value, value) for value in values]
     app.jinja_env.filters["trait"] = lambda name: _TRAIT_WORDS.get(name, name)
     app.jinja_env.globals.update(
-        settings=site.settings, sections=_sections(app, site), typed=_typed
+        settings=settings, sections=_sections(app, bool(settings.mqtt.host)), typed=_typed
     )
     app.context_processor(_notes)
     return app
 
 
-def _sections(app: Flask, site: Site) -> set[str]:
-    """Of the menu."""
-    return set(app.blueprints) - (set() if site.settings.mqtt.host else {"fleet"})
+def _sections(app: Flask, has_broker: bool) -> set[str]:
+    """The sections that the menu shows."""
+    return set(app.blueprints) - (set() if has_broker else {"fleet"})
 
 
 def _notes() -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pulsegate.errors import BusyError, InputError, NotFoundError, PulsegateErro
 from pulsegate.web.guards import API
 
 _STATUSES = {NotFoundError: 404, ThrottledError: 429, InputError: 400, BusyError: 409}
-_SECRET_FIELDS = ("csrf_token", "password", "new", "again", "code")
+_SECRET_FIELDS = ("csrf_token", "password", "new", "again", "code", "pin")
 
 
 def status_of(error: Exception) -> int:

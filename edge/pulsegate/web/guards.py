@@ -7,10 +7,9 @@ from urllib.parse import urlsplit
 from flask import Response, abort, g, redirect, request, session, url_for
 from werkzeug.wrappers import Response as BaseResponse
 
-from pulsegate.operations.password import password_hash
-from pulsegate.operations.switches import RESTORED
-from pulsegate.operations.tokens import find_token
-from pulsegate.web.site import site, store
+from pulsegate.admin.password import password_hash
+from pulsegate.admin.tokens import find_token
+from pulsegate.web.context import sessions, settings, store
 
 API = "/api/"
 MAX_BODY, MAX_UPLOAD = 64_000, 8_000_000
@@ -25,7 +24,7 @@ def check_host() -> None:
     """Another site's name that resolves to this device must not make its pages that site's."""
     with suppress(ValueError):
         name = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
-        if name in ("localhost", *map(str.lower, site().settings.web.names)) or ip_address(name):
+        if name in ("localhost", *map(str.lower, settings().web.names)) or ip_address(name):
             return
     abort(400, "This host name is not in web.names in the settings.")
 
@@ -35,7 +34,7 @@ def check_credentials() -> BaseResponse | None:
         _check_token()
         return None
     is_refresh = "X-Refresh" in request.headers
-    g.session = site().sessions.find(session.get("id", ""), password_hash(store()), not is_refresh)
+    g.session = sessions().find(session.get("id", ""), password_hash(store()), not is_refresh)
     if g.session and request.endpoint == "people.import_file":
         request.max_content_length = MAX_UPLOAD
     is_own_screen = (
@@ -63,5 +62,5 @@ def _check_token() -> None:
     g.token = find_token(store(), given.token or "") if given and given.type == "bearer" else None
     if not g.token:
         abort(401, "send a token as Authorization: Bearer TOKEN")
-    if store().db.fact(RESTORED):
+    if store().door.read().restored_from:
         abort(403, "tokens are off until the restored roster has been confirmed")

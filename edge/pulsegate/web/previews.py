@@ -1,12 +1,12 @@
 """What the sensors see just now, for the enrolment page. None of it is stored."""
 
 import base64
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.devices.ecg import EcgFrontEnd
 
 _SECONDS, _WIDTH, _HEIGHT = 4, 500, 150
 _PICTURE_WIDTH = 400
@@ -20,9 +20,9 @@ def camera_picture(frame: Array) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"
 
 
-def ecg_trace(ecg: EcgFrontEnd) -> str:
+def ecg_trace(latest: Callable[[int], Array]) -> str:
     """An SVG path of the last seconds, broken where a lead was off."""
-    samples = ecg.latest(_SECONDS)
+    samples = latest(_SECONDS)
     known = np.flatnonzero(np.isfinite(samples))
     if not len(known):
         return ""

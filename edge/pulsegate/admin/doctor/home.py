@@ -5,14 +5,17 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
+from pulsegate.access.admission import why_closed
+from pulsegate.admin.backup import backup_folder
 from pulsegate.admin.doctor.finding import AdviceError, Finding, check
+from pulsegate.admin.status import warnings
 from pulsegate.devices.lock import gpio_module
 from pulsegate.errors import InputError, StoreError
 from pulsegate.home import Home
-from pulsegate.operations.backup import LAST_BACKUP, RECOVERY, backup_folder
-from pulsegate.operations.status import warnings
-from pulsegate.operations.switches import closure
+from pulsegate.people import records
+from pulsegate.recognition.gallery import Gallery
 from pulsegate.recognition.models import Models
+from pulsegate.recognition.pipeline import Pipeline
 from pulsegate.store.database import Store
 
 _LEAST_FREE = 200_000_000
@@ -62,10 +65,19 @@ def _lock(home: Home) -> str:
 
 
 def _database(home: Home, store: Store) -> str:
-    store.db.check()
-    if reason := closure(store):
+    store.check()
+    gallery = Gallery(Pipeline(Models(), home.settings), store.templates)
+    found = {"damaged": records.damaged(store), "outdated": records.outdated(store, gallery)}
+    for state, people in found.items():
+        records.raise_alarms(store, people)
+        if people:
+            raise StoreError(
+                f"a template is {state} for {records.named(people)}, who cannot get in;"
+                " enrol them again, or restore a backup"
+            )
+    if reason := why_closed(store, home.settings):
         raise AdviceError(f"nobody is let in: {reason}")
-    return f"sound, with {store.directory.count()} on the roster"
+    return f"sound, with {store.people.count()} on the roster"
 
 
 def _log(home: Home, store: Store) -> str:
@@ -76,7 +88,7 @@ def _clock(home: Home, store: Store) -> str:
     now = store.time.now()
     if not now.trusted:
         raise AdviceError(
-            "not trusted, so people with time limits are denied; use NTP, fit an RTC and set"
+            "not trusted, so people with a schedule or a last day are denied; use NTP, fit an RTC and set"
             " clock.battery_rtc, or run `pulsegate clock set`"
         )
     if now.jumped:
@@ -87,9 +99,9 @@ def _clock(home: Home, store: Store) -> str:
 def _backups(home: Home, store: Store) -> str:
     if not home.settings.backup.folder:
         raise AdviceError("none are scheduled; set backup.folder to a folder on another disk")
-    if not store.db.fact(RECOVERY):
+    if not store.backups.read().sealed_key:
         raise InputError("there is no recovery key yet; run `pulsegate setup`")
-    return f"to {backup_folder(home)}; the last was {store.db.fact(LAST_BACKUP) or 'never'}"
+    return f"to {backup_folder(home)}; the last was {store.backups.read().made_at or 'never'}"
 
 
 _TESTS = {"settings": _settings, "models": _models, "disk": _disk, "lock": _lock}

@@ -1,4 +1,4 @@
-"""The shape that every mode has: evidence in; grant, deny or go on out."""
+"""The shape of every mode's fuser: evidence in; grant, deny or go on out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -44,17 +44,21 @@ class Fuser(ABC):
         self,
         evidence: Array,
         awaited: Collection[str],
-        bar: float,
+        threshold: float,
         pairing: Callable[[int, str], Pairing] = lambda row, trait: ((), ()),
     ) -> Ruling:
         """`awaited` names the traits that may yet bring better evidence."""
         fused_score = self.fused_score(evidence)
-        for row in np.argsort(-fused_score, kind="stable")[: np.sum(fused_score >= bar)].tolist():
+        for row in np.argsort(-fused_score, kind="stable")[
+            : np.sum(fused_score >= threshold)
+        ].tolist():
             if self._confirms(_sound(evidence[row]), (pairing(row, t) for t in self.traits)):
                 return Ruling(Step.GRANT, row)
         hoped = np.where([trait in awaited for trait in self.traits], MAX_EVIDENCE, evidence)
         return Ruling(
-            Step.GO_ON if awaited and self.fused_score(hoped).max(initial=0) >= bar else Step.DENY
+            Step.GO_ON
+            if awaited and self.fused_score(hoped).max(initial=0) >= threshold
+            else Step.DENY
         )
 
     def fused_score(self, evidence: Array) -> Array:
@@ -66,7 +70,7 @@ class Fuser(ABC):
         """The same, for evidence from 0 to MAX_EVIDENCE."""
 
     def _confirms(self, evidence: Array, pairings: Iterable[Pairing]) -> bool:
-        """A last word on someone who has met the bar, from the templates themselves."""
+        """A last word on someone who has met the threshold, from the templates themselves."""
         return True
 
 

@@ -2,18 +2,13 @@
 
 from typing import Literal
 
+from pulsegate.recognition.traits import ecg, face, fingerprint, iris, sclera
+
 ModeName = Literal["sequential", "parallel", "border", "fingerprint"]
-MODE_TRAITS: dict[str, tuple[str, ...]] = {
-    "sequential": ("fingerprint", "sclera", "ecg"),
-    "parallel": ("fingerprint", "sclera", "ecg"),
-    "border": ("fingerprint", "face", "iris"),
-    "fingerprint": ("fingerprint",),
+_TRAITS = {
+    "sequential": (fingerprint.TRAIT, sclera.TRAIT, ecg.TRAIT),
+    "parallel": (fingerprint.TRAIT, sclera.TRAIT, ecg.TRAIT),
+    "border": (fingerprint.TRAIT, face.TRAIT, iris.TRAIT),
+    "fingerprint": (fingerprint.TRAIT,),
 }
-# What commands, tables and samples call each trait.
-SAMPLE_NAMES = {
-    "fingerprint": "finger",
-    "sclera": "eye",
-    "ecg": "ecg",
-    "face": "face",
-    "iris": "iris",
-}
+MODE_TRAITS = {mode: tuple(trait.name for trait in traits) for mode, traits in _TRAITS.items()}

@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 
 from pulsegate.recognition import traits
+from pulsegate.recognition.traits import ecg, fingerprint
 from pulsegate.recognition.traits.trait import Trait
 
 _DECLARED: list[Trait] = [
@@ -12,3 +13,15 @@ _DECLARED: list[Trait] = [
     if module.ispkg
 ]
 TRAITS = {trait.name: trait for trait in sorted(_DECLARED, key=lambda trait: trait.sensor.value)}
+# Two traits have a second job. A finger can signal duress, and the heart proves life.
+FINGER, HEART = fingerprint.TRAIT.name, ecg.TRAIT.name
+DURESS = "duress"  # the kind of sample under which a duress finger is enrolled
+
+
+def trait_of(kind: str) -> str:
+    """A kind of sample is a trait's name, or DURESS."""
+    return FINGER if kind == DURESS else kind
+
+
+def kinds_of(trait: str) -> list[str]:
+    return [trait, DURESS] if trait == FINGER else [trait]

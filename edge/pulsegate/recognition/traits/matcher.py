@@ -52,7 +52,15 @@ class Matcher(ABC, Generic[Sample]):
         """A score for each reference; higher is more alike."""
 
     def index(self, references: Iterable[Template]) -> Index | None:
-        """None where the trait only judges the candidates that other traits put forward."""
+        """None where the trait only checks the candidates that other traits put forward."""
+        return None
+
+    def merge(self, templates: Sequence[Template]) -> list[Template]:
+        """What a probe is compared with, given all of one person's templates of this version."""
+        return list(templates)
+
+    def exposure_error(self, sample: Sample) -> float | None:
+        """Stops by which a camera's frame is too bright for this trait; None if it cannot say."""
         return None
 
     def convert(self, earlier: Template) -> Template | None:

@@ -2,19 +2,22 @@
 
 from typing import Any
 
-from flask import g
-
-from pulsegate.access.terms import Terms
+from pulsegate.access import switches
+from pulsegate.admin.log_search import search_for
 from pulsegate.controller.attestation import public_key
+from pulsegate.controller.enrolling import enrolment_job
+from pulsegate.controller.jobs import JobKind
 from pulsegate.controller.status import whole_status
+from pulsegate.controller.verifying import Verification, verification_job
 from pulsegate.errors import InputError
-from pulsegate.operations import people, switches
-from pulsegate.operations.events import search_for
+from pulsegate.people import export, identity, learning, pins, schedules
+from pulsegate.people.application import Application
+from pulsegate.people.terms import amend
 from pulsegate.store.records import Listing, Person
 from pulsegate.web.api import shapes
 from pulsegate.web.api.openapi import description
 from pulsegate.web.api.operation import api, operation
-from pulsegate.web.site import site, store
+from pulsegate.web.context import controller, origin, settings, store
 
 __all__ = ["api"]
 
@@ -27,8 +30,8 @@ def openapi() -> dict[str, Any]:
 @operation("GET", "/people", "people:read")
 def list_people(query: shapes.PeopleQuery) -> shapes.People:
     """List the roster by name."""
-    found = store().directory.page(query.q, query.after, query.limit + 1)
-    more = found[-2].person.name if len(found) > query.limit else None
+    found = store().people.page(query.q, query.after, query.limit + 1)
+    more = store().people.cursor(found[-2].person) if len(found) > query.limit else None
     return shapes.People(people=[_record(each) for each in found[: query.limit]], next=more)
 
 
@@ -36,39 +39,60 @@ def list_people(query: shapes.PeopleQuery) -> shapes.People:
 def add_person(body: shapes.NewPerson) -> shapes.PersonRecord:
     """Put a person on the roster, to be enrolled later."""
     terms = body.model_dump(exclude={"name"})
-    return _record(people.add_person(store(), body.name, terms, g.token.source))
+    return _record(identity.add_person(store(), body.name, terms, origin()))
 
 
 @operation("GET", "/people/<person_id>", "people:read")
 def get_person(person_id: str) -> shapes.PersonRecord:
     """Read one person."""
-    return _record(store().directory.entry(person_id))
+    return _record(store().people.listing(person_id))
 
 
 @operation("PATCH", "/people/<person_id>", "people:write")
-def change_person(person_id: str, body: Terms) -> shapes.PersonRecord:
-    """Change the terms that are given. Null clears one."""
-    changes = body.model_dump(exclude_unset=True)
-    return _record(people.amend(store(), _person(person_id), changes, g.token.source))
+def change_person(person_id: str, body: shapes.PersonChange) -> shapes.PersonRecord:
+    """Change the name or the terms that are given. Null clears a term."""
+    changes = body.model_dump(exclude_unset=True, exclude={"name"})
+    with store().transaction():
+        if body.name:
+            identity.rename(store(), _person(person_id), body.name, origin())
+        return _record(amend(store(), _person(person_id), changes, origin()))
+
+
+@operation("PUT", "/people/<person_id>/pin", "people:write")
+def set_pin(person_id: str, body: shapes.Pin) -> None:
+    """Set a person's PIN."""
+    pins.set_pin(store(), _person(person_id), body.pin, origin())
+
+
+@operation("DELETE", "/people/<person_id>/pin", "people:write")
+def remove_pin(person_id: str) -> None:
+    """Take a person's PIN away."""
+    pins.remove_pin(store(), _person(person_id), origin())
+
+
+@operation("DELETE", "/people/<person_id>/learned", "people:write")
+def drop_learned(person_id: str) -> None:
+    """Delete the samples that the door has learned of a person."""
+    learning.drop_learned(store(), _person(person_id), origin())
 
 
 @operation("DELETE", "/people/<person_id>", "people:write")
 def erase_person(person_id: str) -> None:
     """Erase a person."""
-    store().erase(_person(person_id), g.token.source)
+    identity.erase(store(), _person(person_id), origin())
 
 
 @operation("GET", "/people/<person_id>/export", "people:read")
 def export_person(person_id: str) -> shapes.PersonExport:
     """Export what is held on a person."""
-    record = people.export_person(store(), _person(person_id), g.token.source)
+    record = export.export_person(store(), _person(person_id), origin())
     return shapes.PersonExport.model_validate(record)
 
 
 @operation("POST", "/people/<person_id>/reset", "people:write")
 def reset_failures(person_id: str) -> None:
     """Forget the failed attempts that count against a person."""
-    switches.reset_failures(store(), _person(person_id), g.token.source)
+    switches.reset_failures(store(), _person(person_id), origin())
 
 
 @operation("GET", "/schedules", "people:read")
@@ -81,7 +105,7 @@ def list_schedules() -> shapes.Schedules:
 @operation("POST", "/schedules", "people:write")
 def set_schedule(body: shapes.Schedule) -> None:
     """Add or replace a schedule."""
-    store().calendar.set_schedule(body.name, body.hours, g.token.source)
+    schedules.set_schedule(store(), body.name, body.hours, origin())
 
 
 @operation("GET", "/events", "events:read")
@@ -89,9 +113,7 @@ def list_events(query: shapes.EventQuery) -> shapes.Events:
     """Search the log, newest first, or follow it with `after`."""
     filters = query.model_dump(exclude={"after", "limit"}, exclude_defaults=True)
     if query.after is None:
-        found = store().audit.find(
-            search_for(site().settings.clock.tzinfo, **filters), query.limit + 1
-        )
+        found = store().audit.find(search_for(settings().clock.tzinfo, **filters), query.limit + 1)
         more = found[-2].id if len(found) > query.limit else None
         return shapes.Events(events=found[: query.limit], next=more)
     if filters:
@@ -103,33 +125,35 @@ def list_events(query: shapes.EventQuery) -> shapes.Events:
 @operation("GET", "/door", "door:read")
 def get_door() -> shapes.Door:
     """Read the state of the door, its sensors and its alarms."""
-    return shapes.Door.model_validate(whole_status(site().controller, store()))
+    return shapes.Door.model_validate(whole_status(controller()))
 
 
 @operation("POST", "/door/unlock", "door:control")
 def unlock() -> None:
     """Release the lock for its set time."""
-    site().controller.unlock(g.token.source)
+    controller().doorway.unlock(origin())
 
 
 @operation("PUT", "/door/lockdown", "door:control")
 def set_lockdown(body: shapes.Lockdown) -> None:
     """Start or end a lockdown."""
-    switches.set_lockdown(store(), body.on, g.token.source)
+    switches.set_lockdown(store(), body.on, origin())
 
 
 @operation("DELETE", "/door/alarms/<int(max=999999999999):number>", "door:control")
 def clear_alarm(number: int) -> None:
     """Clear an alarm."""
-    store().alarms.clear(number, g.token.source)
+    store().alarms.clear(number, origin())
 
 
 @operation("POST", "/verifications", "verify", 202)
 def start_verification(body: shapes.NewVerification) -> shapes.Progress:
     """Ask for one attempt on the sensors, whose result is signed with the nonce."""
-    claim, seconds = body.claim or "", body.timeout_seconds
-    errand = site().errands.verify(g.token.source, claim, seconds, body.nonce, body.open_door)
-    return shapes.Progress.model_validate(errand)
+    asked = Verification(
+        origin(), body.claim or "", body.pin, body.open_door, body.nonce, body.timeout_seconds
+    )
+    job = controller().jobs.submit(verification_job(controller().attempts, asked))
+    return shapes.Progress.of(job)
 
 
 @operation("GET", "/verifications/key", "verify")
@@ -138,46 +162,49 @@ def get_device_key() -> shapes.DeviceKey:
     return shapes.DeviceKey(pem=public_key(store()))
 
 
-@operation("GET", "/verifications/<errand_id>", "verify")
-def get_verification(errand_id: str) -> shapes.Progress:
+@operation("GET", "/verifications/<job_id>", "verify")
+def get_verification(job_id: str) -> shapes.Progress:
     """Follow a verification that this token asked for."""
-    return _progress("verification", errand_id)
+    return _progress("verification", job_id)
 
 
-@operation("DELETE", "/verifications/<errand_id>", "verify")
-def cancel_verification(errand_id: str) -> shapes.Progress:
+@operation("DELETE", "/verifications/<job_id>", "verify")
+def cancel_verification(job_id: str) -> shapes.Progress:
     """Cancel a verification."""
-    return _progress("verification", errand_id, cancel=True)
+    return _progress("verification", job_id, cancel=True)
 
 
 @operation("POST", "/enrolments", "people:write", 202)
 def start_enrolment(body: shapes.NewEnrolment) -> shapes.Progress:
     """Enrol a person from the sensors, or add samples to one."""
-    errand = site().errands.enrol(g.token.source, body.name, body.only, body.waived)
-    return shapes.Progress.model_validate(errand)
+    application = Application(
+        body.name, body.consent, origin(), body.waived, is_new=body.new, is_vouched_for=body.add
+    )
+    job = controller().jobs.submit(enrolment_job(controller().attempts, application, body.only))
+    return shapes.Progress.of(job)
 
 
-@operation("GET", "/enrolments/<errand_id>", "people:write")
-def get_enrolment(errand_id: str) -> shapes.Progress:
+@operation("GET", "/enrolments/<job_id>", "people:write")
+def get_enrolment(job_id: str) -> shapes.Progress:
     """Follow an enrolment that this token asked for."""
-    return _progress("enrolment", errand_id)
+    return _progress("enrolment", job_id)
 
 
-@operation("DELETE", "/enrolments/<errand_id>", "people:write")
-def cancel_enrolment(errand_id: str) -> shapes.Progress:
+@operation("DELETE", "/enrolments/<job_id>", "people:write")
+def cancel_enrolment(job_id: str) -> shapes.Progress:
     """Cancel an enrolment."""
-    return _progress("enrolment", errand_id, cancel=True)
+    return _progress("enrolment", job_id, cancel=True)
 
 
-def _progress(kind: str, errand_id: str, cancel: bool = False) -> shapes.Progress:
-    errand = site().errands.find(kind, g.token.source, errand_id)
+def _progress(kind: JobKind, job_id: str, cancel: bool = False) -> shapes.Progress:
+    job = controller().jobs.find(kind, origin(), job_id)
     if cancel:
-        site().errands.cancel(errand)
-    return shapes.Progress.model_validate(errand)
+        controller().jobs.cancel(job)
+    return shapes.Progress.of(job)
 
 
 def _person(person_id: str) -> Person:
-    return store().directory.entry(person_id).person
+    return store().people.listing(person_id).person
 
 
 def _record(entry: Listing) -> shapes.PersonRecord:

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from pulsegate.access.terms import Terms
-from pulsegate.controller.errands import State
+from pulsegate.controller.jobs import Job, State
+from pulsegate.people.waiver import WAIVABLE
 from pulsegate.store.records import MAX_NAME, Alarm, Event
 
 _Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
@@ -18,7 +19,7 @@ class _Asked(BaseModel):
 
 
 class PeopleQuery(_Asked):
-    q: str = Field(default="", description="Part of a name, or a whole badge")
+    q: str = Field(default="", description="Parts of a name, or a whole badge")
     after: str = Field(default="", description="The `next` of the page before")
     limit: _Limit = 100
 
@@ -27,12 +28,22 @@ class NewPerson(Terms):
     name: _Name
 
 
+class PersonChange(Terms):
+    name: _Name | None = Field(default=None, description="A new name")
+
+
+class Pin(_Asked):
+    pin: str = Field(description="Six to twelve digits, and no obvious ones")
+
+
 class PersonRecord(Terms):
     id: str
     name: str
     consented_at: str | None
     samples: dict[str, int]
+    learned: dict[str, int] = Field(description="The samples that were learned at the door")
     waived: str | None
+    has_pin: bool
     used_at: str | None
 
 
@@ -94,27 +105,41 @@ class Schedules(BaseModel):
 class NewVerification(_Asked):
     nonce: str = Field(min_length=8, max_length=256, description="Fresh and unguessable")
     claim: _Name | None = Field(default=None, description="A badge or a name; none identifies")
+    pin: str = Field(default="", max_length=64, description="The claimed person's, if typed")
     timeout_seconds: float = Field(default=20, ge=0.1, le=120, description="To wait for a touch")
     open_door: bool = Field(default=False, strict=True, description="Whether a grant also unlocks")
 
 
 class NewEnrolment(_Asked):
-    name: _Name
-    consent: Literal[True] = Field(description="The person has agreed")
+    name: _Name = Field(description="For someone on the roster, their badge or id will do")
+    consent: bool = Field(strict=True, description="The person has agreed")
     only: list[str] = Field(default=[], max_length=6, description="Traits to add, or `duress`")
-    waived: Literal["fingerprint", "sclera"] | None = None
+    waived: str | None = Field(default=None, description=f"One of {', '.join(WAIVABLE)}")
+    new: bool = Field(default=False, description="They are a namesake of someone on the roster")
+    add: bool = Field(default=False, description="The samples are theirs, though none may match")
 
 
 class Progress(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     id: str
     state: State
     prompt: str = Field(description="What to tell the person now")
+    prompt_code: str | None
     result: dict[str, Any] | None = Field(
         description="Once done. A verification's `signed` is a JWS (EdDSA) of its other fields"
     )
     error: str | None
+
+    @classmethod
+    def of(cls, job: Job) -> "Progress":
+        state, prompt = job.state, job.prompt
+        return cls(
+            id=job.id,
+            state=state,
+            prompt=prompt.text if prompt else "",
+            prompt_code=prompt.code if prompt else None,
+            result=job.result if state == "done" else None,
+            error=job.error,
+        )
 
 
 class DeviceKey(BaseModel):

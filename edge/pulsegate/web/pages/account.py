@@ -5,12 +5,11 @@ from collections.abc import Callable
 from flask import Blueprint, g, make_response, redirect, render_template, request, session, url_for
 from werkzeug.wrappers import Response
 
+from pulsegate.admin import password
 from pulsegate.errors import InputError
-from pulsegate.operations import password
-from pulsegate.sources import PAGES
+from pulsegate.web.context import origin, sessions, store
 from pulsegate.web.failures import sentence, status_of
 from pulsegate.web.pages.common import done
-from pulsegate.web.site import site, store
 
 pages = Blueprint("account", __name__)
 
@@ -40,8 +39,8 @@ def change() -> Response:
 
 @pages.post("/sign-out")
 def sign_out() -> Response:
-    site().sessions.end(session.pop("id"))
-    store().log("signed out", None, PAGES, f"from {_address()}")
+    sessions().end(session.pop("id"))
+    store().log(password.SignInEvent.SIGNED_OUT, None, origin(), f"from {_address()}")
     return redirect(url_for(".sign_in"), 303)
 
 
@@ -54,14 +53,14 @@ def _form(template: str, prove: Callable[[], None]) -> Response:
         page = render_template(template, notes=[("bad", sentence(error))])
         return make_response(page, status_of(error))
     _start_session()
-    store().log("signed in", None, PAGES, f"from {_address()}")
+    store().log(password.SignInEvent.SIGNED_IN, None, origin(), f"from {_address()}")
     return redirect(url_for("door.overview"), 303)
 
 
 def _start_session() -> None:
     known = password.password_hash(store()) or ""
-    session["id"] = site().sessions.start(known)
-    g.session = site().sessions.find(session["id"], known, is_use=True)
+    session["id"] = sessions().start(known)
+    g.session = sessions().find(session["id"], known, is_use=True)
 
 
 def _new() -> str:

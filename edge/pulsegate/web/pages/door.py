@@ -3,12 +3,11 @@
 from flask import Blueprint, render_template
 from werkzeug.wrappers import Response
 
+from pulsegate.access import switches
 from pulsegate.controller.status import whole_status
-from pulsegate.operations import switches
-from pulsegate.sources import PAGES
 from pulsegate.store.audit import Search
+from pulsegate.web.context import controller, origin, settings, store
 from pulsegate.web.pages.common import done, field
-from pulsegate.web.site import site, store
 
 pages = Blueprint("door", __name__)
 _LATEST = 10
@@ -16,7 +15,7 @@ _LATEST = 10
 
 @pages.get("/")
 def overview() -> str:
-    state, events = whole_status(site().controller, store()), store().audit.find(Search(), _LATEST)
+    state, events = whole_status(controller()), store().audit.find(Search(), _LATEST)
     return render_template("door.html", state=state, events=events)
 
 
@@ -27,23 +26,23 @@ def alarms() -> str:
 
 @pages.post("/alarms/<int(max=999999999999):number>/clear")
 def clear_alarm(number: int) -> Response:
-    store().alarms.clear(number, PAGES)
+    store().alarms.clear(number, origin())
     return done("The alarm is cleared. It stays in the log.")
 
 
 @pages.post("/door/unlock")
 def unlock() -> Response:
-    site().controller.unlock(PAGES)
-    return done(f"Unlocked for {site().settings.lock.open_seconds:g} s.")
+    controller().doorway.unlock(origin())
+    return done(f"Unlocked for {settings().lock.open_seconds:g} s.")
 
 
 @pages.post("/door/lockdown")
 def lockdown() -> Response:
-    switches.set_lockdown(store(), on := field("state") != "off", PAGES)
+    switches.set_lockdown(store(), on := field("state") != "off", origin())
     return done("Nobody is let in. Leaving is not affected." if on else "The lockdown has ended.")
 
 
 @pages.post("/door/confirm-roster")
 def confirm_roster() -> Response:
-    switches.confirm_roster(store(), PAGES)
+    switches.confirm_roster(store(), origin())
     return done("The roster is confirmed.")

@@ -3,13 +3,17 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from pulsegate.controller.errands import Errand
+from pulsegate.controller.enrolling import enrolment_job
+from pulsegate.controller.jobs import Job
 from pulsegate.errors import InputError
-from pulsegate.sources import PAGES
+from pulsegate.people.application import Application
+from pulsegate.people.identity import look_up
+from pulsegate.people.waiver import waivable
+from pulsegate.recognition.traits.catalogue import TRAITS
+from pulsegate.web.context import controller, origin, settings, store
 from pulsegate.web.failures import back
 from pulsegate.web.pages.common import field
 from pulsegate.web.previews import camera_picture, ecg_trace
-from pulsegate.web.site import site, store
 
 pages = Blueprint("enrol", __name__, url_prefix="/enrol")
 
@@ -17,39 +21,54 @@ pages = Blueprint("enrol", __name__, url_prefix="/enrol")
 @pages.get("")
 def consent() -> str:
     person_id = request.args.get("person")
-    return render_template("consent.html", entry=person_id and store().directory.entry(person_id))
+    return render_template(
+        "consent.html",
+        entry=person_id and store().people.listing(person_id),
+        waivers=[
+            (trait, f"They have no usable {TRAITS[trait].noun}")
+            for trait in waivable(settings().traits)
+        ],
+    )
 
 
 @pages.post("")
 def start() -> Response:
-    if not field("consent"):
-        raise InputError("enrolment needs the person's consent")
-    known = store().find(field("name"))
-    if known and known.id != field("person") and store().directory.entry(known.id).samples:
-        raise InputError(f"{known.name!r} is enrolled already; add samples from their page")
+    application = Application(
+        name=field("person") or field("name"),
+        consent=bool(field("consent")),
+        origin=origin(),
+        waived=field("waived") or None,
+        is_new=bool(field("namesake")),
+    )
+    if field("person"):
+        store().people.listing(field("person"))  # The form may have outlived them.
+    elif not application.is_new and (known := look_up(store(), application.name)):
+        raise InputError(
+            f"{known.name!r} is on the roster already; enrol them from their page,"
+            " or tick the box for a namesake"
+        )
     only = list(filter(None, [field("only")]))
-    errand = site().errands.enrol(PAGES, field("name"), only, field("waived") or None)
-    return redirect(url_for(".progress", errand_id=errand.id), 303)
+    job = controller().jobs.submit(enrolment_job(controller().attempts, application, only))
+    return redirect(url_for(".progress", job_id=job.id), 303)
 
 
-@pages.get("/<errand_id>")
-def progress(errand_id: str) -> str:
-    errand, ecg = _errand(errand_id), site().controller.sensors.ecg
-    is_running, frame = errand.state == "running", errand.guide.preview
+@pages.get("/<job_id>")
+def progress(job_id: str) -> str:
+    job = _job(job_id)
+    is_running, frame = job.state == "running", job.guide.preview
     return render_template(
         "enrol.html",
-        errand=errand,
-        person=errand.state == "done" and store().find(errand.name),
-        trace=is_running and ecg and ecg_trace(ecg),
+        job=job,
+        trace=is_running and job.guide.latest_ecg and ecg_trace(job.guide.latest_ecg),
         picture=frame is not None and camera_picture(frame),
     )
 
 
-@pages.post("/<errand_id>/cancel")
-def cancel(errand_id: str) -> Response:
-    site().errands.cancel(_errand(errand_id))
+@pages.post("/<job_id>/cancel")
+def cancel(job_id: str) -> Response:
+    controller().jobs.cancel(_job(job_id))
     return back()
 
 
-def _errand(errand_id: str) -> Errand:
-    return site().errands.find("enrolment", PAGES, errand_id)
+def _job(job_id: str) -> Job:
+    return controller().jobs.find("enrolment", origin(), job_id)

@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from pulsegate.site.doors import site_standing
-from pulsegate.web.site import store
+from pulsegate.web.context import store
 
 pages = Blueprint("fleet", __name__, url_prefix="/site")
 

@@ -5,44 +5,46 @@ from contextlib import suppress
 from flask import Blueprint, redirect, render_template, url_for
 from werkzeug.wrappers import Response
 
-from pulsegate.controller.guide import PATIENCE_SECONDS
+from pulsegate.access.admission import why_closed
 from pulsegate.controller.panel import steps_to_start
+from pulsegate.controller.verifying import Verification, verification_job
 from pulsegate.errors import BusyError
-from pulsegate.operations.switches import closure
-from pulsegate.operations.trials import running
+from pulsegate.events import KIOSK
+from pulsegate.prompts import Prompt
 from pulsegate.store.records import MAX_NAME
+from pulsegate.trials.running import running
+from pulsegate.web.context import controller, settings, store
 from pulsegate.web.pages.common import field
-from pulsegate.web.site import site, store
 
 pages = Blueprint("kiosk", __name__, url_prefix="/kiosk")
-_KIOSK = "kiosk"
 
 
 @pages.get("")
 def screen() -> str:
-    controller, errand = site().controller, site().errands.current
-    trial = running(store(), settings := site().settings)
+    panel, job, trial = controller().panel, controller().jobs.current, running(store(), settings())
+    shown = panel.shown()
     return render_template(
         "kiosk.html",
-        shown=controller.panel.shown(),
-        opens=controller.panel.opens and (settings.lock.kind != "none" or settings.osdp.port),
-        steps=steps_to_start(settings),
-        can_cancel=errand and errand.owner == _KIOSK,
-        is_out=controller.lock.out_of_order,
-        is_closed=closure(store()),
+        shown=shown.text if isinstance(shown, Prompt) else shown,
+        opens=panel.opens,
+        steps=[step.text for step in steps_to_start(settings())],
+        can_cancel=job and job.origin == KIOSK,
+        is_out=controller().lock.out_of_order,
+        is_closed=why_closed(store(), settings()),
         trial=trial and trial.kind,
     )
 
 
 @pages.post("/start")
 def start() -> Response:
-    with suppress(BusyError):  # the screen shows what the sensors are doing
-        site().errands.verify(_KIOSK, field("badge")[:MAX_NAME], PATIENCE_SECONDS, None, opens=True)
+    asked = Verification(KIOSK, field("badge")[:MAX_NAME], field("pin")[:MAX_NAME])
+    with suppress(BusyError):  # The screen shows what the sensors are doing.
+        controller().jobs.submit(verification_job(controller().attempts, asked))
     return redirect(url_for(".screen"), 303)
 
 
 @pages.post("/cancel")
 def cancel() -> Response:
-    if (errand := site().errands.current) and errand.owner == _KIOSK:
-        site().errands.cancel(errand)
+    if (job := controller().jobs.current) and job.origin == KIOSK:
+        controller().jobs.cancel(job)
     return redirect(url_for(".screen"), 303)

@@ -6,12 +6,11 @@ from urllib.parse import urlencode
 from flask import Blueprint, render_template, request, url_for
 from werkzeug.wrappers import Response
 
+from pulsegate.admin import log_search
 from pulsegate.files.tables import csv_lines
-from pulsegate.operations import events
-from pulsegate.sources import PAGES
 from pulsegate.store.audit import Search
+from pulsegate.web.context import origin, settings, store
 from pulsegate.web.pages.common import PAGE_ROWS, as_download, done
-from pulsegate.web.site import site, store
 
 pages = Blueprint("log", __name__, url_prefix="/log")
 _FILTERS = ("text", "kind", "person", "since", "until")
@@ -34,15 +33,15 @@ def search() -> str:
 @pages.post("/export")
 def export() -> Response:
     """The byte-order mark tells a spreadsheet that the file is UTF-8."""
-    lines = csv_lines(events.COLUMNS, events.rows(store().audit.find_all(_search(None))))
-    store().log("log exported", None, PAGES)
+    lines = csv_lines(log_search.COLUMNS, log_search.rows(store().audit.find_all(_search(None))))
+    store().log(log_search.LogEvent.EXPORTED, None, origin())
     blocks = iter(lambda: "".join(islice(lines, 1000)), "")
     return as_download(Response(chain("\ufeff", blocks), mimetype="text/csv"), "log.csv")
 
 
 @pages.post("/verify")
 def verify() -> Response:
-    return done(f"The log is intact: {store().audit.chain.verify():,} events.")
+    return done(f"The log is intact: {store().audit.chain.verify():,} log_search.")
 
 
 def _filters() -> dict[str, str]:
@@ -50,4 +49,4 @@ def _filters() -> dict[str, str]:
 
 
 def _search(before: int | None) -> Search:
-    return events.search_for(site().settings.clock.tzinfo, before=before, **_filters())
+    return log_search.search_for(settings().clock.tzinfo, before=before, **_filters())

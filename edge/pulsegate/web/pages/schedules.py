@@ -3,10 +3,10 @@
 from flask import Blueprint, render_template
 from werkzeug.wrappers import Response
 
-from pulsegate.operations.people import parse_date
-from pulsegate.sources import PAGES
+from pulsegate.people import schedules
+from pulsegate.people.terms import parse_date
+from pulsegate.web.context import origin, store
 from pulsegate.web.pages.common import done, field
-from pulsegate.web.site import store
 
 pages = Blueprint("schedules", __name__, url_prefix="/schedules")
 
@@ -19,23 +19,23 @@ def calendar() -> str:
 
 @pages.post("")
 def save() -> Response:
-    store().calendar.set_schedule(field("name"), field("hours"), PAGES)
+    schedules.set_schedule(store(), field("name"), field("hours"), origin())
     return done("Saved.")
 
 
 @pages.post("/remove")
 def remove() -> Response:
-    store().calendar.remove_schedule(field("name"), PAGES)
+    schedules.remove_schedule(store(), field("name"), origin())
     return done("The schedule is removed.")
 
 
 @pages.post("/holidays")
 def add_holiday() -> Response:
-    store().calendar.add_holiday(parse_date(field("day")), PAGES)
+    schedules.add_holiday(store(), parse_date(field("day")), origin())
     return done("The holiday is added.")
 
 
 @pages.post("/holidays/remove")
 def remove_holiday() -> Response:
-    store().calendar.remove_holiday(parse_date(field("day")), PAGES)
+    schedules.remove_holiday(store(), parse_date(field("day")), origin())
     return done("The holiday is removed.")

@@ -1,19 +1,16 @@
 """Backups, the clock and the API's tokens."""
 
-from contextlib import ExitStack
-from tempfile import TemporaryFile
-
 from flask import Blueprint, render_template, request, send_file
 from werkzeug.wrappers import Response
 
+from pulsegate.admin import backup, tokens
+from pulsegate.admin.clock import confirm_clock, parse_time, set_clock
+from pulsegate.admin.status import stored_status
 from pulsegate.controller.attestation import public_key
 from pulsegate.errors import InputError
-from pulsegate.operations import backup, tokens
-from pulsegate.operations.status import stored_status
-from pulsegate.operations.switches import parse_time, set_clock
-from pulsegate.sources import PAGES
+from pulsegate.scratch import scratch_folder
+from pulsegate.web.context import controller, origin, settings, store
 from pulsegate.web.pages.common import done, field, note
-from pulsegate.web.site import site, store
 
 pages = Blueprint("system", __name__, url_prefix="/system")
 
@@ -22,9 +19,9 @@ pages = Blueprint("system", __name__, url_prefix="/system")
 def system() -> str:
     return render_template(
         "system.html",
-        state=stored_status(store(), site().settings),
-        has_recovery_key=bool(store().db.fact(backup.RECOVERY)),
-        tokens=tokens.all_tokens(store()),
+        state=stored_status(store(), settings()),
+        has_recovery_key=bool(store().backups.read().sealed_key),
+        tokens=store().tokens.all(),
         scopes=tokens.SCOPES,
         public_key=public_key(store()),
     )
@@ -33,43 +30,42 @@ def system() -> str:
 @pages.post("/recovery-key")
 def recovery_key() -> Response:
     """Only the first. A backup and its key open every template, so a new key needs the device."""
-    if store().db.fact(backup.RECOVERY):
+    if store().backups.read().sealed_key:
         raise InputError("there is one; `pulsegate setup --new-recovery-key` replaces it")
-    note(backup.issue_recovery_key(site().home, store(), PAGES), "secret")
+    note(backup.issue_recovery_key(controller().home, store(), origin()), "secret")
     return done("This recovery key is shown only now. Keep it off this device.")
 
 
 @pages.post("/backup")
 def download_backup() -> Response:
-    with ExitStack() as stack:
-        try:
-            file = stack.enter_context(TemporaryFile(dir=site().home.folder))
-            backup.write_backup(site().home, store(), file)
-        except OSError as error:
-            raise InputError(f"cannot write the backup: {error.strerror}") from error
-        backup.note_backup(store(), PAGES)
-        file.seek(0)
-        stack.pop_all()  # the response closes it
+    with scratch_folder(store().folder) as scratch:
+        made = backup.back_up(controller().home, store(), scratch / "backup", origin())
+        file = made.path.open("rb")  # It outlives its name, and the response closes it.
+    for flaw in made.flaws:
+        note(f"The backup holds damage: {flaw}.", "bad")
     name = f"pulsegate-{store().time.now().utc.date()}.backup"
     return send_file(file, "application/octet-stream", True, name)
 
 
 @pages.post("/clock")
 def clock() -> Response:
-    when = None if field("confirm") else parse_time(field("time"), site().settings.clock.tzinfo)
-    set_clock(store(), when, PAGES)
-    return done("The clock is set." if when else "The date is confirmed.")
+    if field("confirm"):
+        confirm_clock(store(), origin())
+        return done("The date is confirmed.")
+    set_clock(store(), parse_time(field("time"), settings().clock.tzinfo), origin())
+    return done("The clock is set.")
 
 
 @pages.post("/tokens")
 def create_token() -> Response:
     note(
-        tokens.create_token(store(), field("name"), request.form.getlist("scope"), PAGES), "secret"
+        tokens.create_token(store(), field("name"), request.form.getlist("scope"), origin()),
+        "secret",
     )
     return done("This token is shown only now.")
 
 
 @pages.post("/tokens/revoke")
 def revoke_token() -> Response:
-    tokens.revoke_token(store(), field("name"), PAGES)
+    tokens.revoke_token(store(), field("name"), origin())
     return done("The token is revoked.")

@@ -4,13 +4,13 @@ from flask import Blueprint, redirect, render_template, url_for
 from werkzeug.wrappers import Response
 
 from pulsegate.errors import InputError
-from pulsegate.operations import trials
-from pulsegate.operations.people import parse_date
-from pulsegate.operations.trial_records import attempts, findings
-from pulsegate.sources import PAGES
+from pulsegate.people.identity import find_person
+from pulsegate.people.terms import parse_date
 from pulsegate.store.trials import TrialRow
+from pulsegate.trials import running as trials
+from pulsegate.trials.findings import attempts, findings
+from pulsegate.web.context import origin, settings, store
 from pulsegate.web.pages.common import as_download, done, field
-from pulsegate.web.site import site, store
 
 pages = Blueprint("trials", __name__, url_prefix="/trials")
 _ONE = "/<int(max=999999999999):number>"
@@ -18,40 +18,41 @@ _ONE = "/<int(max=999999999999):number>"
 
 @pages.get("")
 def listing() -> str:
-    running = trials.running(store(), site().settings)
+    trials.stop_if_over(store(), settings())
+    running = trials.running(store(), settings())
     return render_template("trials.html", trials=store().trials.all(), running=running)
 
 
 @pages.post("")
 def start() -> Response:
     ends = parse_date(field("ends"))
-    trial = trials.start(store(), site().settings, field("name"), field("kind"), ends, PAGES)
+    trial = trials.start(store(), settings(), field("name"), field("kind"), ends, origin())
     return redirect(url_for(".one", number=trial.id), 303)
 
 
 @pages.get(_ONE)
 def one(number: int) -> str:
-    trials.running(store(), site().settings)  # stops it if its day has passed
+    trials.stop_if_over(store(), settings())
     return render_template(
         "trial.html",
         trial=(trial := _trial(number)),
         participants=list(store().trials.participants(trial).values()),
         attempts=attempts(store(), trial, last=20),
-        is_labelled=trials.next_label(store()) is not None,
+        is_labelled=store().trials.next_label() is not None,
     )
 
 
 @pages.post(f"{_ONE}/join")
 def join(number: int) -> Response:
-    if not field("consent"):
-        raise InputError("taking part needs the person's consent")
-    trials.join(store(), _trial(number), store().person(field("name")), bool(field("keep")), PAGES)
+    person, consent = find_person(store(), field("name")), bool(field("consent"))
+    keeps = bool(field("keep"))
+    trials.join(store(), _trial(number), person, origin(), consent=consent, keeps_samples=keeps)
     return done("They are taking part.")
 
 
 @pages.post(f"{_ONE}/withdraw")
 def withdraw(number: int) -> Response:
-    trials.withdraw(store(), _trial(number), store().person(field("name")), PAGES)
+    trials.withdraw(store(), _trial(number), find_person(store(), field("name")), origin())
     return done("Their attempts, scores and samples are deleted.")
 
 
@@ -63,7 +64,7 @@ def label(number: int) -> Response:
     said = trials.make_label(
         store(), trial, *map(field, ("presenter", "outsider", "attack", "victim"))
     )
-    trials.label(store(), trial, int(attempt) if attempt else None, said, PAGES)
+    trials.label(store(), trial, int(attempt) if attempt else None, said, origin())
     return done(f"Attempt {attempt} is labelled." if attempt else "Now let them present.")
 
 
@@ -74,13 +75,13 @@ def report(number: int) -> Response:
     )
 
     html = trial_report(findings(store(), _trial(number).name))
-    store().log("trial report", None, PAGES, _trial(number).name)
+    store().log(trials.TrialEvent.REPORT, None, origin(), _trial(number).name)
     return as_download(Response(html, mimetype="text/html"), "report.html")
 
 
 @pages.post(f"{_ONE}/stop")
 def stop(number: int) -> Response:
-    trials.stop(store(), _trial(number), PAGES)
+    trials.stop(store(), _trial(number), origin())
     return done("The trial has ended.")
 
 
@@ -88,7 +89,7 @@ def stop(number: int) -> Response:
 def delete(number: int) -> Response:
     if not field("sure"):
         raise InputError("tick the box to delete the trial")
-    trials.delete(store(), _trial(number), PAGES)
+    trials.delete(store(), _trial(number), origin())
     return redirect(url_for(".listing"), 303)
 
 

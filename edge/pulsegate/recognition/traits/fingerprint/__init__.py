@@ -6,6 +6,7 @@ from pulsegate.recognition.traits.trait import Sensor, Trait
 TRAIT = Trait(
     name="fingerprint",
     option="finger",
+    noun="finger",
     sample="A fingerprint image",
     sensor=Sensor.READER,
     prompt=Prompt("present_finger", "Rest a finger on the reader"),

@@ -1,0 +1,37 @@
+"""An attempt on samples that are already at hand. It never moves the lock."""
+
+from collections.abc import Mapping, Sequence
+
+from pulsegate.access.admission import admit, locked_out
+from pulsegate.access.case import Request, Way
+from pulsegate.access.decision import Decision
+from pulsegate.access.requests import recognise
+from pulsegate.events import FILES, Origin
+from pulsegate.people.learning import learn
+from pulsegate.recognition.attempt import Attempt
+from pulsegate.recognition.gallery import Gallery
+from pulsegate.recognition.match import Claim, Match
+from pulsegate.recognition.pipeline import Pipeline
+from pulsegate.settings import Settings
+from pulsegate.store.database import Store
+
+
+def attempt_on_files(
+    store: Store,
+    settings: Settings,
+    pipeline: Pipeline,
+    samples: Mapping[str, Sequence[object]],
+    claim: Claim | None = None,
+    origin: Origin = FILES,
+) -> Decision:
+    attempt = Attempt(Gallery(pipeline, store.templates), claim, barred=locked_out(store))
+
+    def find_match() -> Match:
+        attempt.offer_samples(samples)
+        return attempt.conclude()
+
+    request = recognise(Request(Way.FILES, origin, claim=claim), attempt, find_match)
+    decision = admit(store, settings, request)
+    if decision.person:
+        learn(store, attempt, decision.person.id)
+    return decision

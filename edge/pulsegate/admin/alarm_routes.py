@@ -1,0 +1,25 @@
+"""Where an alarm of this door goes."""
+
+from pulsegate.settings import Settings
+from pulsegate.store.database import Store
+
+
+def alarm_routes(store: Store, settings: Settings) -> list[str]:
+    """The ways by which an alarm reaches someone who is not watching this door's pages."""
+    routes = []
+    if settings.cues.alarm:
+        routes.append(f"the alarm output on GPIO {settings.cues.alarm}")
+    if settings.home_assistant.enabled:
+        routes.append("Home Assistant")
+    if store.site.is_member():
+        routes.append("the station")
+    return routes
+
+
+def duress_advice(store: Store, settings: Settings) -> str:
+    if routes := alarm_routes(store, settings):
+        return f"A duress alarm goes to {', '.join(routes)} and the pages."
+    return (
+        "A duress alarm would show only on the pages and in `pulsegate alarms`, where nobody may"
+        " be looking. Wire cues.alarm to someone who will respond."
+    )

@@ -1,0 +1,38 @@
+"""An operator sets the door's clock, or confirms it."""
+
+from datetime import datetime, tzinfo
+
+from pulsegate.errors import InputError
+from pulsegate.events import EventKind, Origin
+from pulsegate.store.database import Store
+
+_YEARS = range(2026, 2201)
+
+
+class ClockEvent(EventKind):
+    SET = "clock set"
+    CONFIRMED = "clock confirmed"
+
+
+def parse_time(text: str, zone: tzinfo | None) -> datetime:
+    """It is local time, unless it has an offset."""
+    try:
+        when = datetime.fromisoformat(text.strip())
+    except ValueError:
+        when = None
+    if not when or ":" not in text or when.year not in _YEARS:
+        raise InputError(f"{text!r} is not a time like 2027-03-01 14:30")
+    return when if when.tzinfo else when.replace(tzinfo=zone)
+
+
+def set_clock(store: Store, when: datetime, origin: Origin) -> None:
+    with store.transaction():
+        before = store.time.keep().stamp
+        store.time.set(when)
+        store.log(ClockEvent.SET, None, origin, f"it said {before}")
+
+
+def confirm_clock(store: Store, origin: Origin) -> None:
+    with store.transaction():
+        store.time.confirm()
+        store.log(ClockEvent.CONFIRMED, None, origin, f"it said {store.time.now().stamp}")

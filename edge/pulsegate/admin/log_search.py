@@ -1,0 +1,48 @@
+"""Searches of the log as a person asks for them, and their export."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from pulsegate.errors import InputError
+from pulsegate.events import EventKind
+from pulsegate.people.terms import parse_date
+from pulsegate.store.audit import Search
+from pulsegate.store.records import Event
+
+COLUMNS = ("id", "at", "kind", "person", "source", "detail", "door")
+COLUMNS += ("actor", "reason_code", "lock_moved", "simulated")
+_MAX_TEXT = 200
+
+
+class LogEvent(EventKind):
+    EXPORTED = "log exported"
+
+
+def search_for(
+    zone: tzinfo | None,
+    text: str = "",
+    kind: str = "",
+    person: str = "",
+    since: str = "",
+    until: str = "",
+    before: int | None = None,
+) -> Search:
+    """`since` and `until` are local days, and both are included."""
+    if len(text) > _MAX_TEXT:
+        raise InputError(f"a search may have at most {_MAX_TEXT} characters")
+    start = since and _midnight(parse_date(since), 0, zone)
+    end = until and _midnight(parse_date(until), 1, zone)
+    return Search(text.strip(), kind, person, start, end, before)
+
+
+def rows(events: Iterable[Event]) -> Iterator[list[object]]:
+    return ([getattr(event, column) for column in COLUMNS] for event in events)
+
+
+def _midnight(day: date, days_later: int, zone: tzinfo | None) -> str:
+    try:
+        return (
+            datetime.combine(day + timedelta(days_later), time(), zone).astimezone(UTC).isoformat()
+        )
+    except (OverflowError, ValueError) as error:
+        raise InputError(f"{day} is out of range") from error

@@ -1,0 +1,38 @@
+"""The state of a door, as far as its settings and store show it."""
+
+from dataclasses import asdict
+
+from pulsegate.people.records import on_earlier_models
+from pulsegate.people.retention import due_for_erasure
+from pulsegate.settings import Settings
+from pulsegate.store.database import Store
+from pulsegate.trials.running import running
+
+
+def stored_status(store: Store, settings: Settings) -> dict[str, object]:
+    now, trial, door = store.time.now(), running(store, settings), store.door.read()
+    return {
+        "mode": settings.mode,
+        "liveness_gate": "on" if settings.liveness_gate else "off",
+        "warnings": warnings(settings),
+        "lockdown": door.lockdown,
+        "unconfirmed_backup": door.restored_from,
+        "time": now.utc.astimezone(settings.clock.tzinfo).isoformat(timespec="seconds"),
+        "time_from": now.witness,
+        "time_jumped": now.jumped,
+        "trial": trial.kind if trial else None,
+        "people": store.people.count(),
+        "people_on_earlier_models": on_earlier_models(store, settings.traits),
+        "people_due_for_erasure": len(due_for_erasure(store, settings)),
+        "last_backup": store.backups.read().made_at,
+        "alarms": [asdict(alarm) for alarm in store.alarms.standing()],
+    }
+
+
+def warnings(settings: Settings) -> list[str]:
+    found = []
+    if not settings.liveness_gate:
+        found.append("The liveness gate is off: nothing checks for a heartbeat.")
+    if len(settings.traits) == 1:
+        found.append("This mode takes one trait: a copied finger can get in.")
+    return found

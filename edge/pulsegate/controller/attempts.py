@@ -1,0 +1,156 @@
+"""An attempt at the sensors, from the touch to what follows once the door has acted."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from pulsegate.access.admission import door_state, locked_out
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.case import Request, Way
+from pulsegate.access.decision import Decision, Outcome, Reason
+from pulsegate.access.requests import recognise
+from pulsegate.controller.capture import Capture
+from pulsegate.controller.doorway import Doorway
+from pulsegate.controller.guide import Guide
+from pulsegate.controller.health import DATABASE, Health
+from pulsegate.controller.panel import Panel, how_to_start
+from pulsegate.devices.sensors import Sensors
+from pulsegate.errors import CancelledError, DeviceError, PulsegateError, StoreError
+from pulsegate.events import Origin
+from pulsegate.people.learning import learn
+from pulsegate.recognition.attempt import Attempt
+from pulsegate.recognition.gallery import Gallery
+from pulsegate.recognition.match import Claim, Match
+from pulsegate.settings import Settings
+from pulsegate.store.database import Store
+from pulsegate.trials import observer
+from pulsegate.trials.running import running
+
+_log = logging.getLogger(__name__)
+_MOST_RETRIES = 2  # for a hand that stays, after a fault that has passed
+
+
+@dataclass
+class Attempts:
+    """Only the thread that owns the sensors may call it."""
+
+    store: Store
+    settings: Settings
+    galleries: Callable[[], Gallery]
+    sensors: Sensors
+    doorway: Doorway
+    panel: Panel
+    health: Health
+    pace: float  # the real seconds in one of the sensors'
+    listeners: list[Callable[[Decision], None]] = field(default_factory=list)
+    in_progress: bool = False
+    _faults_in_a_row: int = 0
+
+    @property
+    def are_free(self) -> bool:
+        """Whether a touch would start an attempt now. Any thread may ask this."""
+        return not self.in_progress and self.sensors.are_at_rest
+
+    def on_next_touch(
+        self, claim: Claim | None, guide: Guide, origin: Origin, opens: bool
+    ) -> Decision | None:
+        """None if nobody came."""
+        guide.prompt(how_to_start(self.settings, self._waived(claim)))
+        if guide.wait_for(self.sensors.newly_touched):
+            return self.run(claim, guide, origin, opens)
+        if fault := next(filter(None, self.sensors.faults.values()), ""):
+            raise DeviceError(fault)
+        return None
+
+    def run(self, claim: Claim | None, guide: Guide, origin: Origin, opens: bool) -> Decision:
+        """The sensors have just been touched."""
+        self.in_progress = True
+        self.panel.begin()
+        request = Request(Way.SENSORS, origin, opens and self.settings.has_lock, claim)
+        try:
+            decision = self._run(request, guide)
+            self.health.report("door", "")
+        except Exception as error:
+            cause = str(error)
+            if not isinstance(error, PulsegateError):
+                _log.exception("unexpected error in an attempt")
+                cause = f"unexpected {type(error).__name__}"
+            self.health.report("door", cause)
+            decision = Decision(Reason.FAULT, cause)
+            self._announce(request, decision)
+        self._rest(decision)
+        self.in_progress = False
+        return decision
+
+    def _run(self, request: Request, guide: Guide) -> Decision:
+        if damage := self.health.faults.get(DATABASE):
+            raise StoreError(damage)
+        door = door_state(self.store, self.settings)
+        barred = () if door.in_staged_trial else locked_out(self.store)
+        attempt = Attempt(self.galleries(), request.claim, barred)
+        with Capture(
+            attempt, self.sensors, guide, self.pace, self._waived(request.claim)
+        ) as capture:
+
+            def find_match() -> Match:
+                if door.wait_seconds > 0 and not door.in_staged_trial:
+                    raise CancelledError("the door is waiting")
+                match = capture.match()
+                if door.in_staged_trial:
+                    capture.listen_on()
+                return match
+
+            request = recognise(request, attempt, find_match)
+            decision = self.doorway.ask(request, capture.matched_at)
+            self._announce(request, decision)
+            try:
+                self._follow_up(request, decision, attempt, capture)
+                self.health.report("follow-up", "")
+            except Exception as error:  # The door has acted, and its decision stands.
+                self.health.report("follow-up", f"an attempt was not followed up: {error}")
+        return decision
+
+    def _announce(self, request: Request, decision: Decision) -> None:
+        _log.info("%s", decision.reason)
+        self.sensors.note_decision()
+        self.panel.end(decision, request.opens)
+        for listener in self.listeners:
+            listener(decision)
+
+    def _follow_up(
+        self, request: Request, decision: Decision, attempt: Attempt, capture: Capture
+    ) -> None:
+        """The rest of the print is read whatever the decision, as it may be a call for help."""
+        trial = running(self.store, self.settings)
+        was_matched = not (request.fault or request.cancelled)
+        with suppress(DeviceError, CancelledError):  # The next poll reports a sensor's fault.
+            if trial and was_matched:
+                capture.listen_on(until_let_go=True)
+            elif attempt.gallery.has_duress_fingers and not was_matched:
+                capture.wait_for_finger()
+        with suppress(DeviceError):
+            capture.finish()
+        for person_id in attempt.under_duress(request.suspects) - request.under_duress:
+            if person := self.store.people.by_id(person_id):
+                self.store.alarms.sound(AlarmKind.DURESS, person, request.origin)
+        if trial and not request.cancelled:
+            seen = replace(request, suspects=request.suspects | attempt.suspects())
+            observation = observer.Observation(attempt, seen, capture.seconds, capture.samples)
+            observer.record(self.store, trial, observation)
+        if decision.person:
+            learn(self.store, attempt, decision.person.id)
+
+    def _rest(self, decision: Decision) -> None:
+        self.sensors.settle()
+        if decision.outcome is not Outcome.FAULT:
+            self._faults_in_a_row = 0
+            return
+        self._faults_in_a_row += 1
+        if self.sensors.recheck() and self._faults_in_a_row <= _MOST_RETRIES:
+            self.sensors.forget_touch()
+
+    def _waived(self, claim: Claim | None) -> list[str | None]:
+        if claim and self.store.people.by_id(claim.person):
+            return [self.store.people.listing(claim.person).waived]
+        return []

@@ -1,0 +1,83 @@
+"""One camera during one attempt: keeps the best frame, by quality alone, for the next look."""
+
+import threading
+import time
+
+import cv2
+
+from pulsegate.arrays import Array
+from pulsegate.devices.camera import Camera
+from pulsegate.recognition.pipeline import Pipeline, Probe
+from pulsegate.recognition.traits.catalogue import TRAITS
+from pulsegate.recognition.traits.trait import Sensor
+
+_FRAME_GAP_SECONDS = 0.1
+_GAP_WHEN_FAIR_SECONDS = 0.6  # A fair frame is seldom bettered, and the CPU is needed elsewhere.
+_FIRST_LOOK_SECONDS = 0.8
+_NEXT_LOOK_SECONDS = 2.8  # or as long after the first as the next line says
+_BETWEEN_LOOKS_SECONDS = 1.5
+_WAKE_SECONDS = 0.7  # before the next look, to take frames for it
+_LAST_CHANCE_SECONDS = 6.0  # From here a frame need not be fair.
+
+
+def take_sample(pipeline: Pipeline, trait: str, camera: Camera) -> tuple[Array, Array]:
+    """A frame, and the trait's sample of it. The camera is told how to expose the next."""
+    frame = camera.frame()
+    is_grey = TRAITS[trait].sensor is Sensor.INFRARED_CAMERA
+    sample = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) if is_grey else frame
+    camera.adjust_exposure(pipeline.matchers[trait].exposure_error(sample))
+    return frame, sample
+
+
+class CameraWatch:
+    def __init__(self, pipeline: Pipeline, trait: str, camera: Camera) -> None:
+        self._pipeline, self._trait, self._camera = pipeline, trait, camera
+        self._matcher = pipeline.matchers[trait]
+        self.looks_left = self._matcher.looks
+        self.has_seen = self.was_fair = False
+        self._turn = threading.Lock()
+        self._best: Probe | None = None  # since the last look
+        self._due_seconds = _FIRST_LOOK_SECONDS
+        self._is_resting = False  # after a fair look, so that the finger has the processor
+
+    def run(self, stop: threading.Event) -> None:
+        while True:
+            is_idle = self._is_resting or not self.looks_left
+            if stop.wait(_FRAME_GAP_SECONDS if is_idle else self._take_frame()):
+                return
+
+    def is_due(self, seconds: float, others_are_in: bool) -> bool:
+        """The last look waits for a fair frame. An earlier one does not hold up the others."""
+        if seconds >= self._due_seconds - _WAKE_SECONDS:
+            self._is_resting = False
+        best = self._best
+        if not (self.looks_left and best and best.template):
+            return False
+        if best.quality >= self._matcher.fair_quality:
+            return seconds >= self._due_seconds
+        if self.looks_left > 1:
+            return others_are_in
+        return self._matcher.looks > 1 and seconds >= _LAST_CHANCE_SECONDS
+
+    def look(self, seconds: float) -> Probe | None:
+        with self._turn:
+            best, self._best = self._best, None
+        if best and best.template:
+            self.looks_left -= 1
+        self._is_resting = self.was_fair
+        if self.was_fair:
+            self._due_seconds = max(_NEXT_LOOK_SECONDS, seconds + _BETWEEN_LOOKS_SECONDS)
+        return best
+
+    def _take_frame(self) -> float:
+        """Returns the pause before the next, which leaves a slow processor to the other traits."""
+        _, sample = take_sample(self._pipeline, self._trait, self._camera)
+        started = time.monotonic()
+        probe = self._pipeline.probe(self._trait, sample)
+        with self._turn:
+            if self._best is None or probe.quality >= self._best.quality:
+                self._best = probe
+            self.was_fair |= probe.quality >= self._matcher.fair_quality
+            self.has_seen = True
+        least = _GAP_WHEN_FAIR_SECONDS if self.was_fair else _FRAME_GAP_SECONDS
+        return max(least, 2 * (time.monotonic() - started))

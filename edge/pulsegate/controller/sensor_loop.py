@@ -1,0 +1,74 @@
+"""The thread that owns the sensors. It waits for a touch, and does the jobs that others queue."""
+
+import threading
+import time
+
+from pulsegate.controller.attempts import Attempts
+from pulsegate.controller.doorway import Doorway
+from pulsegate.controller.galleries import ROSTER
+from pulsegate.controller.guide import Guide
+from pulsegate.controller.health import DATABASE, Health
+from pulsegate.controller.jobs import Job, JobQueue
+from pulsegate.controller.lock_loop import LockLoop
+from pulsegate.controller.panel import Panel
+from pulsegate.devices.sensors import Sensors
+from pulsegate.events import SENSORS
+from pulsegate.prompts import Prompt
+
+_POLL_SECONDS = 0.03
+_CHECK_SECONDS = 0.5
+_ACCESS_PANEL = "access panel"
+_BLOCKING_PARTS = {_ACCESS_PANEL, ROSTER, "lock", "log", DATABASE}
+
+
+class SensorLoop:
+    def __init__(self, attempts: Attempts, jobs: JobQueue, lock: LockLoop) -> None:
+        self._attempts, self._jobs, self._lock = attempts, jobs, lock
+        self._sensors: Sensors = attempts.sensors
+        self._panel: Panel = attempts.panel
+        self._health: Health = attempts.health
+        self._doorway: Doorway = attempts.doorway
+        attempts.listeners.append(self._visitor_is_answered)
+
+    def serve(self, stopping: threading.Event) -> None:
+        """A fault is logged once, and the loop keeps trying."""
+        check_due = 0.0
+        while not stopping.is_set():
+            if job := self._jobs.take(_POLL_SECONDS):
+                self.do(job)
+            elif self._sensors.newly_touched():
+                self._jobs.visitor_is_at_the_sensors = True
+                guide = Guide(self._panel.prompt, stopping=stopping)
+                self._attempts.run(None, guide, SENSORS, opens=True)
+            if time.monotonic() >= check_due:
+                self.check_parts()
+                check_due = time.monotonic() + _CHECK_SECONDS
+
+    def do(self, job: Job) -> None:
+        echo = job.guide.prompt
+
+        def show(prompt: Prompt) -> None:
+            self._panel.prompt(prompt)
+            echo(prompt)
+
+        job.guide.prompt = show
+        with self._jobs.running(job):
+            try:
+                job.guide.pause(0)  # It may have been cancelled in the queue.
+                job.result = job.work(job.guide)
+            finally:
+                self._sensors.note_decision()
+                self._sensors.settle()
+                self._panel.drop_prompt()
+
+    def check_parts(self) -> None:
+        self._sensors.test_cameras()
+        for part, fault in self._sensors.faults.items():
+            self._health.report(part, fault)
+        if self._doorway.access_panel:
+            self._health.report(_ACCESS_PANEL, self._doorway.access_panel.fault)
+        blocking = _BLOCKING_PARTS | self._sensors.faults.keys()
+        self._lock.out_of_order = not blocking.isdisjoint(dict(self._health.faults))
+
+    def _visitor_is_answered(self, decision: object) -> None:
+        self._jobs.visitor_is_at_the_sensors = False

@@ -1,1 +1,0 @@
-"""What every way in calls."""

@@ -1,0 +1,39 @@
+"""Every change to the roster is logged, and noted for the doors of a site."""
+
+from pulsegate.errors import InputError
+from pulsegate.events import EventKind, Origin
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person
+
+
+class RosterEvent(EventKind):
+    PERSON_ADDED = "person added"
+    RENAMED = "renamed"
+    TERMS_CHANGED = "terms changed"
+    CONSENT = "consent"
+    ENROLLED = "enrolled"
+    ENROLMENT_CHECKED = "enrolment checked"
+    LEARNED_DROPPED = "learned samples dropped"
+    PIN_SET = "PIN set"
+    PIN_REMOVED = "PIN removed"
+    EXPORTED = "exported"
+    ERASED = "erased"
+    IMPORTED = "roster imported"
+    SCHEDULE_SET = "schedule set"
+    SCHEDULE_REMOVED = "schedule removed"
+    HOLIDAY_ADDED = "holiday added"
+    HOLIDAY_REMOVED = "holiday removed"
+
+
+def record_change(
+    store: Store, kind: EventKind, person: Person | None, origin: Origin, detail: str = ""
+) -> None:
+    """Call it in the transaction that makes the change, which it undoes at a door of a site."""
+    refuse_if_member(store)
+    store.changes.note(person.id if person else None)
+    store.log(kind, person, origin, detail)
+
+
+def refuse_if_member(store: Store) -> None:
+    if store.site.is_member():
+        raise InputError("this door takes its roster from a station; make the change there")

@@ -1,0 +1,153 @@
+"""Enrols a person, or adds to one, all or nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pulsegate.admin.alarm_routes import duress_advice
+from pulsegate.errors import InputError, PoorSampleError
+from pulsegate.people import enrolment_checks as checks
+from pulsegate.people.application import Application
+from pulsegate.people.changes import RosterEvent, record_change, refuse_if_member
+from pulsegate.people.identity import look_up
+from pulsegate.people.terms import amend, checked_terms
+from pulsegate.people.waiver import check_waiver, waiver_outlook
+from pulsegate.recognition.gallery import Gallery
+from pulsegate.recognition.liveness.gate import MAX_SECONDS, Gate
+from pulsegate.recognition.pipeline import Probe
+from pulsegate.recognition.traits.catalogue import DURESS, trait_of
+from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.settings import Settings
+from pulsegate.store import codec
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person
+from pulsegate.store.templates import StoredTemplate
+from pulsegate.trials.samples import keep_enrolment
+
+_GATE_STARTS = (0, 4, 8, 12)
+
+
+class Enrolment:
+    """Starting one records the consent. Nothing else is stored before `commit`."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        galleries: Callable[[], Gallery],
+        application: Application,
+    ) -> None:
+        """`galleries` gives the gallery as it is at that moment."""
+        refuse_if_member(store)
+        self._store, self._settings, self._galleries = store, settings, galleries
+        self._application, self._pipeline = application, galleries().pipeline
+        self._known = self._look_up()
+        self.person = self._known or Person.new(application.name)
+        listing = store.people.listing(self.person.id) if self._known else None
+        self.held = listing.samples if listing else {}
+        self.waived = application.waived or (listing.waived if listing else None)
+        if application.waived:
+            check_waiver(application.waived, self._pipeline.traits, self.held)
+        if application.badge:
+            checked_terms(store, self.person, {"badge": application.badge})
+        self.is_vouched_for = application.is_vouched_for
+        self.probes: dict[str, list[Probe]] = {}  # by kind of sample
+        self._samples: dict[str, list[object]] = {}  # stored only for a trial, with consent
+        with store.transaction():
+            store.log(RosterEvent.CONSENT, self.person, application.origin)
+            if not self.held:
+                store.trials.count_enrolment(made=False)
+
+    @property
+    def needed(self) -> list[str]:
+        return [trait for trait in self._pipeline.traits if trait != self.waived]
+
+    def add(self, kind: str, sample: object) -> None:
+        """Raises PoorSampleError, with a hint, for a sample that is not good enough."""
+        probe = self._pipeline.probe(trait_of(kind), sample)
+        if probe.template and isinstance(sample, Recording) and not self._is_live(sample):
+            raise PoorSampleError(f"no live heartbeat; {probe.hint}")
+        if probe.quality < self._pipeline.matchers[trait_of(kind)].fair_quality:
+            raise PoorSampleError(probe.hint)
+        self.probes.setdefault(kind, []).append(probe)
+        self._samples.setdefault(kind, []).append(sample)
+
+    def may_be_a_strangers(self) -> bool:
+        """Whether nothing shows that the samples are of the enrolled person whom they join."""
+        if not self.held or self.is_vouched_for:
+            return False
+        return not checks.proves_identity(self._galleries(), self.person, self.probes)
+
+    def commit(self) -> dict[str, Any]:
+        """Reports who was enrolled, and how many templates of each kind were added."""
+        store = self._store
+        # The checks can be slow, so they run outside the transaction, and again if overtaken.
+        while True:
+            gallery = self._galleries()
+            self._check(gallery)
+            with store.transaction():
+                if store.templates.revision() == gallery.revision:
+                    self._store_all()
+                    break
+        report = {"person": self.person.name, "person_id": self.person.id, "added": self._added()}
+        if store.people.listing(self.person.id).waived:
+            report["waiver"] = waiver_outlook(store, self.person)
+        if DURESS in self.probes:
+            report["duress_alarm"] = duress_advice(store, self._settings)
+        return report
+
+    def _look_up(self) -> Person | None:
+        return None if self._application.is_new else look_up(self._store, self._application.name)
+
+    def _added(self) -> dict[str, int]:
+        return {kind: len(probes) for kind, probes in self.probes.items()}
+
+    def _is_live(self, recording: Recording) -> bool:
+        windows = (recording.between(start, start + MAX_SECONDS) for start in _GATE_STARTS)
+        return any(Gate(self._pipeline.models).judge(window).live for window in windows)
+
+    def _check(self, gallery: Gallery) -> None:
+        if not self.held:
+            checks.require_each_trait(self.needed, self.probes.keys())
+        checks.limit_templates(self.held, self._added())
+        checks.refuse_duplicates(self._store, gallery, self.person, self.probes)
+        checks.keep_duress_apart(gallery, self.person, self.probes)
+        if self.may_be_a_strangers():
+            raise InputError(
+                f"no sample is like those of {self.person.name!r}; add one that is, pass --add if"
+                " you know that these are theirs, or pass --new for a namesake"
+            )
+
+    def _store_all(self) -> None:
+        store, origin, now = self._store, self._application.origin, self._store.time.now().stamp
+        if self._look_up() != self._known:
+            raise InputError(f"{self.person.name!r} was enrolled or erased meanwhile; enrol again")
+        # Their name may have changed meanwhile, and each seal covers it.
+        person = self.person = store.people.by_id(self.person.id) or self.person
+        store.people.put(person)
+        waived = None if self.waived in self.probes else self.waived
+        store.people.note_consent(person.id, now, waived)
+        store.people.note_use(person.id)
+        self._drop_unusable()
+        for kind, probes in self.probes.items():
+            version = self._pipeline.matchers[trait_of(kind)].version
+            for template in filter(None, (probe.template for probe in probes)):
+                stored = StoredTemplate(kind, version, now, codec.encode(template))
+                store.templates.add(person, stored)
+        detail = ", ".join(f"{count} {kind}" for kind, count in self._added().items())
+        if waived:
+            detail += f"; no {waived}"
+        record_change(store, RosterEvent.ENROLLED, person, origin, detail)
+        if self._application.badge:
+            amend(store, person, {"badge": self._application.badge}, origin)
+        keep_enrolment(store, person, self._samples)
+        if not self.held:
+            store.trials.count_enrolment(made=True)
+
+    def _drop_unusable(self) -> None:
+        """New samples mend a damaged record. A damaged duress finger waits for a new one."""
+        damaged = [
+            each
+            for each in self._store.templates.of(self.person.id)
+            if each.content is None and (each.kind in self.probes or each.kind != DURESS)
+        ]
+        self._store.templates.delete(self.person.id, damaged)

@@ -1,0 +1,96 @@
+"""Finds a person by what was typed, and adds, renames and erases people."""
+
+import shutil
+from collections.abc import Mapping
+
+from pulsegate.access.terms import Terms
+from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import Origin
+from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.people.terms import checked_terms
+from pulsegate.store.database import Store
+from pulsegate.store.records import Listing, Person, tidy_name
+
+_MOST_CANDIDATES_SHOWN = 10
+
+
+def candidates(store: Store, text: str) -> list[Person]:
+    """Everyone whose id, badge or name this is."""
+    text = tidy_name(text)
+    if person := store.people.by_id(text):
+        return [person]
+    found = [store.people.by_badge(text), *store.people.named(text)]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def look_up(store: Store, text: str) -> Person | None:
+    """Text that could mean several people is refused, with the way to name each."""
+    found = candidates(store, text)
+    if len(found) > 1:
+        shown = "; ".join(_told_apart(store, each) for each in found[:_MOST_CANDIDATES_SHOWN])
+        raise InputError(f"{text!r} could be {len(found)} people; give a badge or an id: {shown}")
+    return found[0] if found else None
+
+
+def find_person(store: Store, text: str) -> Person:
+    person = look_up(store, text)
+    if not person:
+        raise NotFoundError(f"nobody named {text!r} is enrolled, and nobody has that badge")
+    return person
+
+
+def typed_at_the_door(store: Store, text: str) -> Person:
+    """An unknown or ambiguous ID gives a stranger, so that nobody can list the roster by asking."""
+    if holder := store.people.by_badge(text):
+        return holder
+    named = store.people.named(text)
+    return named[0] if len(named) == 1 else store.people.by_id(text) or Person.new("nobody")
+
+
+def add_person(
+    store: Store, name: str, terms: Mapping[str, object], origin: Origin, namesake: bool = False
+) -> Listing:
+    """They cannot pass until they have consented and been enrolled.
+
+    A name that is taken needs a badge or `namesake`, so that a form sent twice adds one person.
+    """
+    person = Person.new(name)
+    with store.transaction():
+        if store.people.named(person.name) and not (namesake or terms.get("badge")):
+            raise InputError(f"{name!r} is on the roster already; give a namesake a badge")
+        checked = checked_terms(store, person, terms)
+        store.people.put(person, checked)
+        record_change(store, RosterEvent.PERSON_ADDED, person, origin, checked.differences(Terms()))
+        return store.people.listing(person.id)
+
+
+def rename(store: Store, person: Person, name: str, origin: Origin) -> Listing:
+    """The log outlives a person, so it holds neither name."""
+    renamed = Person(person.id, tidy_name(name))
+    with store.transaction():
+        if store.people.listing(person.id).person.name != renamed.name:
+            store.people.put(renamed)
+            record_change(store, RosterEvent.RENAMED, renamed, origin)
+        return store.people.listing(person.id)
+
+
+def erase(store: Store, person: Person, origin: Origin) -> None:
+    with store.transaction():
+        remove(store, person, origin)
+    # Release 0.2.0 left the home that a restore replaced in such a folder, with its key.
+    for key in store.folder.glob("replaced-????????/key"):
+        shutil.rmtree(key.parent)
+    store.flush_deleted()
+
+
+def remove(store: Store, person: Person, origin: Origin) -> None:
+    """Call it inside a transaction. `Store.flush_deleted` must follow."""
+    if store.people.delete(person.id):
+        record_change(store, RosterEvent.ERASED, person, origin)
+
+
+def _told_apart(store: Store, person: Person) -> str:
+    badge = store.people.terms(person.id).badge
+    if badge:
+        return f"{person.name}, badge {badge}, id {person.id}"
+    return f"{person.name}, id {person.id}"

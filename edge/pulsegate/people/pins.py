@@ -1,0 +1,68 @@
+"""A person's PIN, which stands in for one missing trait and never opens the door alone."""
+
+import re
+from itertools import pairwise
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from pulsegate.errors import InputError
+from pulsegate.events import Origin
+from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.recognition.match import Claim
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person
+
+SHORTEST, LONGEST = 6, 12  # digits
+_HASHER = PasswordHasher(time_cost=2, memory_cost=8 * 1024, parallelism=1)
+_FEWEST_DIFFERENT_DIGITS = 3
+
+
+def set_pin(store: Store, person: Person, pin: str, origin: Origin) -> None:
+    terms = store.people.terms(person.id)
+    if not re.fullmatch(rf"[0-9]{{{SHORTEST},{LONGEST}}}", pin):
+        raise InputError(f"a PIN needs {SHORTEST} to {LONGEST} digits, and nothing else")
+    if is_obvious(pin) or pin in (terms.badge or "") or int(pin) == terms.card:
+        raise InputError("that PIN is too easy to guess; avoid runs, repeats and their own ID")
+    hashed = _HASHER.hash(pin)
+    with store.transaction():
+        store.people.listing(person.id)  # They may have been erased meanwhile.
+        store.people.set_pin_hash(person.id, hashed)
+        record_change(store, RosterEvent.PIN_SET, person, origin)
+
+
+def remove_pin(store: Store, person: Person, origin: Origin) -> None:
+    with store.transaction():
+        store.people.set_pin_hash(person.id, None)
+        record_change(store, RosterEvent.PIN_REMOVED, person, origin)
+
+
+def claim_of(store: Store, person: Person, pin: str = "") -> Claim:
+    """It takes as long for someone who has no PIN."""
+    if not pin:
+        return Claim(person.id)
+    known, typed = store.people.pin_hash(person.id), pin.strip().encode(errors="replace")
+    if not known:
+        _HASHER.hash(typed)
+        return Claim(person.id, has_pin=True)
+    try:
+        return Claim(person.id, has_pin=True, pin_is_right=_HASHER.verify(known, typed))
+    except VerificationError:
+        return Claim(person.id, has_pin=True)
+
+
+def is_obvious(pin: str) -> bool:
+    half = len(pin) // 2
+    return (
+        len(set(pin)) < _FEWEST_DIFFERENT_DIGITS
+        or pin in (pin + pin)[1:-1]  # It repeats a shorter block, as 472472 does.
+        or pin == pin[::-1]
+        or pin[::2] == pin[1::2]  # Each digit is doubled.
+        or (_is_a_run(pin[:half]) and _is_a_run(pin[half:]))  # So are most lines on a keypad.
+        or (_is_a_run(pin[::2]) and _is_a_run(pin[1::2]))  # Two runs alternate, as in 102030.
+    )
+
+
+def _is_a_run(digits: str) -> bool:
+    """Whether each digit is the same step from the one before, where 0 follows 9."""
+    return len({(int(second) - int(first)) % 10 for first, second in pairwise(digits)}) == 1

@@ -1,0 +1,50 @@
+"""Changes the named schedules and the holidays."""
+
+from datetime import date
+
+from pulsegate.access.schedule import Schedule
+from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import Origin
+from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.store.database import Store
+from pulsegate.store.records import tidy_name
+
+_MAX_NAME = 64
+
+
+def spelling(store: Store, name: str) -> str:
+    """A schedule's name as it was first written."""
+    spelt = store.calendar.spelling(name)
+    if not spelt:
+        raise NotFoundError(f"there is no schedule named {name!r}")
+    return spelt
+
+
+def set_schedule(store: Store, name: str, hours: str, origin: Origin) -> None:
+    name, hours = tidy_name(name, _MAX_NAME), "; ".join(hours.strip().splitlines())
+    Schedule.parse(hours)
+    with store.transaction():
+        store.calendar.put_schedule(name, hours)
+        record_change(store, RosterEvent.SCHEDULE_SET, None, origin, f"{name}: {hours}")
+
+
+def remove_schedule(store: Store, name: str, origin: Origin) -> None:
+    with store.transaction():
+        name = spelling(store, name)
+        if count := store.calendar.users(name):
+            raise InputError(f"{name!r} is still the schedule of {count} on the roster")
+        store.calendar.delete_schedule(name)
+        record_change(store, RosterEvent.SCHEDULE_REMOVED, None, origin, name)
+
+
+def add_holiday(store: Store, day: date, origin: Origin) -> None:
+    with store.transaction():
+        store.calendar.put_holiday(day)
+        record_change(store, RosterEvent.HOLIDAY_ADDED, None, origin, str(day))
+
+
+def remove_holiday(store: Store, day: date, origin: Origin) -> None:
+    with store.transaction():
+        if not store.calendar.delete_holiday(day):
+            raise NotFoundError(f"{day} is not a holiday")
+        record_change(store, RosterEvent.HOLIDAY_REMOVED, None, origin, str(day))

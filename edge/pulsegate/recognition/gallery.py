@@ -1,0 +1,150 @@
+"""The enrolled people as matching needs them. Only the first-pass indexes stay in memory.
+
+Templates of several versions lie side by side. Each is compared by the models that made it.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from pulsegate.arrays import Array
+from pulsegate.errors import PoorSampleError
+from pulsegate.recognition.calibration import best_of
+from pulsegate.recognition.first_pass import FirstPass
+from pulsegate.recognition.pipeline import Pipeline, Probe
+from pulsegate.recognition.references import Reference, ReferenceSource
+from pulsegate.recognition.traits.template import Template
+
+SHORTLIST = 10  # people whom one trait puts forward for a full comparison
+_JOINT_SHORTLIST = 6  # and those who do fairly well on several
+
+Selection = Callable[[Reference], bool]
+
+
+def everything(reference: Reference) -> bool:
+    return True
+
+
+def supervised(reference: Reference) -> bool:
+    return not reference.is_learned
+
+
+def duress(reference: Reference) -> bool:
+    return reference.is_duress
+
+
+def ordinary(reference: Reference) -> bool:
+    return not reference.is_duress
+
+
+class Gallery:
+    """Who was enrolled at one moment. People go by their ids."""
+
+    def __init__(
+        self, pipeline: Pipeline, source: ReferenceSource, earlier: "Gallery | None" = None
+    ) -> None:
+        """The indexes of an `earlier` gallery serve for all who have not changed since."""
+        self.pipeline, self._source = pipeline, source
+        self.revision, self._revisions = source.revision(), source.revisions()
+        self.people = list(self._revisions)
+        self.has_duress_fingers = source.duress_is_enrolled()
+        self.unusable: set[str] = set()  # those whose records were found damaged or outdated
+        self._versions = {
+            trait: {pipeline.matchers[trait].version} | (source.versions(trait) & matchers.keys())
+            for trait, matchers in pipeline.matchers_by_version.items()
+        }
+        self._passes: dict[tuple[str, str], FirstPass] = {}
+        self._earlier_passes: dict[tuple[str, str], FirstPass] = (
+            earlier._earlier_passes | earlier._passes if earlier else {}
+        )
+
+    def references(self, person: str, trait: str) -> list[Reference]:
+        """Those that can be compared. A duress finger is one of the person's fingers."""
+        holding = self._source.holding(person, trait)
+        usable = [self.pipeline.usable(trait, each) for each in holding.references]
+        # An outdated template does no harm if the person has gained a newer one of its kind.
+        kinds = {each.is_duress for each in holding.references}
+        if holding.is_damaged or kinds != {each.is_duress for each in usable if each}:
+            self.unusable.add(person)
+        return [each for each in usable if each]
+
+    def is_usable(self, person: str) -> bool:
+        """Whether their record is sound in every trait of the mode."""
+        for trait in self.pipeline.traits:
+            self.references(person, trait)
+        return person not in self.unusable
+
+    def prepare(self, trait: str, probe: Probe) -> None:
+        """Gives the probe a template for each earlier version in use, and lets its sample go."""
+        if probe.sample is None:
+            return
+        for version in self._versions[trait] - {self.pipeline.matchers[trait].version}:
+            matcher = self.pipeline.matchers_by_version[trait][version]
+            with suppress(PoorSampleError):
+                probe.earlier[version] = matcher.extract(probe.sample)
+        probe.sample = None
+
+    def evidence(
+        self, trait: str, probe: Probe, people: Sequence[str], among: Selection = everything
+    ) -> Array:
+        """For each person, the best of their templates, less what several tries are worth."""
+        held = [list(filter(among, self.references(person, trait))) for person in people]
+        best, tries = np.zeros(len(people)), np.zeros(len(people), int)
+        for version, template in self._templates_of(trait, probe).items():
+            matcher = self.pipeline.matchers_by_version[trait][version]
+            each_persons = [self._comparable(trait, version, references) for references in held]
+            counts = np.array([len(templates) for templates in each_persons], int)
+            scores = matcher.compare(template, [one for many in each_persons for one in many])
+            owners = np.repeat(np.arange(len(people)), counts)
+            np.maximum.at(best, owners, matcher.calibration(scores))
+            tries += counts * matcher.looks
+        return best_of(best, tries)
+
+    def ranks(self, trait: str, probe: Probe) -> Array | None:
+        """Each person's place, from 1, in the trait's first pass; None if it has none."""
+        by_version = [
+            self._first_pass(trait, version).ranks(template)
+            for version, template in self._templates_of(trait, probe).items()
+        ]
+        found = [ranks for ranks in by_version if ranks is not None]
+        return np.asarray(np.min(found, axis=0)) if found else None
+
+    def shortlist(self, rankings: Sequence[Array]) -> list[str]:
+        if len(self.people) <= SHORTLIST:
+            return self.people
+        chosen = [np.argsort(ranks, kind="stable")[:SHORTLIST] for ranks in rankings]
+        if len(rankings) > 1:
+            chosen.append(np.argsort(np.log(rankings).sum(axis=0))[:_JOINT_SHORTLIST])
+        return [self.people[row] for row in sorted({row for rows in chosen for row in rows})]
+
+    def build_indexes(self) -> None:
+        """They are otherwise built on first use, while someone waits."""
+        for trait in self.pipeline.traits:
+            for version in self._versions[trait]:
+                self._first_pass(trait, version)
+
+    def _templates_of(self, trait: str, probe: Probe) -> dict[str, Template]:
+        if not probe.template:
+            return {}
+        self.prepare(trait, probe)
+        return {self.pipeline.matchers[trait].version: probe.template} | probe.earlier
+
+    def _comparable(self, trait: str, version: str, references: list[Reference]) -> list[Template]:
+        templates = [each.template for each in references if each.version == version]
+        matcher = self.pipeline.matchers_by_version[trait][version]
+        return matcher.merge(templates) if templates else []
+
+    def _indexed(self, trait: str, version: str, person: str) -> list[Template]:
+        return self._comparable(trait, version, self.references(person, trait))
+
+    def _first_pass(self, trait: str, version: str) -> FirstPass:
+        if (trait, version) not in self._passes:
+            self._passes[trait, version] = FirstPass(
+                self.pipeline.matchers_by_version[trait][version],
+                partial(self._indexed, trait, version),
+                self._revisions,
+                self._earlier_passes.pop((trait, version), None),
+            )
+        return self._passes[trait, version]

@@ -1,4 +1,0 @@
-"""Where an event came from, as the log names it."""
-
-SENSORS, FILES = "sensors", "files"
-COMMAND_LINE, PAGES = "command line", "pages"

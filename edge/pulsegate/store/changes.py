@@ -1,0 +1,25 @@
+"""The roster's revisions, by which a station knows what each door has yet to get."""
+
+from pulsegate.store.connection import Connection
+
+
+class Changes:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def revision(self) -> int:
+        return int(self._db.value("SELECT roster_revision FROM state"))
+
+    def note(self, person_id: str | None = None) -> None:
+        """With no person, it is something that all share that has changed, such as a schedule."""
+        self._db.query("UPDATE state SET roster_revision = roster_revision + 1")
+        if person_id:
+            self._db.query("REPLACE INTO changes SELECT ?, roster_revision FROM state", person_id)
+
+    def between(self, after: int, up_to: int, limit: int) -> list[tuple[int, str]]:
+        """The revision and the id of each person whose last change it was. Some may be erased."""
+        select = "SELECT revision, person FROM changes WHERE revision > ? AND revision <= ?"
+        return self._db.query(f"{select} ORDER BY revision LIMIT ?", after, up_to, limit)
+
+    def count_after(self, revision: int) -> int:
+        return int(self._db.value("SELECT count(*) FROM changes WHERE revision > ?", revision))

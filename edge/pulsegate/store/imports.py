@@ -1,0 +1,46 @@
+"""An import that has been checked, and waits to be applied a little at a time."""
+
+import json
+from dataclasses import dataclass
+
+from pulsegate.events import Origin
+from pulsegate.store.connection import Connection
+from pulsegate.store.records import Person
+
+
+@dataclass(frozen=True)
+class ImportRow:
+    person: Person
+    is_new: bool
+    changes: dict[str, object]  # the terms to set, as JSON has them
+
+
+class Imports:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def is_waiting(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM import_rows LIMIT 1"))
+
+    def add(self, row: ImportRow) -> None:
+        values = (row.person.id, row.person.name, row.is_new, json.dumps(row.changes))
+        self._db.query("INSERT INTO import_rows VALUES (NULL, ?, ?, ?, ?)", *values)
+
+    def accept(self, origin: Origin) -> None:
+        """From here on the rows will all be applied, even after a crash."""
+        update = "UPDATE import_state SET accepted = 1, source = ?, actor = ?"
+        self._db.query(update, origin.source, origin.actor)
+
+    def accepted_from(self) -> Origin | None:
+        rows = self._db.query("SELECT source, actor FROM import_state WHERE accepted")
+        return Origin(*rows[0]) if rows else None
+
+    def take(self) -> ImportRow | None:
+        """Removes the first row. When none is left, the import is over."""
+        first = "DELETE FROM import_rows WHERE id = (SELECT min(id) FROM import_rows)"
+        for person_id, name, is_new, changes in self._db.query(
+            f"{first} RETURNING person, name, is_new, changes"
+        ):
+            return ImportRow(Person(person_id, name), bool(is_new), json.loads(changes))
+        self._db.query("UPDATE import_state SET accepted = 0")
+        return None

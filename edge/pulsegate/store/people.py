@@ -1,0 +1,183 @@
+"""The roster: each person, their terms and their PIN."""
+
+from pydantic import ValidationError
+
+from pulsegate.access.terms import Terms
+from pulsegate.errors import NotFoundError, StoreError
+from pulsegate.store.connection import Connection
+from pulsegate.store.records import Listing, Person, fold, search_form
+from pulsegate.store.sealing import Sealer
+from pulsegate.store.templates import Templates
+from pulsegate.store.timekeeper import Timekeeper
+
+_CURSOR_SEPARATOR = "\t"  # No name holds one.
+
+
+class People:
+    def __init__(
+        self, db: Connection, sealer: Sealer, templates: Templates, time: Timekeeper
+    ) -> None:
+        self._db, self._sealer, self._templates, self._time = db, sealer, templates, time
+
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM people"))
+
+    def all(self) -> list[Person]:
+        return self._people("1")
+
+    def enrolled(self) -> list[Person]:
+        """Those who have templates."""
+        return self._people("templates_revision IS NOT NULL")
+
+    def by_id(self, person_id: str) -> Person | None:
+        return next(iter(self._people("id = ?", person_id)), None)
+
+    def by_badge(self, badge: str) -> Person | None:
+        return next(iter(self._people("badge = ?", badge.strip())), None)
+
+    def by_card(self, card: int) -> Person | None:
+        return next(iter(self._people("card = ?", card)), None)
+
+    def named(self, name: str) -> list[Person]:
+        return self._people("folded_name = ?", fold(name))
+
+    def holders(self, terms: Terms) -> dict[str, Person]:
+        """Who has the badge of these terms, and who has their card."""
+        found = {
+            "badge": None if terms.badge is None else self.by_badge(terms.badge),
+            "card": None if terms.card is None else self.by_card(terms.card),
+        }
+        return {term: holder for term, holder in found.items() if holder}
+
+    def matching(self, text: str) -> list[str]:
+        """The ids of those whose name holds each word of the text, or whose badge it is."""
+        test, words = _name_test(text)
+        return self._db.column(f"SELECT id FROM people WHERE {test} OR badge = ?", *words, text)
+
+    def idle_since(self, elapsed: float) -> list[Person]:
+        """Those whose last grant or enrolment was before the stopwatch read this."""
+        return self._people("used_elapsed < ?", elapsed)
+
+    def any_has_time_limits(self) -> bool:
+        limited = "terms LIKE '%\"schedule\":%' OR terms LIKE '%\"valid_until\":%'"
+        return bool(self._db.value(f"SELECT 1 FROM people WHERE {limited} LIMIT 1"))
+
+    def terms(self, person_id: str) -> Terms:
+        return _terms(self._cell("terms", person_id))
+
+    def listing(self, person_id: str) -> Listing:
+        found = self._listings("id = ?", person_id)
+        if not found:
+            raise NotFoundError("nobody on the roster has that id")
+        return found[0]
+
+    def page(self, text: str = "", after: str = "", limit: int = -1) -> list[Listing]:
+        """Those whom `matching` finds, in order of name. `after` is from `cursor`."""
+        name, _, person_id = after.partition(_CURSOR_SEPARATOR)
+        position = (fold(name), person_id or "~")
+        test, words = _name_test(text)
+        later, order = "(folded_name, id) > (?, ?)", "ORDER BY folded_name, id LIMIT ?"
+        by_name = f"SELECT rowid FROM people WHERE {later} AND {test} {order}"
+        by_badge = f"SELECT rowid FROM people WHERE badge = ? AND {later}"
+        return self._listings(
+            f"rowid IN (SELECT * FROM ({by_name}) UNION {by_badge})"
+            " ORDER BY +folded_name, id LIMIT ?",
+            *(*position, *words, limit, text.strip(), *position, limit),
+        )
+
+    @staticmethod
+    def cursor(person: Person) -> str:
+        return f"{person.name}{_CURSOR_SEPARATOR}{person.id}"
+
+    def put(self, person: Person, terms: Terms | None = None) -> None:
+        """Adds the person, or gives them this name. Without terms they keep those they have."""
+        names = (person.name, fold(person.name), search_form(person.name))
+        with self._db.transaction():
+            known = self.by_id(person.id)
+            if not known:
+                columns = "id, name, folded_name, search_name, used_elapsed"
+                insert = f"INSERT INTO people ({columns}) VALUES (?, ?, ?, ?, ?)"
+                self._db.query(insert, person.id, *names, self._time.elapsed())
+            elif known.name != person.name:
+                self._templates.bind_to_new_name(known, person.name)
+                update = "UPDATE people SET name = ?, folded_name = ?, search_name = ? WHERE id = ?"
+                self._db.query(update, *names, person.id)
+            if terms is not None:
+                self._db.query(
+                    "UPDATE people SET terms = ?, badge = ?, card = ? WHERE id = ?",
+                    terms.model_dump_json(exclude_defaults=True),
+                    *(terms.badge, terms.card, person.id),
+                )
+
+    def note_consent(self, person_id: str, at: str, waived: str | None) -> None:
+        """The date of their first consent stands."""
+        update = "UPDATE people SET consented_at = coalesce(consented_at, ?), waived = ?"
+        self._db.query(f"{update} WHERE id = ?", at, waived, person_id)
+
+    def note_use(self, person_id: str) -> None:
+        now = self._time.now()
+        self._db.query(
+            "UPDATE people SET used_at = ?, used_elapsed = ? WHERE id = ?",
+            *(now.stamp if now.steady else None, self._time.elapsed(now), person_id),
+        )
+
+    def pin_hash(self, person_id: str) -> str | None:
+        """A damaged one is no PIN."""
+        sealed = self._db.value("SELECT sealed_pin FROM people WHERE id = ?", person_id)
+        try:
+            return self._sealer.open(sealed, "PIN", "hash", person_id).decode() if sealed else None
+        except StoreError:
+            return None
+
+    def set_pin_hash(self, person_id: str, hashed: str | None) -> None:
+        """It is sealed, as six digits are soon guessed from a hash alone."""
+        sealed = self._sealer.seal(hashed.encode(), "PIN", "hash", person_id) if hashed else None
+        self._db.query("UPDATE people SET sealed_pin = ? WHERE id = ?", sealed, person_id)
+
+    def delete(self, person_id: str) -> bool:
+        """Returns whether they were there. `Store.flush_deleted` must follow."""
+        with self._db.transaction():
+            self._db.query("DELETE FROM failures WHERE subject = ?", person_id)
+            self._db.query("DELETE FROM import_rows WHERE person = ?", person_id)
+            self._templates.note_change(person_id)
+            return bool(self._db.query("DELETE FROM people WHERE id = ? RETURNING id", person_id))
+
+    def _cell(self, column: str, person_id: str) -> str:
+        found: str | None = self._db.value(f"SELECT {column} FROM people WHERE id = ?", person_id)
+        if found is None:
+            raise NotFoundError("nobody on the roster has that id")
+        return found
+
+    def _people(self, test: str, *values: object) -> list[Person]:
+        rows = self._db.query(f"SELECT id, name FROM people WHERE {test} ORDER BY +rowid", *values)
+        return [Person(*row) for row in rows]
+
+    def _listings(self, clauses: str, *values: object) -> list[Listing]:
+        columns = "id, name, terms, consented_at, waived, sealed_pin IS NOT NULL, used_at"
+        rows = self._db.query(f"SELECT {columns} FROM people WHERE {clauses}", *values)
+        return [
+            Listing(
+                person=Person(person_id, name),
+                terms=_terms(terms),
+                consented_at=consented_at,
+                samples=self._templates.counts(person_id, learned=False),
+                learned=self._templates.counts(person_id, learned=True),
+                waived=waived,
+                has_pin=bool(has_pin),
+                used_at=used_at,
+            )
+            for person_id, name, terms, consented_at, waived, has_pin, used_at in rows
+        ]
+
+
+def _terms(stored: str) -> Terms:
+    """Terms that cannot be read suspend their holder, and nobody else."""
+    try:
+        return Terms.model_validate_json(stored)
+    except ValidationError:
+        return Terms(suspended=True)
+
+
+def _name_test(text: str) -> tuple[str, list[str]]:
+    words = search_form(text).split() or [""]
+    return f"({' AND '.join(['instr(search_name, ?)'] * len(words))})", words

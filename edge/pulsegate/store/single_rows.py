@@ -1,0 +1,48 @@
+"""Tables of exactly one row, each read as a typed record."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from pulsegate.store.connection import Connection
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class DoorRecord:
+    lockdown: bool
+    restored_from: str | None  # when the backup was made, until its roster is confirmed
+    running: bool  # still true at the next start after a crash
+    last_remote_command: float
+    settings_digest: str | None  # of the settings that differ from the defaults; empty if none do
+    release_versions: str | None  # of the templates that the last service to run could match
+
+
+@dataclass(frozen=True)
+class BackupRecord:
+    sealed_key: str | None  # the home's key, under the recovery key
+    made_at: str | None
+    scheduled_boot: str | None  # The last scheduled one is timed by the uptime of one boot.
+    scheduled_uptime: float | None
+
+
+@dataclass(frozen=True)
+class PasswordRecord:
+    hash: str | None
+    setup_code_digest: str | None
+
+
+class SingleRow(Generic[Record]):
+    def __init__(self, db: Connection, table: str, record: type[Record]) -> None:
+        self._db, self._table, self._record = db, table, TypeAdapter(record)
+        self._columns = list(record.__annotations__)
+
+    def read(self) -> Record:
+        (row,) = self._db.query(f"SELECT {', '.join(self._columns)} FROM {self._table}")
+        return self._record.validate_python(dict(zip(self._columns, row, strict=True)))
+
+    def update(self, **changes: object) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in changes)
+        self._db.query(f"UPDATE {self._table} SET {assignments}", *changes.values())

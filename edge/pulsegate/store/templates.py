@@ -1,0 +1,128 @@
+"""People's sealed templates. Each is bound to its person, its trait and its model version."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pulsegate.errors import StoreError
+from pulsegate.recognition.references import Holding, Reference
+from pulsegate.recognition.traits.catalogue import DURESS, kinds_of
+from pulsegate.store import codec
+from pulsegate.store.connection import Connection
+from pulsegate.store.records import Person
+from pulsegate.store.sealing import Sealer
+
+
+@dataclass(frozen=True)
+class StoredTemplate:
+    kind: str  # a trait, or DURESS
+    version: str
+    created_at: str
+    content: bytes | None  # as `codec` wrote it; None if it is damaged
+    learned: bool = False
+    id: int = 0
+
+
+class Templates:
+    """This is the gallery's `ReferenceSource`."""
+
+    def __init__(self, db: Connection, sealer: Sealer) -> None:
+        self._db, self._sealer = db, sealer
+
+    def revision(self) -> int:
+        """It rises whenever anyone's templates change."""
+        return int(self._db.value("SELECT gallery_revision FROM state"))
+
+    def revisions(self) -> dict[str, int]:
+        """For each person who has templates, the revision at which those last changed."""
+        select = "SELECT id, templates_revision FROM people WHERE templates_revision IS NOT NULL"
+        return dict(self._db.query(f"{select} ORDER BY rowid"))
+
+    def versions(self, trait: str) -> set[str]:
+        found = set()
+        select = "SELECT min(model_version) FROM templates WHERE trait = ? AND model_version > ?"
+        for kind in kinds_of(trait):
+            version = ""
+            while version := self._db.value(select, kind, version):
+                found.add(version)
+        return found
+
+    def holders(self, kind: str, version: str | None = None) -> set[str]:
+        """The ids of those who have a template of this kind, and of this version if it is given."""
+        select = "SELECT person FROM templates WHERE trait = ?"
+        if version is None:
+            return set(self._db.column(select, kind))
+        return set(self._db.column(f"{select} AND model_version = ?", kind, version))
+
+    def duress_is_enrolled(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM templates WHERE trait = ? LIMIT 1", DURESS))
+
+    def holding(self, person_id: str, trait: str) -> Holding:
+        stored = [each for kind in kinds_of(trait) for each in self.of(person_id, kind)]
+        references = [
+            Reference(codec.decode(each.content), each.version, each.kind == DURESS, each.learned)
+            for each in stored
+            if each.content is not None
+        ]
+        return Holding(references, is_damaged=len(references) < len(stored))
+
+    def of(self, person_id: str, kind: str | None = None) -> list[StoredTemplate]:
+        """The oldest come first."""
+        rows = self._db.query(
+            "SELECT name, trait, model_version, created_at, sealed, learned, templates.id"
+            " FROM templates JOIN people ON people.id = person"
+            " WHERE person = ?1 AND (?2 IS NULL OR +trait = ?2) ORDER BY templates.id",
+            *(person_id, kind),
+        )
+        found = []
+        for name, stored_kind, version, at, sealed, learned, number in rows:
+            content = None
+            with suppress(StoreError):
+                context = _context(Person(person_id, name), stored_kind, version)
+                content = self._sealer.open(sealed, *context)
+            found.append(StoredTemplate(stored_kind, version, at, content, bool(learned), number))
+        return found
+
+    def counts(self, person_id: str, learned: bool) -> dict[str, int]:
+        select = "SELECT trait, count(*) FROM templates WHERE person = ? AND learned = ?"
+        return dict(self._db.query(f"{select} GROUP BY trait", person_id, learned))
+
+    def add(self, person: Person, template: StoredTemplate) -> None:
+        """One that came damaged is kept as damaged, so that it goes on stopping its owner."""
+        sealed = b"" if template.content is None else self._seal(person, template, template.content)
+        with self._db.transaction():
+            self._db.query(
+                "INSERT INTO templates (person, trait, model_version, created_at, sealed, learned)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                *(person.id, template.kind, template.version, template.created_at),
+                *(sealed, template.learned),
+            )
+            self.note_change(person.id)
+
+    def delete(self, person_id: str, templates: list[StoredTemplate]) -> None:
+        with self._db.transaction():
+            for template in templates:
+                self._db.query("DELETE FROM templates WHERE id = ?", template.id)
+            self.note_change(person_id)
+
+    def bind_to_new_name(self, person: Person, name: str) -> None:
+        """A seal covers the name, so that nobody can swap two people's names without the key."""
+        renamed = Person(person.id, name)
+        for template in self.of(person.id):
+            if template.content is not None:
+                sealed = self._seal(renamed, template, template.content)
+                self._db.query("UPDATE templates SET sealed = ? WHERE id = ?", sealed, template.id)
+
+    def note_change(self, person_id: str) -> None:
+        self._db.query("UPDATE state SET gallery_revision = gallery_revision + 1")
+        self._db.query(
+            "UPDATE people SET templates_revision = (SELECT gallery_revision FROM state"
+            " WHERE EXISTS (SELECT 1 FROM templates WHERE person = ?1)) WHERE id = ?1",
+            person_id,
+        )
+
+    def _seal(self, person: Person, template: StoredTemplate, content: bytes) -> bytes:
+        return self._sealer.seal(content, *_context(person, template.kind, template.version))
+
+
+def _context(person: Person, kind: str, version: str) -> tuple[str, ...]:
+    return kind, "template", person.id, person.name, version

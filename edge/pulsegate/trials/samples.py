@@ -1,0 +1,53 @@
+"""The samples that a trial keeps, with its participants' consent."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.template import Template
+from pulsegate.store import codec
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person
+
+Samples = Mapping[str, Sequence[object]]
+
+
+def keep_enrolment(store: Store, person: Person, samples: Samples) -> None:
+    trial = store.trials.unstopped()
+    joined = store.trials.participants(trial).get(person) if trial else None
+    if joined and joined.keeps_samples:
+        keep(store, samples, None, joined.id, None)
+
+
+def keep(
+    store: Store, samples: Samples, attempt: int | None, owner: int, victim: int | None
+) -> None:
+    for trait, several in samples.items():
+        for sample in several:
+            store.trials.add_sample(attempt, owner, victim, trait, _encode(sample))
+
+
+def kept_samples(store: Store, attempt: int | None, owner: int | None = None) -> Samples:
+    """Those of an attempt, or of a participant's enrolment."""
+    samples: dict[str, list[object]] = defaultdict(list)
+    for trait, content in store.trials.samples(attempt, owner):
+        samples[trait].append(_decode(content))
+    return samples
+
+
+def _encode(sample: object) -> bytes:
+    if isinstance(sample, Recording):
+        parts = {"samples": sample.samples, "rate": np.array(sample.rate)}
+    else:
+        parts = {"png": cv2.imencode(".png", np.asarray(sample))[1]}
+    return codec.encode(Template(parts, 0))
+
+
+def _decode(content: bytes) -> object:
+    parts = codec.decode(content).parts
+    if "png" in parts:
+        return cv2.imdecode(parts["png"], cv2.IMREAD_UNCHANGED)
+    return Recording(parts["samples"], float(parts["rate"]))
