@@ -18,6 +18,8 @@ from pulsegate.settings import EcgSettings
 
 _KEPT_SECONDS = 60
 _BOOT_SECONDS = 3.0  # opening an Arduino's port restarts it
+# Lines from before that restart wait in the board's USB chip: 64 bytes on an Uno, more on clones.
+_STALE_BYTES = 640
 _SILENT_SECONDS = 1.0
 _RETRY_SECONDS = 0.5
 _BATCH_SECONDS, _IDLE_BATCH_SECONDS = 0.01, 0.08
@@ -59,7 +61,7 @@ class EcgFrontEnd:
         """Raises unless the stream has been unbroken since the mark."""
         with self._turn:
             if self._fault or self._broken_at >= mark:
-                raise DeviceError(str(self._fault or "the ECG stream broke off"))
+                raise DeviceError(str(self._fault or "the ECG stream broke off; check its cable"))
             return Recording(self._newest(self.received - mark), self._settings.rate_hz)
 
     def latest(self, seconds: float) -> Array:
@@ -92,18 +94,31 @@ class EcgFrontEnd:
     def _stream(self) -> None:
         with open_port(self._settings.port, BAUD) as port:
             parser, deadline = SampleParser(), time.monotonic() + _BOOT_SECONDS
-            pause = _BATCH_SECONDS
+            pause, bytes_heard = _BATCH_SECONDS, 0
             while not self._closing.wait(pause):
-                if samples := parser.feed(read_some(port)):
+                data = read_some(port)
+                fresh = data[max(_STALE_BYTES - bytes_heard, 0) :]
+                bytes_heard += len(data)
+                try:
+                    samples = parser.feed(fresh)
+                except DeviceError:
+                    # The sketch is running, and opening the port again would only reset it.
+                    with self._turn:
+                        self._broken_at = self.received
+                    parser, samples = SampleParser(), []
+                if samples:
                     pause = _IDLE_BATCH_SECONDS if math.isnan(samples[-1]) else _BATCH_SECONDS
                     deadline = time.monotonic() + _SILENT_SECONDS
-                    with self._turn:
-                        self._samples.extend(samples)
-                        self.received += len(samples)
-                        self._fault = None
-                    self._heard.set()
+                    self._keep(samples)
                 elif time.monotonic() > deadline:
                     raise DeviceError(self._no_samples(port, sniff=self._fault is not None))
+
+    def _keep(self, samples: list[float]) -> None:
+        with self._turn:
+            self._samples.extend(samples)
+            self.received += len(samples)
+            self._fault = None
+        self._heard.set()
 
     def _no_samples(self, port: serial.Serial, sniff: bool) -> str:
         where = f"the ECG front end on {self._settings.port}"

@@ -30,6 +30,21 @@ def test_a_flag_that_chatters_with_the_mains_does_not_hide_the_signal():
     assert np.isnan(samples).tolist() == [False] * 30 + [True] * 3
 
 
+def lines(values, flags):
+    pairs = zip(values, flags, strict=True)
+    return b"".join(b"\n%d,%d,%d" % (count, *pair) for count, pair in enumerate(pairs)) + b"\n"
+
+
+@pytest.mark.parametrize("rail", [0, 12, 643, 675, 750, 1023])
+def test_an_output_at_its_rail_is_no_contact_however_seldom_the_flag_rises(rail):
+    assert np.isnan(SampleParser().feed(lines([rail] * 60, [1, 0, 0, 0, 0, 0] * 10))).all()
+
+
+def test_a_converter_that_measures_against_3v3_keeps_its_whole_range():
+    samples = SampleParser().feed(lines([1023] * 30 + [512, 675] * 10, [0, 1] * 25))
+    assert samples[30:] == [512, 675] * 10
+
+
 def test_a_restarted_counter_is_a_fault():
     with pytest.raises(DeviceError, match="restarted"):
         SampleParser().feed(b"\n900,1,0\n0,1,0\n")
@@ -65,6 +80,37 @@ def test_a_signal_arrives_sample_for_sample(front_end, until):
     until(lambda: not driver.touched() and np.isfinite(driver.since(mark).samples).sum() == 500)
     counts = driver.since(mark).samples
     assert np.corrcoef(counts[np.isfinite(counts)], millivolts)[0, 1] > 0.9999
+
+
+def test_opening_the_port_resets_the_uno_once_and_its_old_lines_are_not_samples(until):
+    with (
+        closing(SimulatedFrontEnd()) as simulated,
+        closing(EcgFrontEnd(EcgSettings(port=simulated.port))) as driver,
+    ):
+        driver.mark()
+        until(lambda: driver.received > 50, 5)
+        assert len(driver.since(0).samples) > 50
+        assert simulated.resets == 1
+
+
+def test_a_board_that_restarts_by_itself_is_not_reset_again(front_end, until):
+    simulated, driver = front_end
+    mark = driver.mark()
+    simulated.reset()
+    until(lambda: driver.received > mark + 500)
+    with pytest.raises(DeviceError, match="broke off"):
+        driver.since(mark)
+    assert simulated.resets == 2
+
+
+def test_untouched_electrodes_with_a_chattering_flag_are_not_touched(front_end, until):
+    simulated, driver = front_end
+    simulated.chatters = True
+    mark = driver.mark()
+    until(lambda: driver.received > mark + 200)
+    assert not driver.touched()
+    simulated.touch(Recording(np.sin(np.arange(5000) / 20), 250))
+    until(driver.touched)
 
 
 def test_a_break_spoils_the_recording_and_heals(front_end, until):
