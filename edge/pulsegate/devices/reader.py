@@ -1,138 +1,261 @@
 """Driver for the R307 and R503 families. After a fault it reconnects on the next call."""
 
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import serial
 
 from pulsegate.arrays import Array
 from pulsegate.devices.port import open_port, port_errors, read_some
+from pulsegate.devices.reader_image import MOST_PIXELS, ArrivingImage, Shape
 from pulsegate.devices.reader_protocol import (
     BAUD_REGISTER,
-    IMAGE_SHAPES,
+    BAUD_STEP,
+    BITS_PER_BYTE,
+    FACTORY_BAUD,
+    FASTEST_BAUD,
+    FRAME_BYTES,
+    LARGEST_PACKET_CODE,
+    MAX_PAYLOAD,
+    PACKET_SIZE_REGISTER,
+    PARAMETERS,
+    PRODUCT,
     Code,
     Command,
     Kind,
     Packet,
     PacketParser,
-    unpack_image,
 )
 from pulsegate.errors import DeviceError
 from pulsegate.settings import ReaderSettings
 
-_BAUDS = (57_600, 115_200)  # the module keeps whichever it was last set to
+_USUAL_BAUDS = (FASTEST_BAUD, FACTORY_BAUD)
+_BAUDS = range(BAUD_STEP, FASTEST_BAUD + 1, BAUD_STEP)  # the module keeps the last that was set
 _PACKET_SECONDS = 1.0
+_GREETING_SECONDS = 0.3  # at a usual baud rate, and for a command that a module may not know
+_SEARCH_SECONDS = 0.1  # at each other baud rate
+_QUIET_SECONDS = 0.25  # without a byte, after which an upload has surely ended
 _FLASH_SECONDS = 0.25  # a module ignores commands while it saves a setting
-_LONGEST_UPLOAD_SECONDS = 9.0
+_LONGEST_DRAIN_SECONDS = 9.0  # an R307's upload at the factory baud rate, with a margin
 
 
-class FingerprintReader:
+class UartReader:
     def __init__(self, settings: ReaderSettings) -> None:
         self._settings = settings
         self._port: serial.Serial | None = None
         self._parser = PacketParser()
-        self._bauds = list(_BAUDS)
-
-    def capture(self) -> bool:
-        """Whether a finger is on the glass. If so, the module now holds its image."""
-        with self._connected() as port:
-            code = self._command(port, Command.CAPTURE)
-            if code not in (Code.OK, Code.NO_FINGER, Code.CAPTURE_FAILED):
-                raise DeviceError(
-                    f"the fingerprint reader failed to capture (code {code:#04x}); check its supply"
-                )
-            return code == Code.OK
-
-    def upload(self) -> Array:
-        """The image of the last capture."""
-        with self._connected() as port:
-            if (code := self._command(port, Command.UPLOAD)) != Code.OK:
-                raise DeviceError(f"the fingerprint reader failed to upload (code {code:#04x})")
-            data, deadline = bytearray(), time.monotonic() + _LONGEST_UPLOAD_SECONDS
-            while len(data) <= max(IMAGE_SHAPES) and time.monotonic() < deadline:
-                packet = self._receive(port, (Kind.DATA, Kind.LAST_DATA))
-                data += packet.payload
-                if packet.kind == Kind.LAST_DATA:
-                    break
-            return unpack_image(bytes(data))
+        self.baud: int | None = None  # at which the module last answered
+        self._shape: Shape | None = None
+        self._holds_image = False
+        self._has_set_packet_size = False
+        self._upload_heard_at: float | None = None  # None unless the module is uploading
+        self._turn = threading.RLock()
 
     @property
-    def baud(self) -> int:
-        """The rate that last worked."""
-        return self._bauds[0]
+    def description(self) -> str:
+        where = f"UART reader on {self._settings.port}"
+        if self.baud is None:
+            return f"{where}, not heard from yet"
+        if self.is_slow:
+            return f"{where} at {self.baud} baud, which is slow; run `doctor --fast-reader`"
+        return f"{where} at {self.baud} baud"
 
-    def set_baud(self, baud: int) -> None:
-        """The module keeps it, but may take it up only after its power has been off."""
+    @property
+    def is_busy(self) -> bool:
+        return self._upload_heard_at is not None
+
+    @property
+    def is_slow(self) -> bool:
+        return self.baud is not None and self.baud < FASTEST_BAUD
+
+    def capture(self) -> bool:
+        if not self._turn.acquire(blocking=not self.is_busy):
+            return False  # another thread is taking an upload to its end
+        try:
+            with self._connected() as port:
+                self._holds_image = self._is_free(port) and self._capture(port)
+                return self._holds_image
+        finally:
+            self._turn.release()
+
+    def upload(self, arrived: Callable[[Array, int], None] | None = None) -> Array:
         with self._connected() as port:
-            code = self._command(port, Command.SET_PARAMETER, bytes([BAUD_REGISTER, baud // 9600]))
-            if code != Code.OK:
-                raise DeviceError(f"the fingerprint reader refused {baud} baud (code {code:#04x})")
-        time.sleep(_FLASH_SECONDS)
-        self.close()
+            # The module would send the last visitor's finger again, if asked.
+            if not self._holds_image:
+                raise DeviceError("the fingerprint reader holds no new image")
+            self._holds_image = False
+            self._upload_heard_at = time.monotonic()
+            if (code := self._command(port, Command.UPLOAD)[0]) != Code.OK:
+                raise DeviceError(f"the fingerprint reader failed to upload (code {code:#04x})")
+            image = ArrivingImage(self._shape)
+            while True:
+                packet = self._receive(port, (Kind.DATA, Kind.LAST_DATA), _PACKET_SECONDS)
+                image.add(packet.payload)
+                if packet.kind == Kind.LAST_DATA:
+                    break
+                self._upload_heard_at = time.monotonic()
+                if arrived and (rows := image.rows()):
+                    arrived(*rows)
+            self._upload_heard_at = None
+            whole = image.whole()
+            self._shape = whole.shape[0], whole.shape[1]
+            return whole
+
+    def speed_up(self) -> bool:
+        with self._connected() as port:
+            while not self._is_free(port):
+                pass
+            if self.is_slow:
+                code = self._set(port, BAUD_REGISTER, FASTEST_BAUD // BAUD_STEP)
+                if code != Code.OK:
+                    raise DeviceError(
+                        f"the fingerprint reader refused {FASTEST_BAUD} baud (code {code:#04x})"
+                    )
+                self._greet(port)
+            return not self.is_slow
 
     def close(self) -> None:
-        if self._port:
-            with suppress(OSError):
-                self._port.close()
-        self._port = None
+        with self._turn:
+            if self._port:
+                with suppress(OSError):
+                    self._port.close()
+            self._port, self._upload_heard_at, self._holds_image = None, None, False
 
     @contextmanager
     def _connected(self) -> Iterator[serial.Serial]:
-        try:
-            with port_errors("fingerprint reader", self._settings.port):
-                if self._port is None:
-                    self._port = open_port(self._settings.port, self._bauds[0])
-                    self._greet(self._port)
-                yield self._port
-        except DeviceError:
-            self.close()
-            raise
+        with self._turn:
+            try:
+                with port_errors("fingerprint reader", self._settings.port):
+                    if self._port is None:
+                        self._port = open_port(self._settings.port, FASTEST_BAUD)
+                        _drain(self._port)
+                        self._greet(self._port)
+                        self._shape = self._ask_shape(self._port)
+                        self._use_largest_packets(self._port)
+                    yield self._port
+            except DeviceError:
+                self.close()
+                raise
+
+    def _capture(self, port: serial.Serial) -> bool:
+        code = self._command(port, Command.CAPTURE)[0]
+        if code not in (Code.OK, Code.NO_FINGER, Code.CAPTURE_FAILED):
+            raise DeviceError(
+                f"the fingerprint reader failed to capture (code {code:#04x}); check its supply"
+            )
+        return code == Code.OK
+
+    def _is_free(self, port: serial.Serial) -> bool:
+        """Discards what has come of an abandoned upload, as a module cannot be told to stop."""
+        if self._upload_heard_at is None:
+            return True
+        data = read_some(port)
+        while port.in_waiting:
+            data += read_some(port)
+        if data:
+            self._upload_heard_at = time.monotonic()
+        self._parser.feed(data)
+        # The last packet is lost if the port's buffer overflowed, so silence counts as well.
+        packet_seconds = (MAX_PAYLOAD + FRAME_BYTES) * BITS_PER_BYTE / port.baudrate
+        is_quiet = time.monotonic() - self._upload_heard_at > _QUIET_SECONDS + packet_seconds
+        if self._parser.skip_past(Kind.LAST_DATA) or is_quiet:
+            self._upload_heard_at = None
+        return self._upload_heard_at is None
 
     def _greet(self, port: serial.Serial) -> None:
-        failures = []
-        for baud in self._bauds:
-            port.baudrate = baud
-            _drain(port)
+        """Finds the module's baud rate, trying the likeliest first."""
+        likely = [self.baud, *_USUAL_BAUDS] if self.baud else list(_USUAL_BAUDS)
+        password, has_heard_noise = self._settings.password.to_bytes(4), False
+        for baud in dict.fromkeys([*likely, *_BAUDS]):
             try:
-                code = self._command(
-                    port, Command.VERIFY_PASSWORD, self._settings.password.to_bytes(4)
-                )
-            except DeviceError as failure:
-                failures.append((self._parser.bytes_seen, failure))
+                port.baudrate = baud
+            except ValueError:
+                continue  # the adapter cannot make this rate
+            seconds = _GREETING_SECONDS if baud in likely else _SEARCH_SECONDS
+            try:
+                reply = self._command(port, Command.VERIFY_PASSWORD, password, seconds)
+                if reply[0] == Code.BAD_PACKET:  # what came at other rates was still in its buffer
+                    reply = self._command(port, Command.VERIFY_PASSWORD, password, seconds)
+            except DeviceError:
+                has_heard_noise = has_heard_noise or self._parser.bytes_seen > 0
                 continue
-            if code != Code.OK:
+            if reply[0] != Code.OK:
                 raise DeviceError("the fingerprint reader refused the password in the settings")
-            self._bauds.sort(key=lambda each: each != baud)
+            self.baud = baud
             return
-        raise max(failures, key=lambda entry: entry[0])[1]
+        raise DeviceError(self._no_packet(has_heard_noise))
 
-    def _command(self, port: serial.Serial, command: Command, arguments: bytes = b"") -> int:
+    def _ask_shape(self, port: serial.Serial) -> Shape | None:
+        """An R503 states the size of its image, and an R307 does not."""
+        if product := self._ask_optional(port, Command.READ_PRODUCT, PRODUCT.size):
+            *_, width, height, _, _ = PRODUCT.unpack_from(product)
+            if 0 < width * height <= MOST_PIXELS:
+                return height, width
+        return None
+
+    def _use_largest_packets(self, port: serial.Serial) -> None:
+        """They shorten an upload by 4%. The setting is in flash, so it is written once at most."""
+        if self._has_set_packet_size:
+            return
+        if parameters := self._ask_optional(port, Command.READ_PARAMETERS, PARAMETERS.size):
+            *_, size_code, _ = PARAMETERS.unpack_from(parameters)
+            if size_code != LARGEST_PACKET_CODE:
+                self._has_set_packet_size = True
+                self._set(port, PACKET_SIZE_REGISTER, LARGEST_PACKET_CODE)
+
+    def _ask_optional(self, port: serial.Serial, command: Command, length: int) -> bytes | None:
+        """A module that lacks the command refuses it or says nothing."""
+        with suppress(DeviceError):
+            reply = self._command(port, command, seconds=_GREETING_SECONDS)
+            if reply[0] == Code.OK and len(reply) > length:
+                return reply[1:]
+        return None
+
+    def _set(self, port: serial.Serial, register: int, value: int) -> int:
+        code = self._command(port, Command.SET_PARAMETER, bytes([register, value]))[0]
+        time.sleep(_FLASH_SECONDS)
+        return code
+
+    def _command(
+        self,
+        port: serial.Serial,
+        command: Command,
+        arguments: bytes = b"",
+        seconds: float | None = None,
+    ) -> bytes:
+        """The reply, which starts with its code."""
         port.reset_input_buffer()
         self._parser = PacketParser()
         port.write(Packet(Kind.COMMAND, bytes([command]) + arguments).encode())
-        return self._receive(port, (Kind.REPLY,)).payload[0]
+        return self._receive(port, (Kind.REPLY,), seconds or _PACKET_SECONDS).payload
 
-    def _receive(self, port: serial.Serial, kinds: tuple[Kind, ...]) -> Packet:
-        deadline = time.monotonic() + _PACKET_SECONDS
+    def _receive(self, port: serial.Serial, kinds: tuple[Kind, ...], seconds: float) -> Packet:
+        deadline = time.monotonic() + seconds
+        is_late = False
         while (packet := self._parser.next_packet()) is None:
-            data = read_some(port) if time.monotonic() < deadline else b""
-            if not data and time.monotonic() >= deadline:
-                raise DeviceError(self._no_packet())
-            self._parser.feed(data)
+            if is_late:
+                raise DeviceError(self._no_packet(self._parser.bytes_seen > 0))
+            # One more read follows the deadline, in case this thread was the one held up.
+            is_late = time.monotonic() >= deadline
+            self._parser.feed(port.read(port.in_waiting) if is_late else read_some(port))
         if packet.kind not in kinds or not packet.payload:
             raise DeviceError("the fingerprint reader sent a packet out of turn")
         return packet
 
-    def _no_packet(self) -> str:
+    def _no_packet(self, has_heard_noise: bool) -> str:
         where = f"the fingerprint reader on {self._settings.port}"
-        if self._parser.bytes_seen:
-            return f"{where} sends noise or broke off; check its baud rate, wiring and supply"
+        if has_heard_noise:
+            return f"{where} sends noise or broke off; check its wiring and supply"
         return f"{where} is silent; check its power, and that TX goes to RX"
 
 
 def _drain(port: serial.Serial) -> None:
-    """Wait out an upload that a fault left running: the module cannot be told to stop."""
-    deadline = time.monotonic() + _LONGEST_UPLOAD_SECONDS
+    """Waits out an upload that a fault or an earlier process left running."""
+    deadline = time.monotonic() + _LONGEST_DRAIN_SECONDS
     while read_some(port) and time.monotonic() < deadline:
         pass
+
+
+FingerprintReader = UartReader  # until devices/sensors.py calls open_reader

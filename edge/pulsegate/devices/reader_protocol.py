@@ -1,19 +1,25 @@
 """The bytes of the R307 and R503 fingerprint modules. No port and no clock."""
 
 import struct
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 
-import numpy as np
-
-from pulsegate.arrays import Array
 from pulsegate.errors import DeviceError
 
 START = b"\xef\x01\xff\xff\xff\xff"  # the marker and the default address
-IMAGE_SHAPES = {36_864: (288, 256), 18_432: (192, 192)}  # by the bytes of an upload
-BAUD_REGISTER = 4
+BAUD_REGISTER, PACKET_SIZE_REGISTER = 4, 6
+BAUD_STEP = 9600  # the baud register holds a multiple of this, from 1 to 12
+FACTORY_BAUD, FASTEST_BAUD = 57_600, 115_200
+BITS_PER_BYTE = 10  # with the start and stop bits
+LARGEST_PACKET_CODE = 3  # a data packet carries 32 << code bytes
+MAX_PAYLOAD = 32 << LARGEST_PACKET_CODE
+FRAME_BYTES = 11  # around each payload
+# Status, system id, capacity, security level, address, packet size code and baud multiple.
+PARAMETERS = struct.Struct(">4HI2H")
+# Model, batch, serial number, version, sensor, width, height, template size and capacity.
+PRODUCT = struct.Struct(">16s4s8s2s8s4H")
 _HEADER = struct.Struct(">6sBH")
-_MAX_PAYLOAD = 256
 
 
 class Kind(IntEnum):
@@ -29,6 +35,7 @@ class Command(IntEnum):
     SET_PARAMETER = 0x0E
     READ_PARAMETERS = 0x0F
     VERIFY_PASSWORD = 0x13
+    READ_PRODUCT = 0x3C
 
 
 class Code(IntEnum):
@@ -72,7 +79,7 @@ class PacketParser:
         if len(self._buffer) < _HEADER.size:
             return None
         _, kind, length = _HEADER.unpack_from(self._buffer)
-        if 2 <= length <= _MAX_PAYLOAD + 2:
+        if 2 <= length <= MAX_PAYLOAD + 2:
             frame = bytes(self._buffer[: _HEADER.size + length])
             if len(frame) < _HEADER.size + length:
                 return None
@@ -83,10 +90,10 @@ class PacketParser:
         del self._buffer[: len(START)]
         raise DeviceError("the fingerprint reader sent a damaged packet; check its wiring")
 
-
-def unpack_image(data: bytes) -> Array:
-    if len(data) not in IMAGE_SHAPES:
-        raise DeviceError(f"the fingerprint reader sent {len(data)} bytes, no known image size")
-    packed = np.frombuffer(data, np.uint8)
-    pixels = np.stack([packed >> 4, packed & 0x0F], axis=1) * np.uint8(17)
-    return pixels.reshape(IMAGE_SHAPES[len(data)])
+    def skip_past(self, kind: Kind) -> bool:
+        """Drops packets, whole or damaged, and says whether one of this kind was among them."""
+        while True:
+            with suppress(DeviceError):
+                packet = self.next_packet()
+                if packet is None or packet.kind == kind:
+                    return packet is not None

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from pulsegate.sim.fingers import R307
+from pulsegate.sim.fingers import R307, R503
 from pulsegate.sim.front_end import SimulatedFrontEnd
 from pulsegate.sim.people import Visit
 from pulsegate.sim.pi import Scene, SimulatedGpio, SimulatedPicamera2
 from pulsegate.sim.reader import SimulatedReader
+from pulsegate.sim.usb_reader import U_ARE_U, SimulatedUsbReader
 
+WINDOWS = {"r307": R307, "r503": R503, "usb": U_ARE_U}  # each reader's height and width
 INPUTS = {"contact": 5, "exit": 6, "release": 13, "fire": 19, "tamper": 26}
 CUES = {"green": 22, "red": 23, "buzzer": 24, "alarm": 25}
 
@@ -17,18 +19,23 @@ class Bench:
         self,
         folder: Path,
         speed: float = 1,
-        window: tuple[int, int] = R307,
+        window: tuple[int, int] | None = None,
         mode: str = "sequential",
+        reader: str = "r307",
     ) -> None:
-        """At a `speed` above 1 the serial devices run that many times faster than life."""
+        """At a `speed` above 1 the devices run that many times faster than life.
+
+        `reader` is a key of `WINDOWS`, and a print is cut to its window unless another is given.
+        """
         self.mode = mode
-        self.reader = SimulatedReader(window, speed=speed)
+        self.reader: SimulatedReader | SimulatedUsbReader
+        if reader == "usb":
+            self.reader = SimulatedUsbReader(window or WINDOWS[reader], speed=speed)
+        else:
+            self.reader = SimulatedReader(window or WINDOWS[reader], speed=speed)
         self.front_end = SimulatedFrontEnd(speed=speed)
-        self.scene, self.iris_scene, self.gpio = (
-            Scene(folder),
-            Scene(folder, 1),
-            SimulatedGpio(folder),
-        )
+        self.scene, self.iris_scene = Scene(folder), Scene(folder, 1)
+        self.gpio = SimulatedGpio(folder)
         self.leave()
         for name in ("contact", "fire", "tamper"):
             self.switch(name, closed=True)
@@ -36,13 +43,20 @@ class Bench:
     def picamera2(self, number: int = 0) -> SimulatedPicamera2:
         return SimulatedPicamera2((self.scene, self.iris_scene)[number])
 
-    def settings(self, open_seconds: float, web_port: int = 0) -> str:
-        """The text of a settings file for this bench, which ends in its [lock] section."""
-        sections: dict[str, dict[str, object]] = {
-            "reader": {"port": self.reader.port},
+    def device_settings(self) -> dict[str, dict[str, object]]:
+        """The sections of the settings that lead the drivers to this bench."""
+        kind = "usb" if isinstance(self.reader, SimulatedUsbReader) else "uart"
+        return {
+            "reader": {"kind": kind, "port": self.reader.port},
             "ecg": {"port": self.front_end.port},
             "inputs": {**INPUTS},
             "cues": {**CUES},
+        }
+
+    def settings(self, open_seconds: float, web_port: int = 0) -> str:
+        """The text of a settings file for this bench, which ends in its [lock] section."""
+        sections: dict[str, dict[str, object]] = {
+            **self.device_settings(),
             "web": {"port": web_port},
             "lock": {"open_seconds": open_seconds},
         }

@@ -1,6 +1,5 @@
 """A simulated R307 or R503, speaking its byte protocol at its baud rate."""
 
-import struct
 import time
 
 import numpy as np
@@ -8,6 +7,13 @@ import numpy as np
 from pulsegate.arrays import Array
 from pulsegate.devices.reader_protocol import (
     BAUD_REGISTER,
+    BAUD_STEP,
+    BITS_PER_BYTE,
+    FASTEST_BAUD,
+    LARGEST_PACKET_CODE,
+    PACKET_SIZE_REGISTER,
+    PARAMETERS,
+    PRODUCT,
     Code,
     Command,
     Kind,
@@ -15,28 +21,30 @@ from pulsegate.devices.reader_protocol import (
     PacketParser,
 )
 from pulsegate.errors import DeviceError
-from pulsegate.sim.fingers import R307
+from pulsegate.sim.fingers import R307, R503
 from pulsegate.sim.impressions import sensor_view
 from pulsegate.sim.serial_line import SerialDevice
 
-_PACKET_SIZE_REGISTER = 6
-_BITS_PER_BYTE = 10
+_SECURITY_REGISTER = 5
+_CAPACITY = 200  # templates
+_PATIENCE_SECONDS = 0.5  # with a host whose buffer is full
 
 
 class SimulatedReader(SerialDevice):
     def __init__(
         self,
         shape: tuple[int, int] = R307,
-        baud: int = 115_200,
+        baud: int = FASTEST_BAUD,
         password: int = 0,
         speed: float = 1,
     ) -> None:
         self.shape, self.baud = shape, baud
         self.packet_bytes = 128
+        self.states_size = shape == R503  # an R307 lacks the command
         self._password, self._unlocked = password, password == 0
         self._glass: Array | None = None
         self._captured: Array | None = None
-        self._registers = {BAUD_REGISTER: baud // 9600, 5: 3}
+        self._registers = {BAUD_REGISTER: baud // BAUD_STEP, _SECURITY_REGISTER: 3}
         super().__init__(speed)
 
     def press(self, image: Array) -> None:
@@ -46,7 +54,7 @@ class SimulatedReader(SerialDevice):
         self._glass = None
 
     def cycle_power(self) -> None:
-        self.baud = 9600 * self._registers[BAUD_REGISTER]
+        self.baud = BAUD_STEP * self._registers[BAUD_REGISTER]
 
     def _run(self) -> None:
         parser = PacketParser()
@@ -61,12 +69,15 @@ class SimulatedReader(SerialDevice):
                 self._transmit([_reply(Code.BAD_PACKET)])
 
     def _transmit(self, packets: list[Packet]) -> None:
-        due = time.monotonic()
-        for data in map(Packet.encode, packets):
-            due += len(data) * _BITS_PER_BYTE / self.baud / self.speed
+        due, frames = time.monotonic(), [packet.encode() for packet in packets]
+        is_upload = len(frames) > 1
+        for data in frames:
+            due += len(data) * BITS_PER_BYTE / self.baud / self.speed
             if self._closing.wait(max(due - time.monotonic(), 0)):
                 return
-            self._send(data, patience=0.5)
+            if is_upload and data is frames[-1]:
+                self._receive(0)  # a module does not hear commands while it uploads
+            self._send(data, patience=_PATIENCE_SECONDS)
 
     def _answer(self, packet: Packet) -> list[Packet]:
         if packet.kind != Kind.COMMAND or not packet.payload:
@@ -85,6 +96,10 @@ class SimulatedReader(SerialDevice):
                 return self._upload()
             case Command.READ_PARAMETERS:
                 return [_reply(Code.OK, self._parameters())]
+            case Command.READ_PRODUCT if self.states_size:
+                height, width = self.shape
+                product = PRODUCT.pack(b"R503", b"", b"", b"", b"", width, height, 1536, _CAPACITY)
+                return [_reply(Code.OK, product)]
             case Command.SET_PARAMETER if len(arguments) == 2:
                 return [_reply(self._set_parameter(*arguments))]
         return [_reply(Code.UNSUPPORTED)]
@@ -100,13 +115,12 @@ class SimulatedReader(SerialDevice):
 
     def _parameters(self) -> bytes:
         size_code, baud_code = self.packet_bytes.bit_length() - 6, self._registers[BAUD_REGISTER]
-        return struct.pack(
-            ">4HI2H", 4, 0, 200, self._registers[5], 0xFFFFFFFF, size_code, baud_code
-        )
+        level = self._registers[_SECURITY_REGISTER]
+        return PARAMETERS.pack(4, 0, _CAPACITY, level, 0xFFFFFFFF, size_code, baud_code)
 
     def _set_parameter(self, register: int, value: int) -> Code:
         """A new baud rate is only noted: a module takes it up after a power cycle."""
-        if register == _PACKET_SIZE_REGISTER and value <= 3:
+        if register == PACKET_SIZE_REGISTER and value <= LARGEST_PACKET_CODE:
             self.packet_bytes = 32 << value
         elif register in self._registers:
             self._registers[register] = value

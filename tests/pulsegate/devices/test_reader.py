@@ -1,3 +1,4 @@
+import threading
 from contextlib import closing
 
 import adafruit_fingerprint
@@ -7,33 +8,129 @@ import serial
 from PIL import Image
 from pyfingerprint.pyfingerprint import PyFingerprint
 
-from pulsegate.devices.reader import FingerprintReader
+from pulsegate.devices import reader as uart
+from pulsegate.devices.readers import open_reader
 from pulsegate.errors import DeviceError
 from pulsegate.settings import ReaderSettings
 from pulsegate.sim.fingers import R307, R503
+from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.reader import SimulatedReader
 
 
-def pixels(shape):
-    return np.random.default_rng(0).integers(0, 16, shape, np.uint8) * np.uint8(17)
+class EarlyGrantError(Exception):
+    pass
 
 
-def module(shape=R307, **options):
-    return closing(SimulatedReader(shape, speed=50, **options))
+@pytest.fixture(autouse=True)
+def _quick_flash(monkeypatch):
+    monkeypatch.setattr(uart, "_FLASH_SECONDS", 0)
+
+
+def pixels(shape, seed=0):
+    return np.random.default_rng(seed).integers(0, 16, shape, np.uint8) * np.uint8(17)
+
+
+def module(shape=R307, speed=50, **options):
+    return closing(SimulatedReader(shape, speed=speed, **options))
 
 
 def driver(simulated, **settings):
-    return closing(FingerprintReader(ReaderSettings(port=simulated.port, **settings)))
+    return closing(open_reader(ReaderSettings(port=simulated.port, **settings)))
 
 
-@pytest.mark.parametrize(("shape", "baud", "size"), [(R307, 57_600, 32), (R503, 115_200, 256)])
+@pytest.mark.parametrize(
+    ("shape", "baud", "size"),
+    [
+        (R307, 57_600, 32),
+        (R503, 115_200, 256),
+        (R503, 9600, 128),
+        (R503, 38_400, 64),
+        (R307, 28_800, 128),
+    ],
+)
 def test_the_driver_finds_the_baud_rate_and_the_image_size(shape, baud, size):
     with module(shape, baud=baud, password=7) as simulated, driver(simulated, password=7) as reader:
-        simulated.packet_bytes = size
         assert not reader.capture()
+        assert f"{baud} baud" in reader.description
+        assert ("slow" in reader.description) == (baud < 115_200)
+        simulated.packet_bytes = size
         simulated.press(pixels(shape))
         assert reader.capture()
         assert np.array_equal(reader.upload(), pixels(shape))
+
+
+@pytest.mark.parametrize(("shape", "states_size"), [(R307, False), (R503, True), (R503, False)])
+def test_rows_are_handed_over_as_they_arrive_from_the_first_upload(shape, states_size):
+    person, looks = GeneratedPerson.from_seed(1), []
+    with module(shape) as simulated, driver(simulated) as reader:
+        simulated.states_size = states_size
+        simulated.press(person.finger.press(person.rng))
+        assert reader.capture()
+        image = reader.upload(lambda rows, height: looks.append((rows.copy(), height)))
+        assert simulated.packet_bytes == 256
+    assert len(looks[0][0]) <= (2 if states_size else 64)
+    assert len(looks[-1][0]) >= shape[0] - 3
+    for rows, height in looks:
+        assert height == shape[0]
+        assert np.array_equal(rows, image[: len(rows)])
+
+
+def test_a_module_that_ignores_what_it_does_not_know_works():
+    with module() as simulated, driver(simulated) as reader:
+        simulated.spoil = lambda data: b"" if data[6:10] == b"\x07\x00\x03\xfc" else data
+        simulated.press(pixels(R307))
+        assert reader.capture()
+        assert np.array_equal(reader.upload(), pixels(R307))
+
+
+def test_after_an_abandoned_upload_the_next_image_is_the_next_fingers(until):
+    def grant(rows, height):
+        raise EarlyGrantError
+
+    with module(R503, speed=2) as simulated, driver(simulated) as reader:
+        simulated.press(pixels(R503))
+        assert reader.capture()
+        with pytest.raises(EarlyGrantError):
+            reader.upload(grant)
+        simulated.press(pixels(R503, seed=1))
+        assert (reader.capture(), reader.is_busy) == (False, True)
+        until(reader.capture)
+        simulated.speed = 50
+        assert np.array_equal(reader.upload(), pixels(R503, seed=1))
+
+
+def test_a_capture_does_not_disturb_an_upload_in_another_thread():
+    answers = []
+
+    def look_from_another_thread(rows, height):
+        thread = threading.Thread(target=lambda: answers.append((reader.capture(), reader.is_busy)))
+        thread.start()
+        thread.join()
+
+    with module(R503) as simulated, driver(simulated) as reader:
+        simulated.press(pixels(R503))
+        assert reader.capture()
+        assert np.array_equal(reader.upload(look_from_another_thread), pixels(R503))
+    assert set(answers) == {(False, True)}
+
+
+def test_an_image_is_uploaded_only_once():
+    with module(R503) as simulated, driver(simulated) as reader:
+        simulated.press(pixels(R503))
+        assert reader.capture()
+        reader.upload()
+        with pytest.raises(DeviceError, match="no new image"):
+            reader.upload()
+
+
+def test_a_raised_baud_rate_is_found_once_the_power_has_been_off():
+    with module(R503, baud=57_600) as simulated, driver(simulated) as reader:
+        assert not reader.speed_up()
+        assert reader.is_slow
+        simulated.cycle_power()
+        reader.close()
+        assert reader.speed_up()
+        assert (simulated.baud, reader.is_slow) == (115_200, False)
 
 
 def test_each_fault_has_its_own_message_and_heals():
@@ -49,7 +146,7 @@ def test_each_fault_has_its_own_message_and_heals():
             with pytest.raises(DeviceError, match="busy"):
                 rival.capture()
     with pytest.raises(DeviceError, match="no such port"):
-        FingerprintReader(ReaderSettings(port="/dev/no-such-reader")).capture()
+        open_reader(ReaderSettings(port="/dev/no-such-reader")).capture()
 
 
 def test_an_upload_that_loses_a_byte_is_discarded_and_the_next_is_whole():

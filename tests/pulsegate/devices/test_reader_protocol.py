@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulsegate.devices.reader_protocol import Kind, Packet, PacketParser, unpack_image
+from pulsegate.devices.reader_image import ArrivingImage
+from pulsegate.devices.reader_protocol import Kind, Packet, PacketParser
 from pulsegate.errors import DeviceError
 
 packets = st.builds(Packet, st.sampled_from(Kind), st.binary(max_size=256))
@@ -59,8 +60,16 @@ def test_it_finds_its_way_back_after_noise(noise, packet):
     assert parse(b"\xef\x01\xff\xff\xff\xff" + noise, bytes(300), packet.encode())[-1] == packet
 
 
+def unpack_image(data):
+    image = ArrivingImage()
+    image.add(data)
+    return image.whole()
+
+
 def test_pixels_and_sizes():
     assert unpack_image(b"\x1f" * 18_432)[0, :2].tolist() == [17, 255]
     assert unpack_image(bytes(36_864)).shape == (288, 256)
     with pytest.raises(DeviceError, match="25600 bytes"):
         unpack_image(bytes(25_600))
+    with pytest.raises(DeviceError, match="without end"):
+        unpack_image(bytes(100_000))

@@ -8,13 +8,12 @@ import numpy as np
 from pulsegate.admin.doctor.finding import AdviceError, Finding, check
 from pulsegate.devices.camera import Camera
 from pulsegate.devices.ecg import EcgFrontEnd
-from pulsegate.devices.reader import FingerprintReader
+from pulsegate.devices.readers import Reader
 from pulsegate.devices.sensors import Sensors
 from pulsegate.errors import DeviceError
 from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.settings import Settings
 
-_FAST_BAUD = 115_200
 _LISTEN_SECONDS = 2.5
 _RATE_TOLERANCE = 0.12
 _MOST_HUM = 0.5  # of the signal's power
@@ -29,18 +28,17 @@ def examine_sensors(sensors: Sensors, settings: Settings, fast_reader: bool) -> 
     return [check(part, test) for part, test in tests.items()]
 
 
-def _reader(reader: FingerprintReader, make_fast: bool) -> str:
+def _reader(reader: Reader, make_fast: bool) -> str:
+    if make_fast and not reader.speed_up():
+        raise AdviceError("set to 115200 baud; switch its power off for 2 s")
     if reader.capture():
         height, width = reader.upload().shape
         seen = f"a {width} x {height} image came whole"
     else:
-        seen = "rest a finger on it to test an upload too"
-    if reader.baud == _FAST_BAUD:
-        return f"answers at {reader.baud} baud; {seen}"
-    if make_fast:
-        reader.set_baud(_FAST_BAUD)
-        raise AdviceError(f"set to {_FAST_BAUD} baud; switch its power off for 2 s")
-    raise AdviceError(f"{seen}; at {reader.baud} baud, and `doctor --fast-reader` halves the wait")
+        seen = "rest a finger on it to test an image too"
+    if reader.is_slow:
+        raise AdviceError(f"{reader.description}; {seen}")
+    return f"{reader.description}; {seen}"
 
 
 def _front_end(ecg: EcgFrontEnd, rate_hz: int) -> str:
