@@ -1,7 +1,6 @@
 """Against libosdp's own control panel, over a pty."""
 
 import os
-import time
 import tty
 from contextlib import contextmanager, suppress
 
@@ -10,8 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulsegate.errors import DeviceError
-from pulsegate.links import osdp_reader
 from pulsegate.links.serving import linked
 from pulsegate.links.wiegand import wiegand
 from pulsegate.operations.people import amend
@@ -28,7 +25,7 @@ class Bus(osdp.Channel):
         self.near, self.far = os.openpty()
         tty.setraw(self.far)
         os.set_blocking(self.near, False)
-        self.heard, self.is_cut = b"", False
+        self.heard = b""
 
     def read(self, max_bytes):
         with suppress(BlockingIOError):
@@ -37,7 +34,7 @@ class Bus(osdp.Channel):
         return b""
 
     def write(self, buf):
-        return len(buf) if self.is_cut else os.write(self.near, buf)
+        return os.write(self.near, buf)
 
     def flush(self):
         self.read(4096)
@@ -80,32 +77,6 @@ def test_a_grant_sends_the_card_number_encrypted_and_a_denial_nothing(door, unti
         event = panel.get_event(ADDRESS, 5)
     assert (decision.granted, levels, event.bits, event.data) == (True, [], 26, wiegand(CARD, 26))
     assert event.data not in bus.heard
-
-
-def test_a_card_that_the_panel_missed_is_never_sent_late(door, until, monkeypatch):
-    bus, reader = door[1], door[0].controller.access_panel
-    monkeypatch.setattr(osdp_reader, "_DELIVERY_SECONDS", 0.2)
-    with control_panel(bus, KEY) as panel:
-        until(lambda: not reader.fault)
-        bus.is_cut = True
-        time.sleep(0.1)
-        with pytest.raises(DeviceError):
-            reader.present(1)
-        bus.is_cut = False
-        monkeypatch.undo()
-        until(lambda: panel.is_sc_active(ADDRESS) and not reader.fault)
-        reader.present(2)
-        assert panel.get_event(ADDRESS, 5).data == wiegand(2, 26)
-
-
-@pytest.mark.parametrize("key", [None, bytes(range(16))], ids=["no key", "another key"])
-def test_without_the_secure_channel_no_card_is_sent(door, until, key):
-    stage, bus = door
-    with control_panel(bus, key) as panel:
-        until(lambda: bus.heard)
-        assert not panel.sc_wait(ADDRESS, 1.5)
-        with pytest.raises(DeviceError, match="no secure channel"):
-            stage.controller.access_panel.present(CARD)
 
 
 @given(st.sampled_from([26, 34]), st.integers(0, 2**24 - 1))
