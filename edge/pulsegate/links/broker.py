@@ -2,6 +2,7 @@
 
 import queue
 import ssl
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,17 +44,14 @@ class Broker:
         self.fault = ""
         self._client = client = mqtt.Client(CallbackAPIVersion.VERSION2, protocol=mqtt.MQTTv5)
         if settings.uses_tls:
-            try:
-                client.tls_set_context(ssl.create_default_context(cadata=authority or None))
-            except ssl.SSLError as error:
-                raise InputError(f"mqtt.ca_file holds no certificate: {error}") from error
+            client.tls_set_context(_tls_context(authority))
         if settings.username:
             client.username_pw_set(settings.username, settings.password)
         if will:
             client.will_set(will.topic, will.payload, retain=will.retained)
         client.suppress_exceptions = True  # such as a topic that is not text
         client.on_connect, client.on_subscribe = self._connected, self._subscribed
-        client.on_connect_fail = client.on_disconnect = self._lost
+        client.on_connect_fail, client.on_disconnect = self._failed, self._lost
         client.on_message = lambda _, __, got: self._put(
             Message(got.topic, bytes(got.payload), got.retain)
         )
@@ -97,11 +95,35 @@ class Broker:
         self.fault = f"{self._where} refused a subscription; check its ACL" if is_refused else ""
         self._put(Message(CONNECTED))
 
+    def _failed(self, *_: Any) -> None:
+        """paho passes no cause, but it calls this while it handles the exception."""
+        error = sys.exception()
+        if isinstance(error, ssl.SSLCertVerificationError):
+            self.fault = (
+                f"the certificate of {self._where} is refused: {error.verify_message.rstrip('.')};"
+                " check mqtt.ca_file, mqtt.host and the clock"
+            )
+        elif isinstance(error, ssl.SSLError):
+            self.fault = f"TLS to {self._where} failed: {error.reason or error}; check mqtt.port"
+        else:
+            cause = getattr(error, "strerror", None) or error
+            self.fault = f"cannot reach {self._where}: {cause}; check the network and mqtt.port"
+
     def _lost(self, *_: Any) -> None:
-        self.fault = (
-            self.fault or f"cannot reach {self._where}; check the network and its certificate"
-        )
+        self.fault = self.fault or f"cannot reach {self._where}; check the network and mqtt.tls"
 
     def _put(self, message: Message) -> None:
         with suppress(queue.Full):
             self._inbox.put_nowait(message)
+
+
+def _tls_context(authority: str) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cadata=authority or None)
+    except ssl.SSLError as error:
+        raise InputError(f"mqtt.ca_file holds no certificate: {error}") from error
+    if authority:
+        # Python 3.13 also demands extensions that the commands in mosquitto-tls(7) leave out.
+        # The signatures, the dates and the host's name are still checked, as on Python 3.11.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
