@@ -37,7 +37,7 @@ def test_the_driver_hears_what_is_on_the_pins(board, tmp_path, until, models):
     inputs = np.zeros((len(milliseconds), 3), np.int16)
     inputs[:, 0] = 500 + 2500 * (signal - signal.min()) / np.ptp(signal)
     inputs[PLUS_OFF, 1] = inputs[MINUS_OFF, 2] = 1
-    inputs[inputs[:, 1:].any(axis=1), 0] = 5000  # at the rail, the driver believes a flag at once
+    inputs[inputs[:, 1:].any(axis=1), 0] = 3300  # at the rail, the driver believes a flag at once
     inputs.tofile(tmp_path / "inputs")
 
     with ExitStack() as stack:

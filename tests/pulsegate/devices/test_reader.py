@@ -133,6 +133,17 @@ def test_a_raised_baud_rate_is_found_once_the_power_has_been_off():
         assert (simulated.baud, reader.is_slow) == (115_200, False)
 
 
+def test_a_module_that_takes_the_new_rate_at_once_is_followed():
+    class Prompt(SimulatedReader):
+        def _transmit(self, packets):
+            super()._transmit(packets)
+            self.cycle_power()
+
+    with closing(Prompt(baud=57_600, speed=50)) as simulated, driver(simulated) as reader:
+        assert reader.speed_up()
+        assert (simulated.baud, reader.capture()) == (115_200, False)
+
+
 def test_each_fault_has_its_own_message_and_heals():
     with module(password=7) as simulated:
         with driver(simulated) as reader, pytest.raises(DeviceError, match="password"):

@@ -10,6 +10,7 @@ from pulsegate.errors import DeviceError
 from pulsegate.settings import Settings
 
 _LONGEST_WATCHDOG = 15  # seconds; older kernels arm none if asked for more
+_DEBUG_UART = "ttyAMA10"  # the three-pin socket of a Pi 5
 
 
 class Board:
@@ -30,20 +31,36 @@ class Board:
         return [check(part, test) for part, test in tests.items()]
 
     def _serial_port(self) -> str:
-        port = Path(self._settings.reader.port).name
-        if "Pi 5" in self._model and port == "serial0":
+        """Where /dev/serial0 leads depends on the model, its firmware and config.txt."""
+        reader = self._settings.reader
+        if reader.kind == "usb":
+            return "a USB reader needs none"
+        device = self._device(reader.port)
+        if device is None:
             raise DeviceError(
-                "on a Pi 5 /dev/serial0 is the debug socket; add dtoverlay=uart0-pi5 to config.txt"
+                f"there is no {reader.port}; for GPIO 14 and 15, add enable_uart=1 to config.txt,"
+                " or dtoverlay=uart0-pi5 on a Pi 5"
+            )
+        if device == _DEBUG_UART:
+            raise DeviceError(
+                f"{reader.port} is the Pi 5's debug socket; add dtoverlay=uart0-pi5 to config.txt"
                 ' and set reader.port = "/dev/ttyAMA0"'
             )
-        device = (self._root / "dev" / port).resolve().name
-        if device in re.findall(r"console=(\w+)", self._read("proc/cmdline")):
+        consoles = re.findall(r"console=(\w+)", self._read("proc/cmdline"))
+        if any(self._device(f"/dev/{console}") == device for console in consoles):
             raise DeviceError(
                 "the serial console uses the reader's port; raspi-config turns it off"
             )
+        if device == self._device("/dev/serial1"):
+            raise DeviceError(f'{device} is wired to Bluetooth; set reader.port = "/dev/serial0"')
         if device == "ttyS0":
             raise AdviceError("the mini-UART drops bytes; add dtoverlay=disable-bt to config.txt")
         return f"{device} is free for the reader"
+
+    def _device(self, port: str) -> str | None:
+        """The kernel's name for a port that may be a link, or None if there is no such port."""
+        path = self._root / port.lstrip("/")
+        return path.resolve().name if path.exists() else None
 
     def _strict_gpiod(self) -> str:
         if not re.search(
