@@ -7,7 +7,7 @@ import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
-from pulsegate.recognition.traits.fingerprint import TRAIT, agreement, quality
+from pulsegate.recognition.traits.fingerprint import TRAIT, agreement, quality, strips
 from pulsegate.recognition.traits.fingerprint.alignment import align
 from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae, describe
 from pulsegate.recognition.traits.fingerprint.ridges import trace
@@ -36,11 +36,20 @@ class Fingerprint(Matcher[Array]):
         parts = {"minutiae": tracing.minutiae, "descriptors": descriptors, **ridge_code}
         return Template(parts, grade, quality.hint(sample, tracing))
 
+    def strip_rows(self, height: int) -> tuple[int, ...]:
+        """The row counts at which to look at an image that arrives top first, short of its end."""
+        return strips.STRIP_ROWS.get(height, ())
+
+    def extract_strip(self, top_rows: Array) -> Template:
+        """A probe from as many rows as `strip_rows` names. `compare` discounts its scores."""
+        return strips.as_strip(self.extract(top_rows))
+
     def compare(self, probe: Template, references: Sequence[Template]) -> Array:
         batches = (
             references[start : start + _BATCH] for start in range(0, len(references), _BATCH)
         )
-        return np.concatenate([np.zeros(0), *(self._score(probe, batch) for batch in batches)])
+        scores = np.concatenate([np.zeros(0), *(self._score(probe, batch) for batch in batches)])
+        return scores - strips.STRIP_DISCOUNT if strips.is_strip(probe) else scores
 
     def index(self, references: Iterable[Template]) -> Index:
         return Shortlist(references)
