@@ -46,7 +46,7 @@ def parser_of(cell: str) -> Parser | None:
     return next((each for each in (number, moment) if cell and each(cell) is not None), None)
 
 
-def ungrouped(numbers: Array, marked: list[int]) -> Array:
+def ungrouped(numbers: Array, marked: Array) -> Array:
     """Among whole counts in the hundreds, a marked 1,023 or 1.023 is one over a thousand."""
     others = np.delete(numbers, marked)
     others = others[np.isfinite(others)]

@@ -2,13 +2,14 @@
 
 import re
 
-import numpy as np
-
 from pulsegate.arrays import Array
 from pulsegate.errors import InputError
 from pulsegate.files.columns import choices, find_column
 from pulsegate.files.logs import Log
-from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.files.preamble import stated_rate
+from pulsegate.files.text import Text
+from pulsegate.files.timing import Timing, timed_recording
+from pulsegate.recognition.traits.ecg.signal import MAX_RATE, MIN_RATE, Recording
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -23,68 +24,81 @@ _PER_SECOND = {
     _words("ns|nanos[a-z]*"): 1e9,
     _words("s|sec[a-z]*"): 1.0,
 }
+_MAX_STEP_SECONDS = 0.25  # With no unit, a longer step is in milliseconds.
+_SURVEYED_ROWS = 5000
 
 
-def parse_ecg_text(text: str, rate: float | None, column: str | None = None) -> Recording:
-    """Times under a heading win over `rate`, which wins over a first column with no heading."""
-    log = Log(text)
+def parse_ecg_text(
+    text: Text | str, rate: float | None, column: str | None = None, max_samples: int | None = None
+) -> Recording:
+    """A steady clock under a heading wins; then `rate`, the header's rate and any other times."""
+    log = Log(Text.of(text, "the log") if isinstance(text, str) else text)
     labels = [f"{name} {unit}".lower() for name, unit in zip(log.names, log.units, strict=True)]
-    chosen = None if column is None else find_column(column, log.names)
     headed = [each for each, label in enumerate(labels) if _TIME_NAME.search(label)]
-    named = [each for each in headed if each in log.numeric]
-    if chosen in named[:1]:
-        raise InputError(f"column {column} holds the times; give --column the signal")
-    if headed and not named and rate is None:
+    clocks = [each for each in headed if each in log.numeric]
+    rate = rate or stated_rate(log.preamble)
+    if headed and not clocks and rate is None:
         raise InputError(f"the column {log.names[headed[0]]!r} does not hold plain numbers")
-    clock = named[0] if named else log.numeric[0]
-    signals = [each for each in log.numeric if each != clock and each not in named]
-    if named and len(signals) > 1:
+    signal = _signal_column(log, clocks, column)
+    clock = _best_clock(log, clocks) if clocks else log.numeric[0]
+    if clock == signal:
+        if rate is None:
+            raise InputError("there is no column of times; give the sample rate with --rate")
+        return Recording(log.columns([signal], max_samples)[0], rate)
+    times, values = log.columns([clock, signal], max_samples)
+    if rate and not clocks:
+        if column is None and Timing.of(times) is None:
+            raise InputError("the first column does not rise; give --column the ECG's")
+        return Recording(values, rate)
+    per_second = _per_second(times, labels[clock], rate)
+    if per_second is None:
+        assert rate is not None
+        return Recording(values, rate)
+    times /= per_second
+    return timed_recording(times, values, rate)
+
+
+def _signal_column(log: Log, clocks: list[int], column: str | None) -> int:
+    if column is not None:
+        chosen = find_column(column, log.names)
+        if chosen in clocks[:1]:
+            raise InputError(f"column {column} holds the times; give --column the signal")
+        if chosen in clocks:  # It is a signal with a name such as T or S1.
+            clocks.remove(chosen)
+        return chosen
+    signals = [each for each in log.numeric if each not in (clocks or log.numeric[:1])]
+    if clocks and len(signals) > 1:
         signals = [each for each in signals if log.names[each].lower() not in _ROW_NUMBERS]
-    if chosen is None and len(signals) > 1:
+    if len(signals) > 1:
         raise InputError(f"{log.width} columns; give --column the ECG's: {choices(log.names)}")
-    if chosen is None and named and not signals:
+    if clocks and not signals:
         raise InputError("there are times, but no other column holds plain numbers")
-    signal = chosen if chosen is not None else signals[0] if signals else clock
-    first, values = log.columns([clock, signal])
-    if named or (rate is None and signal != clock):
-        return _on_even_steps(_seconds(first, labels[clock]), values)
-    if rate is None:
-        raise InputError("there is no column of times; give the sample rate with --rate")
-    if chosen is None and signal != clock:
-        _steps(first)
-    return Recording(values, rate)
+    return signals[0] if signals else log.numeric[0]
 
 
-def _steps(times: Array) -> Array:
-    steps = np.diff(times[np.isfinite(times)])
-    if not len(steps) or steps.min() < 0 or steps.max() < 1e-9:
-        raise InputError("the times do not rise; if there are none, give --column and --rate")
-    return steps
+def _best_clock(log: Log, clocks: list[int]) -> int:
+    """The first that times each sample, as a packet's or the host's clock does not."""
+    if len(clocks) > 1:
+        for clock in clocks:
+            timing = Timing.of(log.columns([clock], _SURVEYED_ROWS)[0])
+            if timing and not timing.are_arrivals:
+                return clock
+    return clocks[0]
 
 
-def _seconds(times: Array, label: str) -> Array:
-    step = np.median(_steps(times))
+def _per_second(times: Array, label: str, rate: float | None) -> float | None:
+    """The column's ticks in a second. None if its unit is in doubt and there is a `rate`."""
     for unit, per_second in _PER_SECOND.items():
         if unit.search(label):
-            return times / per_second
-    if step < 0.25:
-        return times
-    if step == 1:
+            return per_second
+    timing = Timing.of(times)
+    if timing is None:
+        return 1.0
+    ticks = 1.0 if timing.step < _MAX_STEP_SECONDS else 1e3
+    if rate:
+        # Steps of 1 may count samples, and a unit that gives an absurd rate is a wrong guess.
+        is_usable = MIN_RATE / 10 <= ticks / timing.step <= MAX_RATE
+        return ticks if is_usable and timing.step != 1 else None
+    if timing.step == 1:
         raise InputError("the first column may count samples or ms; name it time_ms or give --rate")
-    return times / 1000
-
-
-def _on_even_steps(times: Array, values: Array) -> Recording:
-    """Rows that the logger dropped become samples with no signal."""
-    values, times = values[np.isfinite(times)], times[np.isfinite(times)]
-    steps = np.diff(times)
-    usual = np.median(steps[steps > 1e-20])
-    is_gap = steps > 1.75 * usual
-    step = steps[~is_gap].mean()
-    strides = np.where(is_gap, np.round(steps / step), 1)
-    if strides.sum() > 10 * len(times):
-        raise InputError("the times have gaps that are longer than the recording")
-    places = np.r_[0, np.cumsum(strides)].astype(int)
-    samples = np.full(places[-1] + 1, np.nan)
-    samples[places] = values
-    return Recording(samples, round(float(1 / step), 2))
+    return ticks

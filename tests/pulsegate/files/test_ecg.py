@@ -1,11 +1,13 @@
 from contextlib import suppress
 
+import edfio
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pulsegate.errors import InputError
+from pulsegate.files import ecg, ecg_records
 from pulsegate.files.ecg import read_ecg
 from pulsegate.files.ecg_text import parse_ecg_text
 
@@ -200,4 +202,155 @@ def test_a_wfdb_record_by_any_of_its_names(tmp_path, name):
     assert (recording.samples.tolist(), recording.rate) == (VALUES, 500)
     (tmp_path / "r.dat").write_bytes(b"\0\0")
     with pytest.raises(InputError, match="WFDB record"):
+        read_ecg(tmp_path / name)
+
+
+COUNTS = np.random.default_rng(0).integers(100, 900, 1000)
+ROWS = np.arange(len(COUNTS))
+
+
+def log(header, *columns):
+    return header + "".join(",".join(map(str, row)) + "\n" for row in zip(*columns, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("title", "rate"),
+    [
+        ("Sample Rate,512 hertz", 512),
+        ('Sample Rate,"512,5 Hz"', 512.5),
+        ("# Sampling Rate (Hz):= 1000.00", 1000),
+        ("sampling_frequency: 1,000 Hz", 1000),
+        ("fs = 0.5 kHz", 500),
+        ("Heart rate: 61\nBaud rate: 9600\nSample interval: 4 ms", 250),
+    ],
+)
+def test_a_rate_in_the_header_is_used_unless_the_user_states_one(title, rate):
+    text = log(f"{title}\n\n", COUNTS)
+    recording = parse_ecg_text(text, None)
+    assert (recording.samples.tolist(), recording.rate) == (COUNTS.tolist(), rate)
+    assert parse_ecg_text(text, 300).rate == 300
+
+
+def test_two_rates_in_the_header_need_a_choice():
+    with pytest.raises(InputError, match=r"250 and 500 Hz.*--rate"):
+        parse_ecg_text(log("# fs=250\n# fs=500\n", COUNTS), None)
+
+
+def test_decimal_commas_with_no_heading():
+    values = (COUNTS - 500) / 100
+    cells = [f"{value:.3f}".replace(".", ",") for value in values]
+    recording = parse_ecg_text(log("Sample Rate,512 hertz\n\nUnit,µV\n\n", cells), None)
+    assert (recording.samples.tolist(), recording.rate) == (values.tolist(), 512)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        '# {"device": {"column": ["nSeq", "I1", "A2"], "sampling rate": 500}}\n# EndOfHeader\n',
+        "# Columns: nSeq, I1, A2\n# fs: 500\n",
+    ],
+)
+def test_names_that_the_header_lists(header):
+    recording = parse_ecg_text(log(header, ROWS % 16, ROWS * 0, COUNTS), None, "a2")
+    assert (recording.samples.tolist(), recording.rate) == (COUNTS.tolist(), 500)
+
+
+ARRIVALS = {
+    "in bursts": (ROWS // 16 * 0.032 + ROWS % 16 * 0.0002).round(3),
+    "in slower bursts": ROWS // 10 * 0.02 + ROWS % 10 * 0.0015,
+    "by the packet": ROWS // 20 * 0.04,
+    "by a coarse clock": (ROWS / 500).round(2),
+}
+
+
+@pytest.mark.parametrize("times", ARRIVALS)
+def test_times_of_arrival_give_only_the_mean_rate(times):
+    text = log("time_s,ecg\n", ARRIVALS[times], COUNTS)
+    recording = parse_ecg_text(text, None)
+    assert recording.samples.tolist() == COUNTS.tolist()
+    assert recording.rate == pytest.approx(500, abs=1)
+    assert parse_ecg_text(text, 512).rate == 512
+
+
+def test_times_of_arrival_with_a_pause_need_a_rate():
+    with pytest.raises(InputError, match="--rate"):
+        parse_ecg_text(log("time_s,ecg\n", ARRIVALS["in bursts"] + (ROWS > 600), COUNTS), None)
+
+
+@pytest.mark.parametrize("rate", [None, 250])
+def test_many_dropped_rows_are_not_times_of_arrival(rate):
+    kept = np.r_[0, np.flatnonzero(np.random.default_rng(1).random(998) > 0.1) + 1, 999]
+    recording = parse_ecg_text(log("time_ms,ecg\n", kept * 4, COUNTS[kept]), rate)
+    assert (recording.samples[kept].tolist(), recording.rate) == (COUNTS[kept].tolist(), 250)
+
+
+def test_a_steady_clock_wins_over_a_rate_meant_for_other_files():
+    assert parse_ecg_text(PLAIN, 1000).rate == 250
+
+
+def test_the_clock_of_the_samples_is_chosen_over_that_of_the_packets():
+    text = log("device_time,ecg,time_ms\n", ROWS // 300 * 2400, COUNTS, ROWS * 8)
+    assert parse_ecg_text(text, None).rate == 125
+
+
+@pytest.mark.parametrize("separator", [" ", ",", ", ", ";", "\t"])
+def test_a_log_on_one_line(separator):
+    text = "# fs=250\n" + separator.join(map(str, COUNTS))
+    assert parse_ecg_text(text, None).samples.tolist() == COUNTS.tolist()
+
+
+def test_a_wfdb_channel_with_several_samples_a_frame(tmp_path, monkeypatch):
+    monkeypatch.setattr(ecg_records, "_PIECE_SAMPLES", 333)
+    signals = "r.dat 16 1/NU 16 0 0 0 0 Resp\nr.dat 16x4 1/mV 16 0 0 0 0 II\n"
+    (tmp_path / "r.hea").write_text(f"r 2 62.5 250\n{signals}")
+    np.c_[np.zeros(250), COUNTS.reshape(-1, 4)].astype("<i2").tofile(tmp_path / "r.dat")
+    recording = read_ecg(tmp_path / "r")
+    assert (recording.samples.tolist(), recording.rate) == (COUNTS.tolist(), 250)
+
+
+def write_edf(path, *labels):
+    signals = [
+        edfio.EdfSignal(COUNTS * (i + 1.0), 250, label=label) for i, label in enumerate(labels)
+    ]
+    edfio.Edf(signals, annotations=[edfio.EdfAnnotation(1, None, "start")]).write(path)
+    return path
+
+
+def test_an_edf_file_gives_its_ecg(tmp_path):
+    path = write_edf(tmp_path / "a.rec", "EEG Fpz", "ECG I")
+    assert read_ecg(path).rate == 250
+    np.testing.assert_allclose(read_ecg(path).samples, 2 * COUNTS, atol=0.1)
+    np.testing.assert_allclose(read_ecg(path, column="1").samples, COUNTS, atol=0.1)
+    with pytest.raises(InputError, match=r"--column.*EEG Fpz, EMG"):
+        read_ecg(write_edf(path, "EEG Fpz", "EMG"))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.edf", "a.hea"])
+def test_a_long_recording_is_refused_or_cut(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(ecg, "MAX_SAMPLES", 599)
+    (tmp_path / "a.csv").write_text(log("time_ms,adc\n", ROWS * 4, COUNTS))
+    write_edf(tmp_path / "a.edf", "ECG")
+    (tmp_path / "a.hea").write_text("a 1 250 1000\na.dat 16 1/mV 16 0 0 0 0 I\n")
+    COUNTS.astype("<i2").tofile(tmp_path / "a.dat")
+    with pytest.raises(InputError, match="more than 599 samples"):
+        read_ecg(tmp_path / name)
+    start = read_ecg(tmp_path / name, start_is_enough=True).samples
+    np.testing.assert_allclose(start, COUNTS[:600], atol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.mat", b"MATLAB 5.0 MAT-file\0", "is a MATLAB file"),
+        ("a.bdf", b"\xffBIOSEMI", "is a BDF recording"),
+        ("a.dcm", bytes(128) + b"DICM" + bytes(9), "is a DICOM file"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(30), "is a PNG image"),
+        ("a.xml", b"<?xml version='1.0'?>\n<AnnotatedECG/>", "is an XML file"),
+        ("a.dat", bytes(100), "a.hea is not beside it"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_format_that_is_not_read_is_named(tmp_path, name, data, cause):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(InputError, match=cause):
         read_ecg(tmp_path / name)

@@ -1,16 +1,20 @@
+import sys
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from pulsegate.errors import InputError
+from pulsegate.files import images
 from pulsegate.files.images import read_colour, read_grey
 from pulsegate.files.samples import SampleReader
 
 GREY = np.random.default_rng(0).integers(0, 256, (40, 30), np.uint8)
 
 
-@pytest.mark.parametrize("suffix", ["png", "tif", "bmp", "pgm"])
+@pytest.mark.parametrize("suffix", ["png", "tif", "bmp", "pgm", "jp2", "j2k"])
 def test_lossless_formats(tmp_path, suffix):
     Image.fromarray(GREY).save(tmp_path / f"a.{suffix}")
     assert np.array_equal(read_grey(tmp_path / f"a.{suffix}"), GREY)
@@ -68,7 +72,7 @@ def test_colour_is_blue_green_red(tmp_path):
     assert read_colour(tmp_path / "a.png")[0, 0].tolist() == [0, 128, 255]
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "bmp"])
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "bmp", "jp2"])
 def test_a_truncated_image_is_refused(tmp_path, suffix):
     path = tmp_path / f"a.{suffix}"
     Image.fromarray(GREY).save(path)
@@ -88,3 +92,99 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(10**10)
     with pytest.raises(InputError, match="larger than"):
         read_grey(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_every_orientation_agrees_with_pillow(tmp_path, orientation, suffix):
+    image = Image.fromarray(GREY)
+    image.getexif()[0x0112] = orientation
+    image.save(tmp_path / f"a.{suffix}", exif=image.getexif())
+    image.getexif()[0x0112] = orientation
+    assert np.array_equal(read_grey(tmp_path / f"a.{suffix}"), ImageOps.exif_transpose(image))
+
+
+def test_the_depth_is_that_of_the_whole_picture_and_not_of_a_strip(tmp_path, monkeypatch):
+    monkeypatch.setattr(images, "_STRIP_PIXELS", 100)
+    grey = np.vstack([GREY // 8, GREY])
+    Image.fromarray(grey.astype(np.uint16) * 16).save(tmp_path / "a.png")
+    assert np.array_equal(read_grey(tmp_path / "a.png"), grey)
+
+
+def test_a_large_float_tiff_is_refused_from_its_header(tmp_path):
+    Image.new("F", (9, 9)).save(path := tmp_path / "a.tif")
+    data = path.read_bytes()
+    for tag in (b"\0\1", b"\1\1"):  # the width and the height
+        entry = tag + b"\4\0\1\0\0\0"
+        data = data.replace(entry + b"\x09\0", entry + (7000).to_bytes(2, "little"))
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="more than 25,000,000 pixels"):
+        read_grey(path)
+
+
+def test_heic_is_turned_as_its_camera_was_held():
+    """The file is generated: red beside blue, 64 by 32, with a quarter turn clockwise."""
+    pixels = read_colour(Path(__file__).with_name("turned.heic")).astype(int)
+    assert pixels.shape == (64, 32, 3)
+    assert np.abs(pixels[[5, -5], 16] - [[0, 0, 255], [255, 0, 0]]).max() < 10
+
+
+@pytest.mark.parametrize("suffix", ["gif", "webp", "pdf"])
+def test_a_format_that_is_not_read_is_named(tmp_path, suffix):
+    Image.fromarray(GREY).save(tmp_path / "a.png", suffix)
+    with pytest.raises(InputError, match=f"is a {suffix.upper()} .*cannot be read here"):
+        read_grey(tmp_path / "a.png")
+
+
+def whorl(dpi):
+    """Rings 0.46 mm apart, which is 300 pixels across at 500 dpi."""
+    millimetres = (np.arange(round(0.6 * dpi)) - 0.3 * dpi) * 25.4 / dpi
+    radius = np.hypot(*np.meshgrid(millimetres, millimetres))
+    return Image.fromarray((128 + 100 * np.cos(2 * np.pi * radius / 0.46)).astype(np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("true", "tagged", "stated"),
+    [
+        (1000, 1000, None),
+        (600, 600, None),
+        (300, 300, None),
+        (500, None, None),
+        (500, 72, None),
+        (500, 300, None),
+        (500, 1000, None),
+        (1000, None, 1000),
+        (500, 600, 500),
+    ],
+)
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
+def test_a_print_comes_out_at_500_dpi(tmp_path, suffix, true, tagged, stated):
+    whorl(true).save(
+        path := tmp_path / f"a.{suffix}", **{"dpi": (tagged, tagged)} if tagged else {}
+    )
+    assert SampleReader(stated).read("fingerprint", path).shape == (300, 300)
+
+
+@pytest.mark.parametrize(("true", "stated"), [(1000, None), (250, None), (500, 1000), (1000, 500)])
+def test_a_scale_that_the_ridges_belie_is_refused(tmp_path, true, stated):
+    whorl(true).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match=r"ridges.*--dpi"):
+        SampleReader(stated).read("fingerprint", tmp_path / "a.png")
+
+
+def test_wsq_with_its_stated_resolution(tmp_path):
+    pytest.importorskip("wsq")
+    whorl(1000).save(path := tmp_path / "a.wsq")
+    path.write_bytes(path.read_bytes().replace(b"PPI 500\nLOSSY 1", b"PPI 1000\nLOSS 1"))
+    image = SampleReader().read("fingerprint", path)
+    assert np.corrcoef(image.ravel(), np.ravel(whorl(500)))[0, 1] > 0.9
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(InputError, match="cannot read"):
+        read_grey(path)
+
+
+def test_wsq_without_its_decoder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "wsq", None)
+    (tmp_path / "a.wsq").write_bytes(b"\xff\xa0\xff\xa8")
+    with pytest.raises(InputError, match="WSQ image; save it as PNG"):
+        read_grey(tmp_path / "a.wsq")

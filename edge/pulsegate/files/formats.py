@@ -1,0 +1,54 @@
+"""Tells a file's format from its first bytes, so that one that is not read can be named."""
+
+import re
+
+HEAD_BYTES = 8192
+WSQ, EDF = "a WSQ image", "an EDF recording"
+_SIGNATURES = {  # of the formats of this field that the filetype library does not know
+    rb"\xff\xa0\xff": WSQ,
+    rb"(?s)0 {7}.{160}\d\d.\d\d.\d\d\d\d.\d\d.\d\d\d+ ": EDF,
+    rb"\xffBIOSEMI": "a BDF recording",
+    rb"GDF \d\.\d": "a GDF recording",
+    rb"ISHNE1\.0": "an ISHNE Holter recording",
+    rb"(?s).{16}SCPECG": "an SCP-ECG recording",
+    rb"MATLAB \d": "a MATLAB file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"\x93NUMPY": "a NumPy file",
+    rb"PAR1\x15": "a Parquet file",
+    rb"FMR\0": "a minutiae record (ISO/IEC 19794-2 or ANSI 378)",
+    rb"FIR\0": "a finger image record (ISO/IEC 19794-4)",
+    rb"1\.0?01:\d+\x1d": "an ANSI/NIST-ITL transaction",
+    rb"NIST_1A": "a NIST SPHERE file",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    rb"%PDF-": "a PDF file",
+    rb"\{\\rtf": "an RTF document",
+}
+_MARKUP = {
+    rb"(?i)<(!doctype html|html|table)": "an HTML page",
+    rb"<(\?xml|svg)": "an XML file",
+    rb'\{\s*"|\[\s*[\[{]': "a JSON file",
+}
+
+
+def binary_format(head: bytes) -> str | None:
+    """Such as "a GIF image". None for text, and for a format that is not known."""
+    for signature, name in _SIGNATURES.items():
+        if re.match(signature, head):
+            return name
+    if not re.search(rb"[\0-\x08]", head):  # A heading such as BMI starts as a BMP file does.
+        return None
+    import filetype
+
+    if (kind := filetype.guess(head)) is None or head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return None
+    name = {"jpg": "JPEG", "jpx": "JPEG 2000", "tif": "TIFF", "dcm": "DICOM"}.get(
+        kind.extension, kind.extension.upper()
+    )
+    article = "an" if name[0] in "AEIOX" or name.startswith(("MP", "M4", "SQ")) else "a"
+    return f"{article} {name} {'image' if kind.mime.startswith('image/') else 'file'}"
+
+
+def markup_format(head: bytes) -> str | None:
+    """For text that could not be read as a table, as a mere title may start in the same way."""
+    start = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    return next((name for signature, name in _MARKUP.items() if re.match(signature, start)), None)

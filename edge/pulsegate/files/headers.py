@@ -1,0 +1,118 @@
+"""Finds a table's header among the title lines above it."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pulsegate.files.typed import visible
+
+SEPARATORS = ",;\t"
+_VALUE = re.compile(r"[-+]?\d[\d\s.,:/T+-]*|\S+@\S+\.\w+|.*:")  # or a label, such as "Company:"
+
+
+def column_name(heading: str) -> str:
+    """Lower case, with `_` between words."""
+    return "_".join(visible(heading).lower().split())
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row near the top of the file, as one separator splits it."""
+
+    first_line: int  # from 1
+    last_line: int
+    separator: str
+    cells: list[str]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column_name(cell) for cell in self.cells]
+
+    @cached_property
+    def filled(self) -> list[str]:
+        return list(filter(None, self.names))
+
+
+def find_named_header(top: Sequence[str], columns: Collection[str]) -> Record | None:
+    """The row that names all of `columns`. A title such as `Name,Acme Ltd` may do so too."""
+    candidates = [
+        record
+        for separator in SEPARATORS
+        for record in _records(top, separator)
+        if set(columns) <= set(record.names)
+    ]
+    candidates.sort(key=lambda record: record.first_line)
+    header = None
+    for record in candidates:
+        if header is None or _is_title_of(header, record, top):
+            header = record
+    return header
+
+
+def find_any_header(top: Sequence[str], likely: Collection[str]) -> Record | None:
+    """The row of words with the most `likely` headings, or else the first of the widest."""
+    readings = [[r for r in _records(top, separator) if r.filled] for separator in SEPARATORS]
+    rows = max(readings, key=_evenness)
+    known = set(map(column_name, likely))
+    header, best = None, (0, 0)
+    for row in rows:
+        rank = (len(known.intersection(row.filled)), len(row.filled))
+        if not rank[0] and any(_VALUE.fullmatch(cell.strip()) for cell in row.cells):
+            continue
+        if header is None or rank > best or (rank == best and _is_set_apart(header, row, rows)):
+            header, best = row, rank
+    return header
+
+
+def header_on(top: Sequence[str], line: int) -> Record | None:
+    """The row on a line that the user has named."""
+    found = (r for each in SEPARATORS for r in _records(top, each) if r.first_line == line)
+    return max(found, key=lambda record: len(record.filled), default=None)
+
+
+def _evenness(rows: list[Record]) -> tuple[int, int]:
+    """The right separator gives the most rows of one width, and then the widest."""
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _is_title_of(earlier: Record, later: Record, top: Sequence[str]) -> bool:
+    """In doubt it is not, so that no row is dropped: the table then refuses the later header."""
+    if earlier.first_line == later.first_line or len(set(earlier.filled) & set(later.filled)) > 1:
+        return False
+    between = [
+        record
+        for record in _records(top, later.separator)
+        if earlier.last_line < record.first_line < later.first_line and record.filled
+    ]
+    if not between:
+        return len(later.filled) >= len(earlier.filled)
+    if len(earlier.filled) == 1:  # It may head a list of one column.
+        return False
+    is_narrower = earlier.separator != later.separator or len(earlier.filled) < len(later.filled)
+    return is_narrower and all(len(record.filled) < len(later.filled) for record in between)
+
+
+def _is_set_apart(earlier: Record, later: Record, rows: list[Record]) -> bool:
+    """Whether a row as wide as the table is a title, by its first cell or a gap below it."""
+    place = rows.index(later)
+    if rows[place - 1] is not earlier or place + 1 == len(rows):
+        return False
+    if earlier.names[0] == later.names[0]:
+        return earlier.names != later.names
+    has_gap = later.first_line > earlier.last_line + 1
+    return has_gap and rows[place + 1].first_line == later.last_line + 1 and len(later.filled) < 3
+
+
+def _records(top: Sequence[str], separator: str) -> Iterator[Record]:
+    """A row from each line, so that a stray quote in a title spoils no other."""
+    for index in range(len(top)):
+        reader = csv.reader(top[index:], delimiter=separator, skipinitialspace=True)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            continue
+        yield Record(index + 1, index + reader.line_num, separator, cells)

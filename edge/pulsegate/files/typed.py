@@ -1,0 +1,36 @@
+"""Gives back what a person typed in a cell, after a spreadsheet or a web page has had it."""
+
+import re
+
+from pulsegate.errors import InputError
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_GUARDED_STARTS = tuple(f"'{start}" for start in FORMULA_STARTS)
+# A soft hyphen, spaces of no width, and marks of writing direction.
+_INVISIBLE = re.compile("[\xad\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+# Joiners belong to the spelling of Persian, Indic scripts and emoji, but do nothing beside
+# Latin, Greek or Cyrillic letters.
+_PLAIN = "\0-\u052f\u1e00-\u1fff"
+_IDLE_JOINER = re.compile(f"(?<![^{_PLAIN}])[\u200c\u200d]+")
+_ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
+
+
+def visible(cell: str) -> str:
+    """Without the characters that make two equal-looking cells differ."""
+    if not cell.isascii():
+        cell = _IDLE_JOINER.sub("", _INVISIBLE.sub("", cell)).replace("\N{NO-BREAK SPACE}", " ")
+    return cell.strip()
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return cell[1:] if cell.startswith(_GUARDED_STARTS) else cell
+
+
+def check_identifier(cell: str) -> None:
+    """Refuses a badge or staff number whose last digits a spreadsheet has dropped."""
+    if _ROUNDED.fullmatch(cell):
+        raise InputError(
+            f"{cell!r} is a number that a spreadsheet has rounded;"
+            " give the .xlsx file, or format the column as text and export it again"
+        )
