@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SCRIPTS := systemd/pulsegate $(wildcard systemd/*.sh emulation/*.sh tests/*/*.sh)
+# Most of the slow tests wait for simulated devices, so there are more workers than cores.
+WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(2 * os.cpu_count(), 8))")
 TREE ?= build/aarch64
 
 .PHONY: demo serve test endurance lint train-setup firmware bundle
@@ -15,7 +17,7 @@ serve: $(VENV)/.base
 	$(BIN)/pulsegate demo --serve
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) --dist worksteal $(PYTEST_FLAGS)
 
 # Well under an hour.
 endurance: $(VENV)/.dev

@@ -1,7 +1,10 @@
 import importlib.util
+import io
 import json
 import os
 import shutil
+import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing
@@ -19,8 +22,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from pulsegate import cli
 from pulsegate.access.timekeeping import Moment, Witness
 from pulsegate.home import Home
-from pulsegate.operations.recogniser import Recogniser
 from pulsegate.recognition.models import SHIPPED, Models
+from pulsegate.recognition.pipeline import Pipeline
+from pulsegate.settings import Settings
 from pulsegate.sim.people import GeneratedPerson, eye_frame
 from pulsegate_train.bench.samples import write_ecg
 from pulsegate_train.workspace import Workspace
@@ -143,7 +147,8 @@ def home(tmp_path):
 def run(home, capfd, monkeypatch):
     """Runs `pulsegate --home HOME ...`."""
 
-    def run(*arguments):
+    def run(*arguments, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         monkeypatch.setattr(sys, "argv", ["pulsegate", "--home", *map(str, (home, *arguments))])
         capfd.readouterr()
         with pytest.raises(SystemExit) as exited:
@@ -194,15 +199,37 @@ def clock():
 
 
 @pytest.fixture
-def store(recogniser):
-    return recogniser.store
+def store(home, clock):
+    with closing(Home(home, clock).open_store()) as store:
+        yield store
+
+
+@pytest.fixture(scope="session")
+def pipeline(models):
+    return Pipeline(models, Settings())
 
 
 @pytest.fixture
-def recogniser(home, models, clock):
-    door = Home(home, clock)
-    with closing(door.open_store()) as store:
-        yield Recogniser(models, door.settings, store)
+def sql(home):
+    """Runs a statement behind the product's back, as damage or an intruder would."""
+
+    def sql(statement, *values, folder=home):
+        with closing(sqlite3.connect(folder / "pulsegate.db")) as database, database:
+            return database.execute(statement, values).fetchall()
+
+    return sql
+
+
+@pytest.fixture
+def on_disk(home):
+    """The bytes of every file in a home, its write-ahead log included."""
+
+    def on_disk(folder=home):
+        # Another process reads them, as closing a file here would drop SQLite's locks on it.
+        files = sorted(path for path in folder.rglob("*") if path.is_file())
+        return subprocess.check_output(["cat", *files])
+
+    return on_disk
 
 
 @pytest.fixture

@@ -11,20 +11,24 @@ import time
 from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import cv2
 
 import pulsegate.controller.assembly  # noqa: F401  (imported once, before the forks)
+from pulsegate.access.case import Request, Way
 from pulsegate.cli.devices import real_controller
+from pulsegate.events import CONTROLLER
 from pulsegate.home import Home
-from pulsegate.operations.decision import Decision, Outcome
-from pulsegate.operations.enrolment import Enrolment
-from pulsegate.operations.people import amend
-from pulsegate.operations.recogniser import Recogniser
+from pulsegate.people.application import Application
+from pulsegate.people.enrolment import Enrolment
+from pulsegate.people.identity import erase, find_person
+from pulsegate.people.terms import amend
+from pulsegate.recognition.match import Match
 from pulsegate.recognition.models import Models
+from pulsegate.recognition.pipeline import Pipeline
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.pi import SimulatedGpio
+from pulsegate.store.audit import Search
 
 NAMES = ("Ada", "Ben", "Cy")
 WHOLE = {"fingerprint": 2, "sclera": 1, "ecg": 1}
@@ -32,47 +36,47 @@ NEXT = {"absent": "enrolled", "enrolled": "suspended", "suspended": "absent"}
 
 
 def templates(home):
-    with closing(home.open_store()) as store:
-        recogniser, made = Recogniser(Models(), home.settings, store), {}
-        for seed, name in enumerate(NAMES):
-            enrolment, person = Enrolment(recogniser, name, ""), GeneratedPerson.from_seed(seed)
-            visit = person.visit()
-            for trait, sample in [("sclera", visit.eye), ("ecg", visit.ecg)] + [
-                ("fingerprint", person.finger.press(person.rng)) for _ in range(2)
-            ]:
-                enrolment.add(trait, sample)
-            made[name] = enrolment.templates
+    pipeline, made = Pipeline(Models(), home.settings), {}
+    for seed, name in enumerate(NAMES):
+        person = GeneratedPerson.from_seed(seed)
+        made[name] = {
+            trait: [pipeline.probe(trait, person.sample(trait)) for _ in range(count)]
+            for trait, count in WHOLE.items()
+        }
     return made
 
 
 def work(home, states, made, rng, say):
     with real_controller(home) as controller:
-        store = controller.recogniser.store
+        store = controller.store
         say("ready")
         while True:
             name = rng.choice(NAMES)
             if rng.random() < 0.4:
                 say("begin unlocking")
                 if states[name] == "enrolled":
-                    grant = Decision(Outcome.GRANTED, person=store.person(name))
-                    decided = SimpleNamespace(
-                        decide=lambda _, g=grant: g, decided_at=time.monotonic()
-                    )
-                    controller._decide(None, decided, opens=True)
+                    match = Match(find_person(store, name).id, live=True)
+                    request = Request(Way.SENSORS, CONTROLLER, opens=True, match=match)
+                    controller.doorway.ask(request, time.monotonic())
                 else:
-                    controller.unlock("")
+                    controller.doorway.unlock(CONTROLLER)
                 say("done")
                 continue
             states[name] = NEXT[states[name]]
             say(f"begin {states[name]} {name}")
             if states[name] == "enrolled":
-                enrolment = Enrolment(controller.recogniser, name, "")
-                enrolment.templates = made[name]
+                enrolment = Enrolment(
+                    store,
+                    home.settings,
+                    controller.attempts.galleries,
+                    Application(name, True, CONTROLLER),
+                )
+                enrolment.probes = made[name]
                 enrolment.commit()
             elif states[name] == "suspended":
-                amend(store, store.person(name), {"suspended": True}, "")
+                amend(store, find_person(store, name), {"suspended": True}, CONTROLLER)
             else:
-                store.erase(store.person(name))
+                erase(store, find_person(store, name), CONTROLLER)
             say("done")
 
 
@@ -100,9 +104,9 @@ def check(home, states, said):
     for _, state, *name in finished[: len(said) // 2 * 2 : 2]:
         states.update(dict.fromkeys(name, state))
     with closing(home.open_store()) as store:
-        store.db.check()
+        store.check()
         store.audit.chain.verify()
-        entries = store.directory.page()
+        entries = store.people.page()
         assert all(entry.samples == WHOLE for entry in entries)
         found = dict.fromkeys(NAMES, "absent")
         found |= {e.person.name: "suspended" if e.terms.suspended else "enrolled" for e in entries}
@@ -110,7 +114,7 @@ def check(home, states, said):
             states | dict.fromkeys(name, state) for _, state, *name in unfinished
         ]
         assert found in possible, (found, possible)
-        logged = dict(store.db.query("SELECT kind, count(*) FROM events GROUP BY kind"))
+        logged = Counter(event.kind for event in store.audit.find_all(Search()))
         assert logged.get("enrolled", 0) - logged.get("erased", 0) == len(entries)
     states.update(found)
     return logged.get("granted", 0) + logged.get("unlocked", 0)

@@ -1,6 +1,5 @@
 """Mutated bytes into each byte parser: it may refuse them, and nothing else."""
 
-import io
 import random
 import time
 from contextlib import suppress
@@ -8,7 +7,8 @@ from contextlib import suppress
 import pytest
 
 from pulsegate.devices.ecg_protocol import SampleParser, is_untimed
-from pulsegate.devices.reader_protocol import START, Packet, PacketParser, unpack_image
+from pulsegate.devices.reader_image import ArrivingImage
+from pulsegate.devices.reader_protocol import START, Packet, PacketParser
 from pulsegate.errors import DeviceError, InputError
 from pulsegate.store.archive import new_recovery_key, read_archive, write_archive
 from pulsegate.store.sealing import Sealer
@@ -47,7 +47,9 @@ def reader(rng, folder):
                     image += packet.payload
             assert len(parser._buffer) < 270
         with suppress(DeviceError):
-            assert unpack_image((image * 18_432)[:18_432]).shape == (192, 192)
+            arriving = ArrivingImage()
+            arriving.add((image * 18_432)[:18_432])
+            assert arriving.whole().shape == (192, 192)
 
     return b"".join(packet.encode() for packet in packets), feed
 
@@ -68,16 +70,17 @@ def front_end(rng, folder):
 
 def backup(rng, folder):
     (folder / "member").write_bytes(b"content")
-    key, whole = rng.randbytes(32), io.BytesIO()
+    key, whole, mutated = rng.randbytes(32), folder / "whole", folder / "mutated"
     spelt, sealed = new_recovery_key(key)
     write_archive(whole, Sealer(key), sealed, "about", {"copy": folder / "member"})
 
     def feed(data):
+        mutated.write_bytes(data)
         with suppress(InputError):
-            assert read_archive(io.BytesIO(data), spelt, folder) == (key, "about", ["copy"])
+            assert read_archive(mutated, spelt, folder) == (key, "about")
             assert (folder / "copy").read_bytes() == b"content"
 
-    return whole.getvalue(), feed
+    return whole.read_bytes(), feed
 
 
 @pytest.mark.parametrize("parser", [reader, front_end, backup])

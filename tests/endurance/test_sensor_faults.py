@@ -11,16 +11,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pulsegate.controller import capture
-from pulsegate.controller.assembly import open_controller
+from pulsegate.controller import finger_watch
+from pulsegate.controller.assembly import Hardware, open_controller
 from pulsegate.controller.guide import Guide
 from pulsegate.devices import camera, ecg, port, reader
 from pulsegate.errors import DeviceError
+from pulsegate.events import SENSORS
 from pulsegate.home import Home
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.fingers import R503
 from pulsegate.sim.people import GeneratedPerson
+from pulsegate.sim.stage import Stage
 
 SPEED = 12
 DOORS = 5  # that share a long run, which mostly waits
@@ -34,7 +36,7 @@ HASTE = {
         "_SNIFF_SECONDS": 0,
     },
     camera: {"FRAME_SECONDS": -0.35, "_OPEN_SECONDS": 0.55},
-    capture: {"POLL_SECONDS": 0.01},
+    finger_watch: {"POLL_SECONDS": 0.01},
 }
 # What happens to the bytes from the chosen one on, and whether later writes are spoilt too.
 HARMS = {
@@ -99,7 +101,9 @@ def door(home, monkeypatch):
     home.mkdir()
     with closing(Bench(home, SPEED, R503)) as bench:
         (home / "settings.toml").write_text(bench.settings(0.1))
-        with open_controller(Home(home), bench.gpio, bench.picamera2, 1 / SPEED) as controller:
+        with open_controller(
+            Home(home), Hardware(Home(home).settings, bench.gpio, bench.picamera2, 1 / SPEED)
+        ) as controller:
             yield bench, controller
 
 
@@ -110,10 +114,11 @@ def pytest_generate_tests(metafunc):
 def test_no_fault_lets_anyone_in_hangs_the_door_or_leaks(door, request, until, seed):
     (bench, controller), rng = door, random.Random(seed)
     ada, thief = GeneratedPerson.from_seed(1), GeneratedPerson.from_seed(3)
-    enrol_generated(controller.recogniser, "Ada", ada)
+    enrol_generated(Stage(bench, controller), "Ada", ada)
+    controller.attempts.listeners.clear()
     own = [ada.visit() for _ in range(4)]
     stolen = [replace(thief.visit(), finger=own[0].finger), replace(thief.visit(), eye=own[0].eye)]
-    saboteur, store = Saboteur(rng, bench, bench.scene.frame), controller.recogniser.store
+    saboteur, store = Saboteur(rng, bench, bench.scene.frame), controller.store
     attempts = 10_000 // DOORS if request.config.getoption("--long") else 2 * len(FAULTS)
     tally, memory, slowest = Counter(), [], 0
 
@@ -126,16 +131,18 @@ def test_no_fault_lets_anyone_in_hangs_the_door_or_leaks(door, request, until, s
         is_own = rng.random() < 0.8
         bench.leave()
         until(is_back)
-        store.db.query("DELETE FROM failures")
+        store.failures.reset_all()
         saboteur.arm(device, harm)
         visit, started = rng.choice(own if is_own else stolen), time.monotonic()
 
         def arrive(prompt, visit=visit):
-            if prompt.startswith("Rest"):
+            if prompt.code == "start":
                 bench.arrive(visit)
 
         try:
-            decision = controller.attempt(None, Guide(arrive, patience=2))
+            decision = controller.attempts.on_next_touch(
+                None, Guide(arrive, patience=2), SENSORS, True
+            )
         except DeviceError:  # it broke before the touch was seen
             decision = None
         slowest = max(slowest, time.monotonic() - started)

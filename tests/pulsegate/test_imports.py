@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,7 @@ def modules_after(code):
 
 def test_the_device_package_needs_nothing_from_training():
     loaded = modules_after(LOAD_EVERYTHING)
-    assert "pulsegate.controller.service" in loaded
+    assert "pulsegate.controller.attempts" in loaded
     assert not loaded & {"torch", "pulsegate_train"}
 
 
@@ -41,34 +42,85 @@ def test_running_a_model_leaves_no_telemetry_behind(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-# Each part may import only those before it. The second line touches no device, database or clock.
-ORDER = [
-    *("errors", "arrays", "sources", "plane", "validation", "files.text", "prompts"),
-    *("recognition", "access"),
-    *("durable", "clock", "settings", "files", "trials", "store", "home", "operations"),
-    *("devices", "admin", "controller", "links", "site", "web", "sim", "cli", "__main__"),
+ROOT = Path(pulsegate.__file__).parent
+# These touch no device, database or clock.
+PURE = [
+    *("errors", "arrays", "prompts", "validation", "recognition"),
+    *(f"access.{name}" for name in ("alarms", "case", "cues", "decision", "door", "effects")),
+    *(f"access.{name}" for name in ("lockouts", "policy", "schedule", "terms", "timekeeping")),
 ]
-PURE = ORDER[ORDER.index("recognition") : ORDER.index("durable")]
+# Each layer may import only itself and those before it.
+LAYERS = [
+    ["events", *PURE],
+    ["durable", "scratch", "clock", "settings", "files", "devices"],
+    ["store"],
+    ["home"],
+    ["access", "people", "admin", "trials"],
+    ["controller"],
+    ["site", "links"],
+    ["web"],
+    ["service"],
+    ["sim"],
+    ["cli", "__main__"],
+]
+SQL = re.compile(
+    r"\b(SELECT .+ FROM|INSERT .*INTO|REPLACE INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA)\b"
+)
 
 
-def place(module):
-    parts = module.split(".")[1:]
-    return next(ORDER.index(name) for name in (".".join(parts[:2]), parts[0]) if name in ORDER)
+def modules():
+    for path in sorted(set(ROOT.rglob("*.py")) - {ROOT / "__init__.py"}):
+        yield ".".join(path.relative_to(ROOT).with_suffix("").parts), ast.parse(path.read_text())
+
+
+def imports(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (base + alias.name for alias in node.names)
+
+
+def part_of(module, parts):
+    """The longest of the parts that holds the module."""
+    holders = [part for part in parts if f"{module}.".startswith(f"{part}.")]
+    return max(holders, key=len, default=None)
+
+
+def layer_of(module):
+    layers = {part: number for number, layer in enumerate(LAYERS) for part in layer}
+    return layers[part_of(module, layers)]
 
 
 def test_imports_go_one_way():
-    root, checked = Path(pulsegate.__file__).parent, 0
-    for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
-        own = place(".".join(path.relative_to(root.parent).with_suffix("").parts))
-        for node in ast.walk(ast.parse(path.read_text())):
-            if not isinstance(node, ast.Import | ast.ImportFrom):
-                continue
-            base = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for module in (base + alias.name for alias in node.names):
-                top, checked = module.split(".")[0], checked + 1
-                assert top != "pulsegate" or place(module) <= own, f"{path} imports {module}"
-                assert top not in ("torch", "sklearn", "pulsegate_train"), path
-                assert ORDER[own] not in PURE or top not in ("time", "sqlite3", "serial", "os"), (
-                    path
-                )
+    checked = 0
+    for module, tree in modules():
+        for imported in imports(tree):
+            top, _, rest = imported.partition(".")
+            checked += 1
+            assert top != "pulsegate" or layer_of(rest) <= layer_of(module), (module, imported)
+            assert top not in ("torch", "sklearn", "pulsegate_train"), module
+            assert not (part_of(module, PURE) and top in ("time", "serial", "os")), module
     assert checked > 1000
+
+
+def test_only_the_store_speaks_sql():
+    speakers = {
+        module.split(".")[0]
+        for module, tree in modules()
+        for node in ast.walk(tree)
+        if (isinstance(node, ast.Constant) and SQL.search(str(node.value)))
+        or (isinstance(node, ast.alias) and node.name in ("sqlite3", "Connection"))
+        or (isinstance(node, ast.Attribute) and node.attr == "_db")
+    }
+    assert speakers == {"store"}
+
+
+def test_only_the_doorway_releases_the_lock_and_only_admission_asks_the_policy():
+    releasing = {
+        module
+        for module, tree in modules()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and ast.unparse(node).endswith("lock.release")
+    }
+    asking = {m for m, tree in modules() if "pulsegate.access.policy.decide" in imports(tree)}
+    assert (releasing, asking) == ({"controller.doorway"}, {"access.admission"})

@@ -9,8 +9,19 @@ from pulsegate.people.terms import parse_date
 from pulsegate.store.audit import Search
 from pulsegate.store.records import Event
 
-COLUMNS = ("id", "at", "kind", "person", "source", "detail", "door")
-COLUMNS += ("actor", "reason_code", "lock_moved", "simulated")
+COLUMNS = (
+    "id",
+    "at",
+    "kind",
+    "person",
+    "source",
+    "detail",
+    "door",
+    "actor",
+    "reason_code",
+    "lock_moved",
+    "simulated",
+)
 _MAX_TEXT = 200
 
 

@@ -1,4 +1,4 @@
-"""Brings a home back from a backup, all or nothing. It admits nobody until its roster is confirmed."""
+"""Brings a home back from a backup, all or nothing. It admits nobody until that is confirmed."""
 
 import secrets
 from contextlib import closing, suppress

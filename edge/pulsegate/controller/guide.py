@@ -1,4 +1,4 @@
-"""The line between a job on the sensors and whoever asked for it: prompts out, a cancellation in."""
+"""The line between a job on the sensors and whoever asked: prompts out, a cancellation in."""
 
 import threading
 import time

@@ -256,6 +256,3 @@ def _drain(port: serial.Serial) -> None:
     deadline = time.monotonic() + _LONGEST_DRAIN_SECONDS
     while read_some(port) and time.monotonic() < deadline:
         pass
-
-
-FingerprintReader = UartReader  # until devices/sensors.py calls open_reader

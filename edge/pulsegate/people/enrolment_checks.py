@@ -1,4 +1,4 @@
-"""What the samples of an enrolment must meet. They are given by kind: a trait, or a duress finger."""
+"""What the samples of an enrolment must meet. They come by kind: a trait, or a duress finger."""
 
 from collections.abc import Collection, Mapping, Sequence
 

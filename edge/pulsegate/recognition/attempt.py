@@ -1,6 +1,7 @@
 """One attempt: gathers probes as they come, and gives a match as soon as the rules allow."""
 
 from collections.abc import Collection, Container, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Attempt:
     def __init__(
         self, gallery: Gallery, claim: Claim | None = None, barred: Container[str] = ()
     ) -> None:
-        """Those who are `barred` are never matched, so that the time taken tells a thief nothing."""
+        """Those who are `barred` are never matched, so the time taken tells a thief nothing."""
         self.gallery, self.claim, self._barred = gallery, claim, barred
         self._pipeline = gallery.pipeline
         self._eligible = 1 if claim else len(gallery.people)
@@ -202,4 +203,4 @@ class Attempt:
 
 
 def _clear_matches(people: Sequence[str], evidence: Array, tries: int) -> set[str]:
-    return {people[row] for row in np.flatnonzero(best_of(evidence, tries) >= CLEAR_MATCH)}
+    return set(compress(people, best_of(evidence, tries) >= CLEAR_MATCH))

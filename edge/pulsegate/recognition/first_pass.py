@@ -1,4 +1,4 @@
-"""One trait's first pass over a gallery. After a change, only those who changed are indexed anew."""
+"""One trait's first pass over a gallery. After a change, only the changed are indexed anew."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

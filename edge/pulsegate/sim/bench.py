@@ -1,5 +1,6 @@
 """A simulated door: every device, behind the real drivers."""
 
+import time
 from pathlib import Path
 
 from pulsegate.sim.fingers import R307, R503
@@ -68,12 +69,15 @@ class Bench:
     def switch(self, name: str, closed: bool) -> None:
         self.gpio.switch(INPUTS[name], closed)
 
-    def arrive(self, visit: Visit) -> None:
+    def arrive(self, visit: Visit) -> float:
+        """Returns the moment of the touch, by the monotonic clock."""
         self.show(visit)
+        touched_at = time.monotonic()
         if visit.ecg:
             self.front_end.touch(visit.ecg)
         if visit.finger is not None:
             self.reader.press(visit.finger)
+        return touched_at
 
     def show(self, visit: Visit) -> None:
         self.scene.show(visit.face if self.mode == "border" else visit.eye)

@@ -19,7 +19,7 @@ from pulsegate.errors import DeviceError, InputError
 from pulsegate.events import KIOSK, SENSORS
 from pulsegate.files.samples import SampleReader
 from pulsegate.home import Home
-from pulsegate.recognition.traits.catalogue import FINGER, HEART
+from pulsegate.recognition.traits.catalogue import FINGER, HEART, TRAITS
 from pulsegate.settings import OsdpSettings, Settings
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.people import Visit
@@ -41,7 +41,10 @@ class Visitors:
         if not {FINGER, HEART} & command.files.keys():
             raise InputError("a visitor must touch something; give --finger or --ecg")
         reader, settings = SampleReader(**command.reading), self.controller.settings
-        visit = Visit.of({trait: reader.read(trait, path) for trait, path in command.files.items()})
+        samples: dict[str, Any] = dict.fromkeys(trait.option for trait in TRAITS.values())
+        for trait, path in command.files.items():
+            samples[TRAITS[trait].option] = reader.read(trait, path)
+        visit = Visit(**samples)
         with self._at_the_door:
             decision, seconds = self._come(visit, self._claim(command), command.pin)
         report = decision.report(settings.mode, settings.liveness_gate, SENSORS.source)

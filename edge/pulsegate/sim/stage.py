@@ -16,6 +16,7 @@ from pulsegate.events import Origin
 from pulsegate.home import SETTINGS, Home
 from pulsegate.people.application import Application
 from pulsegate.people.enrolment import Enrolment
+from pulsegate.recognition.traits.catalogue import TRAITS
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.people import Visit
 
@@ -31,7 +32,12 @@ class Stage:
 
     def enrol(self, name: str, *visits: Visit) -> None:
         """Enrols a person from the samples of these visits."""
-        self.enrol_samples(name, (pair for visit in visits for pair in visit.samples().items()))
+        samples = (
+            (trait, getattr(visit, TRAITS[trait].option))
+            for visit in visits
+            for trait in self.controller.settings.traits
+        )
+        self.enrol_samples(name, (pair for pair in samples if pair[1] is not None))
 
     def enrol_samples(self, name: str, samples: Iterable[tuple[str, object]]) -> None:
         controller, application = self.controller, Application(name, consent=True, origin=BENCH)

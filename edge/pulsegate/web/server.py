@@ -2,23 +2,23 @@
 
 import ssl
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from flask import Blueprint
 
+from pulsegate.controller.assembly import Controller
 from pulsegate.errors import InputError
 from pulsegate.web.app import create_app
 from pulsegate.web.http.listener import listening
-from pulsegate.web.site import Site
 
 
 @contextmanager
-def serving(site: Site, port: int, extra: Iterable[Blueprint] = ()) -> Iterator[str]:
+def serving(controller: Controller, port: int, extra: Iterable[Blueprint] = ()) -> Iterator[str]:
     """Gives the address of the pages. Port 0 takes any that is free."""
-    web, folder = site.settings.web, site.home.folder
-    with closing(site), ExitStack() as stack:
-        app = create_app(site, extra)
+    web, folder = controller.settings.web, controller.home.folder
+    with ExitStack() as stack:
+        app = create_app(controller, extra)
         try:
             tls = None
             if web.certificate:

@@ -15,8 +15,12 @@ def test_a_grant(run, people, command):
     assert ran.json == {
         "granted": True,
         "person": "Ada",
+        "person_id": run("people", "--json").json[0]["id"],
         "outcome": "granted",
+        "outcome_code": "granted",
         "reason": "granted",
+        "reason_code": "granted",
+        "hint_codes": [],
         "mode": "sequential",
         "live": True,
         "source": "files",

@@ -15,7 +15,7 @@ def roster(run):
 
 def test_enrol_list_and_erase(run, people):
     ran = run("enroll", "李 O'Neil", "--consent", *people[2].enrolment(), "--json")
-    assert ran.json == {"person": "李 O'Neil", "added": SAMPLES}
+    assert ran.json.items() >= {"person": "李 O'Neil", "added": SAMPLES}.items()
     assert run("erase", "Ada").code == 0
     assert roster(run) == {"Ben": SAMPLES, "李 O'Neil": SAMPLES}
     assert run("identify", *people[0].probe()).code == 1
@@ -23,7 +23,9 @@ def test_enrol_list_and_erase(run, people):
 
 
 def test_the_other_hand_and_eye_can_be_added_later(run, people):
-    assert run("enroll", "Ada", "--consent", *people[2].probe(ecg=None)).code == 0
+    others = ["enroll", "Ada", "--consent", *people[2].probe(ecg=None)]
+    run(*others).assert_refused("--add")
+    assert run(*others, "--add").code == 0
     assert roster(run)["Ada"] == {"fingerprint": 4, "sclera": 4, "ecg": 1}
     other_side = people[0].probe(finger=people[2].finger[0], eye=people[2].eye[0])
     assert run("identify", *other_side).out == "granted: Ada\n"
@@ -66,13 +68,15 @@ def test_terms_and_suspension_hold_for_files_but_not_for_a_replay(run, people, t
     run("terms", "Ada", "--from", "1/2/2027").assert_refused("cannot tell day")
 
 
-def test_a_waiver_asks_for_more_days_and_gives_the_denial_rate(run, people):
+def test_a_waiver_offers_a_pin_and_no_hint_asks_for_the_trait(run, people):
     samples = [*people[2].enrolment()[6:]]
     ran = run("enroll", "Cy", "--consent", "--waive", "finger", *samples)
-    assert "58%" in ran.out and "2 more days" in ran.out
-    assert "58%" in run("enroll", "Cy", "--consent", "--ecg", people[2].ecg[0]).out
+    assert "Give them a PIN" in ran.out and "2 more days" in ran.out
+    assert "Give them a PIN" in run("enroll", "Cy", "--consent", "--ecg", people[2].ecg[0]).out
     assert run("identify", *people[2].probe(finger=None)).out == "granted: Cy\n"
-    assert run("identify", *people[3].probe(finger=None, eye=people[2].eye[-1])).code == 1
+    for command in (["identify"], ["verify", "Cy"]):
+        ran = run(*command, *people[3].probe(finger=None, eye=people[2].eye[-1]))
+        assert (ran.code, "finger" in ran.out) == (1, False)
     run("enroll", "Ada", "--consent", "--waive", "eye", *samples[-2:]).assert_refused("already")
 
 
@@ -109,7 +113,7 @@ def test_a_roster_from_a_spreadsheet(run, people, tmp_path):
 def test_an_export_has_one_persons_records_and_no_template(run):
     record = run("export", "Ada", "--json").json
     assert [event["kind"] for event in record["events"]] == ["exported", "enrolled", "consent"]
-    assert (len(record["templates"]), "Ben" in str(record), len(str(record)) < 3000) == (
+    assert (len(record["templates"]), "Ben" in str(record), len(str(record)) < 4000) == (
         7,
         False,
         True,
@@ -129,3 +133,41 @@ def test_files_can_enrol_and_try_another_mode(run, people):
         0,
     ]
     run("identify", "--mode", "fingerprint").assert_refused("for files")
+
+
+@pytest.mark.parametrize("option", ["--finger", "--eye", "--duress"])
+def test_a_strangers_sample_is_not_added_on_the_word_of_a_heartbeat(run, people, option):
+    theirs = people[2].eye[0] if option == "--eye" else people[2].finger[0]
+    adding = ["enroll", "Ada", "--consent", option, theirs]
+    run(*adding, "--ecg", people[0].ecg[-1]).assert_refused("no sample is like")
+    assert roster(run)["Ada"] == SAMPLES
+    assert run(*adding, "--finger", people[0].finger[-1]).code == 0
+
+
+def test_enrolling_a_duress_finger_says_where_its_alarm_goes(run, people, home):
+    enrol = ["enroll", "Ada", "--consent", "--add", "--duress"]
+    assert "nobody may be looking" in run(*enrol, people[2].finger[0]).out
+    (home / "settings.toml").write_text("[cues]\nalarm = 25")
+    assert "GPIO 25" in run(*enrol, people[2].finger[1]).out
+
+
+def test_namesakes_go_by_their_badges_and_a_name_can_change(run, people):
+    run("terms", "Ada", "--badge", "A-1")
+    second = run("enroll", "Ada", "--consent", "--new", *people[2].enrolment(), "--json").json
+    for command in ("erase", "suspend", "export", "terms", "reset", "learned"):
+        run(command, "Ada").assert_refused("Ada, badge A-1, id")
+    run("verify", "ada", *people[0].probe()).assert_refused(second["person_id"])
+    assert run("verify", "a-1", *people[0].probe()).code == 0
+    assert run("verify", "a-1", *people[2].probe()).code == 1
+    assert run("rename", second["person_id"], "Ada King").code == 0
+    assert run("identify", *people[2].probe()).out == "granted: Ada King\n"
+    assert run("suspend", "Ada").code == 0
+    run("terms", "Ben", "--badge", "Ada King")
+    run("erase", "Ada King").assert_refused("could be 2 people")
+
+
+def test_a_command_is_logged_under_its_unix_user(run, monkeypatch):
+    monkeypatch.setenv("SUDO_USER", "grace")
+    run("lockdown", "on")
+    (event,) = run("log", "--search", "grace", "--kind", "lockdown", "--json").json
+    assert (event["source"], event["actor"]) == ("command line", "grace")

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
+from pulsegate.recognition.traits.catalogue import TRAITS
 from pulsegate.sim.people import GeneratedPerson
 
 SAMPLES = [f"{name}/{n}.png" for name in ("Ada", "Ben", "Cy") for n in range(3)]
@@ -147,7 +147,7 @@ def test_inspect_marks_a_face_or_an_iris(run, tmp_path, trait, found):
     assert marks(picture) > 300
 
 
-@pytest.mark.parametrize("trait", SAMPLE_NAMES)
+@pytest.mark.parametrize("trait", TRAITS)
 def test_inspect_draws_a_refused_sample_with_its_hint(run, tmp_path, trait):
     cv2.imwrite(str(tmp_path / "blank.png"), np.full((200, 200), 240, np.uint8))
     (tmp_path / "off.csv").write_text("0,!\n0.004,!\n")

@@ -2,23 +2,43 @@ import threading
 
 from pulsegate.controller.health import Health
 from pulsegate.controller.housekeeping import Housekeeping
+from pulsegate.events import CONTROLLER
 from pulsegate.home import Home
-
-
-class OneRound(threading.Event):
-    def wait(self, timeout=None):
-        self.set()
+from pulsegate.people.identity import add_person
 
 
 def test_a_jump_and_a_failed_backup_each_raise_one_alarm(home, store, clock):
     (home / "settings.toml").write_text(f"[backup]\nfolder = '{home}/unmounted'")
-    chores = Housekeeping(Home(home, clock), store, health := Health())
+    chores = Housekeeping(Home(home, clock), store, health := Health(store))
     store.time.keep()
     clock.wall += 86_400
     for _ in range(2):
-        chores.serve(OneRound())
-    alarms = [event.detail for event in store.events(9) if event.kind == "alarm"]
+        chores.do_round(threading.Event())
+    alarms = [event.detail for event in list(store.audit.latest(9)) if event.kind == "alarm"]
     assert alarms == ["clock fault", "backup fault"]
     store.time.confirm()
-    chores.serve(OneRound())
+    chores.do_round(threading.Event())
     assert list(health.faults) == ["backup"]
+
+
+def alarms_after_a_round(home, store, clock, harm=lambda: None):
+    chores = Housekeeping(Home(home, clock), store, Health(store))
+    harm()
+    chores.do_round(threading.Event())
+    return [(alarm.kind, alarm.person) for alarm in store.alarms.standing()]
+
+
+def test_a_clock_that_would_deny_someone_is_an_alarm(home, store, clock):
+    clock.witness = None
+    assert alarms_after_a_round(home, store, clock) == []
+    add_person(store, "Ada", {"valid_until": "2099-01-01"}, CONTROLLER)
+    assert alarms_after_a_round(home, store, clock) == [("clock not set", None)]
+
+
+def test_a_part_of_the_home_that_goes_missing_is_an_alarm(home, store, clock):
+    assert alarms_after_a_round(home, store, clock, (home / "key").unlink) == [("home fault", None)]
+
+
+def test_a_damaged_template_is_an_alarm_before_its_owner_comes(enrolled, home, store, clock, sql):
+    sql("UPDATE templates SET sealed = zeroblob(99) WHERE id = 1")
+    assert alarms_after_a_round(home, store, clock) == [("unusable record", "Ada")]

@@ -26,7 +26,10 @@ STAND_INS = Path(__file__).parents[2] / "stand_ins"
 class Door:
     def __init__(self, home, bench, until):
         self.home, self.bench, self.until = home, bench, until
-        self.environment = os.environ | {"PYTHONPATH": str(STAND_INS), "BENCH_FOLDER": str(home)}
+        self.environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join([str(STAND_INS), *sys.path]),
+            "BENCH_FOLDER": str(home),
+        }
         self.processes = []
 
     def command(self, *arguments):
@@ -157,6 +160,34 @@ def test_it_never_falls_back_to_a_simulated_device(door):
         '[reader]\nport = "/dev/no-such-reader"\n[ecg]\nport = "/dev/no-such-ecg"\n'
     )
     assert "/dev/no-such-reader" in door.command("run").communicate()[1]
-    del door.environment["PYTHONPATH"]
+    door.environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     assert "RPi.GPIO" in door.command("run").communicate()[1]
     assert [process.returncode for process in door.processes] == [2, 2]
+
+
+@pytest.mark.parametrize("reader", ["r503", "usb"])
+def test_a_lasting_home_is_rehearsed_with_no_settings(door, enrolled, people, run, reader):
+    run("visit", *people[0].probe()).assert_refused("no service is running")
+    (door.home / "settings.toml").write_text("[web]\nport = 0")
+    service = door.command("run", "--simulate", "--reader", reader)
+    assert "ready" in service.stderr.readline()
+    own, other = (run("visit", *files.probe(), "--json") for files in (people[0], people[2]))
+    assert (own.code, own.json["person"], other.code, other.json["reason"]) == (
+        0,
+        "Ada",
+        1,
+        "no match",
+    )
+    assert 1 < own.json["seconds"] <= other.json["seconds"] + 8
+    run("visit", "--eye", people[0].eye[0]).assert_refused("must touch")
+    service.terminate()
+    assert (service.wait(), door.levels()) == (0, [])
+    events = run("log", "--last", 4, "--json").json
+    assert [(e["kind"], e["simulated"]) for e in events] == [
+        (kind, True) for kind in ("started", "granted", "no match", "stopped")
+    ]
+
+
+def test_a_real_door_refuses_a_visit(door, enrolled, people, run):
+    door.start()
+    run("visit", *people[0].probe()).assert_refused("real door")

@@ -6,18 +6,27 @@ from dataclasses import replace
 
 import pytest
 
+from pulsegate.access import policy
+from pulsegate.access.decision import Outcome
+from pulsegate.access.switches import set_lockdown
+from pulsegate.controller import doorway
 from pulsegate.controller.assembly import in_service
-from pulsegate.controller.enrolling import enrol
-from pulsegate.controller.guide import Guide
-from pulsegate.errors import InputError, StoreError
-from pulsegate.operations.decision import Outcome
-from pulsegate.operations.switches import set_lockdown
+from pulsegate.controller.enrolling import enrolment_job
+from pulsegate.controller.jobs import Job
+from pulsegate.controller.verifying import Verification, verification_job
+from pulsegate.errors import BusyError
+from pulsegate.events import CONTROLLER, SENSORS
+from pulsegate.people.application import Application
+from pulsegate.recognition.traits.catalogue import FINGER
+from pulsegate.service import open_service
 from pulsegate.sim.bench import CUES
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.fingers import R503
 from pulsegate.sim.people import GeneratedPerson, Visit
 from pulsegate.sim.reader import SimulatedReader
 from pulsegate.sim.stage import open_stage
+from pulsegate.trials import running as trials
+from pulsegate.web import server
 
 
 @pytest.fixture
@@ -29,12 +38,23 @@ def stage():
 @pytest.fixture
 def ada(stage):
     person = GeneratedPerson.from_seed(1)
-    enrol_generated(stage.controller.recogniser, "Ada", person)
+    enrol_generated(stage, "Ada", person)
     return person
 
 
 def kinds(stage):
-    return [event.kind for event in stage.controller.recogniser.store.events(99)]
+    return [event.kind for event in list(stage.store.audit.latest(99))]
+
+
+def enrol(stage, name, obey=lambda text: None, only=(), patience=20):
+    job = enrolment_job(stage.controller.attempts, Application(name, True, CONTROLLER), only)
+    job.guide.prompt, job.guide.patience = lambda prompt: obey(prompt.text), patience
+    assert stage.controller.jobs.submit(job).ended.wait(120)
+    return job
+
+
+def alarms(stage):
+    return [(alarm.kind, alarm.person) for alarm in stage.store.alarms.standing()]
 
 
 def levels(stage, pin=17):
@@ -70,7 +90,7 @@ def test_an_unplugged_reader_is_a_fault_and_another_model_works_in_its_place(tmp
         return text.replace(f"'{port}'", f"'{socket}'")
 
     with open_stage(speed=4, open_seconds=0.1, amend=amend) as stage:
-        enrol_generated(stage.controller.recogniser, "Ada", ada := GeneratedPerson.from_seed(1))
+        enrol_generated(stage, "Ada", ada := GeneratedPerson.from_seed(1))
         socket.unlink(), stage.bench.reader.close()
         until(
             lambda: "no such port" in stage.controller.health.faults.get("fingerprint reader", "")
@@ -83,17 +103,18 @@ def test_an_unplugged_reader_is_a_fault_and_another_model_works_in_its_place(tmp
 
 
 def test_an_enrolment_that_gets_no_finger_gives_up_with_a_reason(stage):
-    with pytest.raises(InputError, match=r"press the finger.*power supply"):
-        enrol(stage.controller, "Cy", Guide(patience=0.1))
-    assert stage.controller.recogniser.store.directory.count() == 0
+    assert re.search("press the finger.*power supply", enrol(stage, "Cy", patience=0.1).error)
+    assert stage.store.people.count() == 0
 
 
-def test_a_damaged_database_is_found_at_the_start_and_denies(stage, ada, until):
-    store = stage.controller.recogniser.store
+def test_a_damaged_database_is_found_at_the_start_and_denies(stage, ada, until, sql):
+    store = stage.store
     store.flush_deleted()
-    page = store.db.value("SELECT rootpage FROM sqlite_schema WHERE name = 'holidays'")
-    with store.db.path.open("r+b") as file:
-        file.seek((page - 1) * store.db.value("PRAGMA page_size"))
+    ((page,),) = sql(
+        "SELECT rootpage FROM sqlite_schema WHERE name = 'tokens'", folder=store.folder
+    )
+    with (store.folder / "pulsegate.db").open("r+b") as file:
+        file.seek((page - 1) * 4096)
         file.write(b"junk")
     with in_service(stage.controller):
         until(lambda: "database" in stage.controller.health.faults)
@@ -102,19 +123,78 @@ def test_a_damaged_database_is_found_at_the_start_and_denies(stage, ada, until):
 
 
 def test_a_full_disk_denies_says_why_and_loses_nothing(stage, ada):
-    store = stage.controller.recogniser.store
-    store.db.query("PRAGMA max_page_count = 1")  # as many as it has
-    with pytest.raises(StoreError, match="full"):
-        while True:
-            store.log("filler", None, "", "")
-    written = store.audit.chain.verify()
-    store.db.query("PRAGMA query_only = ON")  # or a smaller event might still fit
+    def on_the_sensors_thread(pragma):
+        job = Job("examination", CONTROLLER, lambda guide: stage.store._db.query(pragma))
+        assert stage.controller.jobs.submit(job).ended.wait(30)
+
+    written = stage.store.audit.chain.verify()
+    on_the_sensors_thread("PRAGMA query_only = ON")
     decision, moved = stage.play(ada.visit())
     assert (decision.outcome, moved) == (Outcome.FAULT, [])
     assert "database" in decision.reason
-    store.db.query("PRAGMA query_only = OFF"), store.db.query("PRAGMA max_page_count = 99999")
-    assert store.audit.chain.verify() == written
+    on_the_sensors_thread("PRAGMA query_only = OFF")
+    assert stage.store.audit.chain.verify() == written
     assert stage.play(ada.visit())[1] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("late_in", "logged"), [(policy, ["fault"]), (doorway, ["granted", "not opened"])]
+)
+def test_a_late_grant_never_opens(stage, ada, monkeypatch, late_in, logged):
+    monkeypatch.setattr(late_in, "FRESH_SECONDS", 0)
+    decision, moved = stage.play(ada.visit())
+    assert (decision.cause.code, moved, kinds(stage)[2:]) == ("too_late", [], logged)
+
+
+@pytest.mark.parametrize("obstacle", ["the door's wait", "a mistyped ID", "a staged trial"])
+def test_a_duress_finger_alarms_whatever_stands_in_the_way(stage, ada, obstacle, until):
+    coerced = replace(ada.visit(), finger=(other := GeneratedPerson.from_seed(7)).sample(FINGER))
+    stage.enrol_samples("Ada", [(FINGER, ada.sample(FINGER)), ("duress", other.sample(FINGER))])
+    if obstacle == "the door's wait":
+        for _ in range(5):
+            stage.store.failures.add("sensors", stage.store.time.now().moment)
+    elif obstacle == "a mistyped ID":
+        job = verification_job(stage.controller.attempts, Verification(SENSORS, "Adda"))
+        stage.controller.jobs.submit(job)
+        until(lambda: job.prompt.code == "start")
+    else:
+        settings = stage.controller.settings
+        trials.start(
+            stage.store, settings, "T", "staged", trials.today(stage.store, settings), SENSORS
+        )
+    assert (stage.play(coerced)[1], alarms(stage)) == ([], [("duress", "Ada")])
+
+
+def test_a_job_is_refused_while_a_visitor_is_at_the_sensors(stage, ada, until):
+    stage.bench.arrive(Visit(None, None, ada.sample("ecg")))
+    until(lambda: stage.controller.attempts.in_progress)
+    with pytest.raises(BusyError):
+        stage.controller.jobs.submit(Job("examination", CONTROLLER, dict))
+
+
+def test_no_error_in_the_pages_start_stops_the_door(stage, ada, monkeypatch):
+    def fail(*arguments):
+        raise SystemError("AST constructor recursion depth mismatch")
+
+    monkeypatch.setattr(server, "create_app", fail)
+    with open_service(stage.controller, 0) as url:
+        assert (url, "AST" in stage.controller.health.faults["pages"]) == (None, True)
+        assert stage.play(ada.visit())[1] == [1, 0]
+
+
+@pytest.mark.parametrize("is_ada", [True, False])
+def test_a_finger_is_added_at_the_sensors_only_after_they_show_who_they_are(stage, ada, is_ada):
+    other = GeneratedPerson.from_seed(7)
+
+    def obey(text):
+        if text.startswith(("Let go", "Lift")):
+            stage.bench.leave()
+        elif text.startswith("Press"):
+            stage.bench.reader.press(other.sample(FINGER))
+        elif text.startswith("To check"):
+            stage.bench.arrive((ada if is_ada else other).visit())
+
+    assert enrol(stage, "Ada", obey, only=["duress"]).state == ("done" if is_ada else "failed")
 
 
 def test_a_spoilt_upload_denies_and_a_hand_that_stays_gets_another_try(stage, ada):
@@ -133,7 +213,7 @@ def test_a_spoilt_upload_denies_and_a_hand_that_stays_gets_another_try(stage, ad
 
 
 def test_the_inputs_work_the_lock_and_are_logged(stage, until):
-    bench, store = stage.bench, stage.controller.recogniser.store
+    bench, store = stage.bench, stage.store
 
     def press(name, logged):
         bench.switch(name, True)
@@ -143,7 +223,7 @@ def test_the_inputs_work_the_lock_and_are_logged(stage, until):
         stage.controller.lock.wait_until_locked()
 
     press("release", "release")
-    set_lockdown(store, True, "")
+    set_lockdown(store, True, CONTROLLER)
     time.sleep(0.6)
     press("release", "release refused")
     assert levels(stage) == [0, 1, 0]
@@ -154,13 +234,13 @@ def test_the_inputs_work_the_lock_and_are_logged(stage, until):
     until(lambda: {alarm.kind for alarm in store.alarms.standing()} == {"fire", "tamper"})
     until(lambda: levels(stage, CUES["alarm"]) == [0, 1])
     for alarm in store.alarms.standing():
-        store.alarms.clear(alarm.id, "")
+        store.alarms.clear(alarm.id, CONTROLLER)
     until(lambda: levels(stage, CUES["alarm"]) == [0, 1, 0])
     assert levels(stage) == [0, 1, 0, 1, 0]
 
 
 def test_the_lock_relocks_while_the_database_is_held(stage, until):
-    with stage.controller.recogniser.store.transaction():
+    with stage.store.transaction():
         stage.bench.switch("exit", True)
         until(lambda: levels(stage) == [0, 1, 0])
     until(lambda: kinds(stage) == ["exit"])
@@ -173,10 +253,10 @@ def test_a_kiosk_needs_no_lock_and_no_front_end_once_the_gate_is_off():
     with open_stage(speed=4, amend=amend) as stage:
         stage.bench.front_end.powered = False
         person = GeneratedPerson.from_seed(1)
-        enrol_generated(stage.controller.recogniser, "Ada", person)
+        enrol_generated(stage, "Ada", person)
         decision, _ = stage.play(replace(person.visit(), ecg=None))
         assert (decision.granted, decision.live, levels(stage)) == (True, False, [])
-        assert decision.report(stage.controller.settings, "")["liveness_gate"] == "off"
+        assert decision.report("sequential", False, "")["liveness_gate"] == "off"
         copied = replace(GeneratedPerson.from_seed(2).visit(), finger=person.visit().finger)
         assert not stage.play(copied)[0].granted
 
@@ -209,9 +289,9 @@ def test_enrolment_from_the_sensors(stage):
         elif "electrodes" in prompt:
             bench.front_end.touch(person.heart.record(person.rng, 24))
 
-    report = enrol(stage.controller, "Cy", Guide(obey))
+    report = enrol(stage, "Cy", obey).result
     added = {"fingerprint": 6, "sclera": 4, "ecg": 1}
-    assert report == {"person": "Cy", "added": added, "verified": True}
+    assert report.items() >= {"person": "Cy", "added": added, "verified": True}.items()
     assert (kinds(stage), levels(stage)) == (["consent", "enrolled", "enrolment checked"], [0])
 
 

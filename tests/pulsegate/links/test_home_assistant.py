@@ -60,11 +60,11 @@ class Hub:
 
     def send(self, payload, until, retained=False):
         """What the door logged of it."""
-        store = self.stage.controller.recogniser.store
+        store = self.stage.store
         before = store.audit.last_id()
         self.client.publish(self.configs()["lock", "lock"]["command_topic"], payload, retained)
         until(lambda: store.audit.last_id() > before)
-        return store.events(1)[0].detail or store.events(1)[0].kind
+        return next(event.detail or event.kind for event in store.audit.latest(1))
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def hub(tmp_path, until, monkeypatch):
             link = f"[mqtt]\nhost = '127.0.0.1'\nport = {broker.port}\n"
             link += "[home_assistant]\nenabled = true\n"
             stage = stack.enter_context(open_stage(1, 60, amend=lambda text: text + link + extra))
-            stage.controller.recogniser.store.time.confirm()
+            stage.store.time.confirm()
             stack.enter_context(linked(stage.controller))
             client = Broker(MqttSettings(host="127.0.0.1", port=broker.port), "", ["#"])
             hub = Hub(stack.enter_context(closing(client)), stage)

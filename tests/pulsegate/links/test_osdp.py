@@ -9,9 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pulsegate.events import CONTROLLER
 from pulsegate.links.serving import linked
 from pulsegate.links.wiegand import wiegand
-from pulsegate.operations.people import amend
+from pulsegate.people.identity import find_person
+from pulsegate.people.terms import amend
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.stage import open_stage
@@ -65,12 +67,12 @@ def door():
 
 def test_a_grant_sends_the_card_number_encrypted_and_a_denial_nothing(door, until):
     (stage, bus), ada = door, GeneratedPerson.from_seed(1)
-    store = stage.controller.recogniser.store
-    enrol_generated(stage.controller.recogniser, "Ada", ada)
+    store = stage.store
+    enrol_generated(stage, "Ada", ada)
     with control_panel(bus, KEY) as panel:
-        until(lambda: not stage.controller.access_panel.fault)
+        until(lambda: not stage.controller.doorway.access_panel.fault)
         assert "no card number" in stage.play(ada.visit())[0].reason
-        amend(store, store.person("Ada"), {"card": CARD}, "")
+        amend(store, find_person(store, "Ada"), {"card": CARD}, CONTROLLER)
         assert not stage.play(GeneratedPerson.from_seed(3).visit())[0].granted
         assert panel.get_event(ADDRESS, 0.1) is None
         decision, levels = stage.play(ada.visit())

@@ -30,7 +30,7 @@ def test_enrol_once_revoke_once_and_agree_after_every_upset(
         assert len(upsets(fleet)) == 5
         until(lambda: fleet.station.command("site").count("online\tin step") == 2)
         fleet.station.command("site", "remove", "door0")
-        until(lambda: not fleet.doors[0].store.people())
+        until(lambda: not fleet.doors[0].store.people.enrolled())
 
 
 def test_over_tls_only_a_broker_with_the_right_certificate_is_believed(

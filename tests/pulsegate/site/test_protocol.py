@@ -7,14 +7,20 @@ import numpy as np
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.decision import Outcome
+from pulsegate.access.switches import confirm_roster
+from pulsegate.admin.backup import back_up, issue_recovery_key
+from pulsegate.admin.restore import restore
 from pulsegate.errors import InputError
+from pulsegate.events import CONTROLLER
 from pulsegate.home import Home
 from pulsegate.links.broker import CONNECTED, Message
-from pulsegate.operations.backup import back_up, issue_recovery_key
-from pulsegate.operations.people import amend
-from pulsegate.operations.restore import restore
-from pulsegate.operations.retention import expire
-from pulsegate.operations.switches import confirm_roster
+from pulsegate.people.identity import erase, rename
+from pulsegate.people.pins import claim_of, set_pin
+from pulsegate.people.retention import expire
+from pulsegate.people.schedules import set_schedule
+from pulsegate.people.terms import amend
 from pulsegate.recognition.traits.template import Template
 from pulsegate.settings import MqttSettings, Settings
 from pulsegate.site import batches, replica
@@ -22,7 +28,10 @@ from pulsegate.site.doors import add_door, remove_door, site_standing
 from pulsegate.site.member import Member, line_of
 from pulsegate.site.messages import Entry, TermsBatch
 from pulsegate.site.station import Station
+from pulsegate.store.audit import Search
+from pulsegate.store.codec import encode
 from pulsegate.store.records import Person
+from pulsegate.store.templates import StoredTemplate
 
 SECRET = b"ridges-and-valleys"
 
@@ -34,8 +43,8 @@ class Site:
         (folder / "station/settings.toml").write_text("[mqtt]\nhost = 'localhost'")
         self.open_station(folder / "station")
         self.door = stack.enter_context(closing(Home(folder / "door", clock).open_store()))
-        self.invitation = add_door(self.home, self.store, "Lab", ["Staff"], "")
-        replica.join(self.door, self.invitation, False, "")
+        self.invitation = add_door(self.home, self.store, "Lab", ["Staff"], CONTROLLER)
+        replica.join(self.door, self.invitation, False, CONTROLLER)
         self.member = Member(self.door, self.invitation, self.publish, dict, lambda: clock.uptime)
 
     def open_station(self, folder):
@@ -62,12 +71,14 @@ class Site:
 
     def enrol(self, name, groups=("staff",)):
         person, template = Person.new(name), Template({"a": np.frombuffer(SECRET, np.uint8)}, 1)
-        self.store.add(person, {"ecg": [template]}, {"ecg": "v1"}, "")
-        amend(self.store, person, {"groups": groups}, "")
+        self.store.people.put(person)
+        self.store.people.note_consent(person.id, "2027", None)
+        self.store.templates.add(person, StoredTemplate("ecg", "v1", "2027", encode(template)))
+        amend(self.store, person, {"groups": groups}, CONTROLLER)
         return person
 
     def names(self):
-        return sorted(person.name for person in self.door.people())
+        return sorted(person.name for person in self.door.people.enrolled())
 
 
 @pytest.fixture
@@ -78,30 +89,48 @@ def site(tmp_path, clock):
 
 def test_a_door_gets_its_groups_and_the_broker_learns_nothing(site):
     ada, _ = site.enrol("Adalbert"), site.enrol("Ben", ["guests"])
-    site.store.calendar.set_schedule("Office", "mon 08:00-09:00", "")
+    set_schedule(site.store, "Office", "mon 08:00-09:00", CONTROLLER)
     assert site_standing(site.store)[0].items() >= {"online": False, "enrolments_behind": 2}.items()
     site.settle()
     assert (site.names(), [*site.door.calendar.schedules()]) == (["Adalbert"], ["Office"])
-    assert site.door.templates(ada, "ecg", "v1")[0].parts["a"].tobytes() == SECRET
+    assert SECRET in site.door.templates.of(ada.id)[0].content
     assert site_standing(site.store)[0].items() >= {"online": True, "in_step": True}.items()
     seen = b"".join(message.topic.encode() + message.payload for message in site.ever)
     assert not any(word in seen for word in (b"Adalbert", b"Office", b"Lab", ada.id.encode()))
     with pytest.raises(InputError, match="make the change there"):
-        site.door.erase(ada)
+        erase(site.door, ada, CONTROLLER)
+
+
+def test_a_pin_and_a_new_name_follow_the_person_to_a_door(site):
+    ada = site.enrol("Ada")
+    site.settle()
+    set_pin(site.store, ada, "480316", CONTROLLER), rename(site.store, ada, "Ada King", CONTROLLER)
+    site.settle()
+    assert [claim_of(site.door, ada, pin).pin_is_right for pin in ("480316", "480317")] == [
+        True,
+        False,
+    ]
+    assert (site.names(), SECRET in site.door.templates.of(ada.id)[0].content) == (
+        ["Ada King"],
+        True,
+    )
 
 
 def test_no_replay_brings_back_the_revoked_or_the_erased(site):
     ada, ben, cy = map(site.enrol, ("Adalbert", "Ben", "Cy"))
     site.settle()
-    site.store.erase(ada)
-    amend(site.store, ben, {"suspended": True}, ""), amend(site.store, cy, {"groups": []}, "")
+    erase(site.store, ada, CONTROLLER)
+    (
+        amend(site.store, ben, {"suspended": True}, CONTROLLER),
+        amend(site.store, cy, {"groups": []}, CONTROLLER),
+    )
     site.settle()
     for message in list(site.ever):
         site.member.hear(message)
-        assert [(e.person.name, e.terms.suspended) for e in site.door.directory.page()] == [
+        assert [(e.person.name, e.terms.suspended) for e in site.door.people.page()] == [
             ("Ben", True)
         ]
-    assert not any(b"Adalbert" in path.read_bytes() for path in site.door.db.path.parent.iterdir())
+    assert not any(b"Adalbert" in path.read_bytes() for path in site.door.folder.iterdir())
 
 
 def test_even_with_the_doors_own_key_nobody_can_forge_a_record(site):
@@ -114,7 +143,7 @@ def test_even_with_the_doors_own_key_nobody_can_forge_a_record(site):
         (site.station._signer, ["Eve"]),
     ):
         site.member.hear(Message(*line_of(site.invitation).pack(batch, signer)))
-        assert [each.person.name for each in site.door.directory.page()] == names
+        assert [each.person.name for each in site.door.people.page()] == names
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -126,45 +155,47 @@ def test_whatever_the_broker_does_they_agree_in_the_end(site, clock, seed, monke
         for number in range(60):
             site.enrol(f"early {number}")
     for step in range(150):
-        people = site.store.people()
+        people = site.store.people.enrolled()
         match rng.randrange(8):
             case 0:
                 site.enrol(f"person {step}")
             case 1:
-                site.store.erase(rng.choice(people))
+                erase(site.store, rng.choice(people), CONTROLLER)
             case 2:
-                if holder := site.store.directory.by_badge("1"):
-                    amend(site.store, holder, {"badge": None}, "")
-                amend(site.store, rng.choice(people), {"badge": "1"}, "")
+                if holder := site.store.people.by_badge("1"):
+                    amend(site.store, holder, {"badge": None}, CONTROLLER)
+                amend(site.store, rng.choice(people), {"badge": "1"}, CONTROLLER)
             case 3:
-                site.door.log("granted", None, "sensors", str(step))
+                site.door.log(Outcome.GRANTED, None, CONTROLLER, str(step))
             case 4:
                 del site.wire[:1]
                 clock.advance(31)
-        here = {entry.person for entry in site.door.directory.page()}
+        here = {entry.person for entry in site.door.people.page()}
         site.deliver(
             site.wire.pop()
             if site.wire and rng.random() < 0.7
             else rng.choice(site.ever or [Message(CONNECTED)])
         )
-        now_here = {entry.person for entry in site.door.directory.page()}
+        now_here = {entry.person for entry in site.door.people.page()}
         assert not gone & now_here
         gone |= here - now_here
     site.settle()
     theirs, ours = (
-        [(e.person, e.terms, e.samples) for e in s.directory.page()]
-        for s in (site.door, site.store)
+        [(e.person, e.terms, e.samples) for e in s.people.page()] for s in (site.door, site.store)
     )
     assert theirs == ours
-    events = "SELECT at, kind, detail FROM events WHERE door = ? ORDER BY id"
-    assert site.store.db.query(events, "Lab") == site.door.db.query(events, "")
+    copied, own = (
+        [(e.at, e.kind, e.detail) for e in store.audit.find_all(Search()) if e.door == door]
+        for store, door in ((site.store, "Lab"), (site.door, ""))
+    )
+    assert copied == own
     assert site.store.audit.chain.verify()
 
 
 def test_an_offline_door_keeps_its_events_and_its_alarm_reaches_the_station(site, clock):
     ada = site.enrol("Ada")
     site.settle()
-    site.door.alarms.sound("duress", ada, "sensors")
+    site.door.alarms.sound(AlarmKind.DURESS, ada, CONTROLLER)
     clock.advance(days=800)
     expire(site.door, Settings())
     site.settle()
@@ -177,7 +208,7 @@ def test_an_offline_door_keeps_its_events_and_its_alarm_reaches_the_station(site
 def test_a_removed_door_erases_its_roster_and_gets_no_more(site):
     site.enrol("Ada")
     site.settle()
-    remove_door(site.store, "lab", "")
+    remove_door(site.store, "lab", CONTROLLER)
     site.enrol("Ben")
     site.settle()
     assert (site.names(), replica.membership(site.door), site_standing(site.store)) == (
@@ -190,16 +221,16 @@ def test_a_removed_door_erases_its_roster_and_gets_no_more(site):
 def test_a_restored_station_sends_nothing_until_confirmed_and_then_everything(site, tmp_path):
     ada, _ = map(site.enrol, ("Ada", "Ben"))
     site.settle()
-    key = issue_recovery_key(site.home, site.store, "")
-    back_up(site.home, site.store, tmp_path / "backup", "")
-    site.store.erase(ada), site.enrol("Cy")
+    key = issue_recovery_key(site.home, site.store, CONTROLLER)
+    back_up(site.home, site.store, tmp_path / "backup", CONTROLLER)
+    erase(site.store, ada, CONTROLLER), site.enrol("Cy")
     site.settle()
     (tmp_path / "new").mkdir()
-    restore(tmp_path / "new", tmp_path / "backup", key, False, site.clock)
+    restore(tmp_path / "new", tmp_path / "backup", key, False, CONTROLLER, site.clock)
     site.open_station(tmp_path / "new")
     site.settle()
     assert site.names() == ["Ben", "Cy"]
-    site.store.erase(ada), site.enrol("Di"), confirm_roster(site.store, "")
+    erase(site.store, ada, CONTROLLER), site.enrol("Di"), confirm_roster(site.store, CONTROLLER)
     site.settle()
     for message in list(site.ever):
         site.deliver(message)

@@ -1,28 +1,28 @@
-import shutil
-from contextlib import closing
 from dataclasses import replace
 from datetime import UTC
-from pathlib import Path
 
 import pytest
 
+from pulsegate.access.decision import Outcome
+from pulsegate.admin.log_search import search_for
 from pulsegate.errors import StoreError, TamperedLogError
+from pulsegate.events import CONTROLLER, SENSORS, Kind
 from pulsegate.home import Home
-from pulsegate.operations.admission import admit_samples
-from pulsegate.operations.events import search_for
-from pulsegate.operations.people import add_person
-from pulsegate.operations.recogniser import Recogniser
-from pulsegate.sim.people import GeneratedPerson
+from pulsegate.people.identity import add_person
+from pulsegate.store import audit
 from pulsegate.store.audit import Search
 
 
 @pytest.fixture
 def week(store, clock):
     """An event a day from 4 January, after the one that adds Zoë."""
-    zoe = add_person(store, "Zoë Müller", {}, "").person
+    zoe = add_person(store, "Zoë Müller", {}, CONTROLLER).person
     for day in range(7):
         store.log(
-            "granted" if day % 2 else "fault", zoe if day > 3 else None, "sensors", f"n{day} a"
+            Outcome.GRANTED if day % 2 else Kind.FAULT,
+            zoe if day > 3 else None,
+            SENSORS,
+            f"n{day} a",
         )
         clock.advance(days=1)
     return zoe
@@ -38,22 +38,26 @@ def week(store, clock):
         "DELETE FROM events WHERE id = 4",
         "DELETE FROM events WHERE id > 6",
         "DELETE FROM events",
-        "INSERT INTO events SELECT 0, at, kind, person, source, detail, door, dated, link"
-        " FROM events LIMIT 1",
-        "UPDATE facts SET value = json_set(value, '$[0]', 3) WHERE name = 'log tail'",
+        "INSERT INTO events (id, at, kind, source, detail, link)"
+        " SELECT 0, at, kind, source, detail, link FROM events LIMIT 1",
+        "UPDATE log_ends SET event = 3 WHERE name = 'tail'",
+        "UPDATE events SET actor = 'someone else' WHERE id = 3",
+        "UPDATE events SET lock_moved = 1 WHERE id = 3",
+        "UPDATE events SET actor = NULL, reason_code = NULL, lock_moved = NULL, simulated = NULL,"
+        " elapsed = NULL WHERE id = 3",
     ],
 )
-def test_any_tampering_shows_and_later_events_do_not_hide_it(store, week, statement):
+def test_any_tampering_shows_and_later_events_do_not_hide_it(store, week, statement, sql):
     assert store.audit.chain.verify() == 8
-    store.db.query(statement)
+    sql(statement)
     for _ in range(2):
         with pytest.raises(TamperedLogError):
             store.audit.chain.verify()
-        store.log("later", None, "")
+        store.log(Kind.STARTED, None, CONTROLLER)
 
 
-def test_a_forged_log_cannot_pass_as_one_from_before_the_chain(store, home):
-    store.db.query("PRAGMA user_version = 1")
+def test_a_forged_log_cannot_pass_as_one_from_before_the_chain(store, home, sql):
+    sql("PRAGMA user_version = 1")
     with pytest.raises(StoreError, match="unseal"):
         Home(home).open_store()
 
@@ -78,16 +82,23 @@ def test_searches_and_their_pages(store, week):
     assert store.audit.kinds() == ["fault", "granted", "person added"]
 
 
-def test_a_home_of_format_1_opens_whole_and_its_person_gets_in(tmp_path, models):
-    """The folder was written by release 0.1.0, for generated people."""
-    home = Home(shutil.copytree(Path(__file__).with_name("format1"), tmp_path / "old"))
-    with closing(home.open_store()) as store:
-        (entry,) = store.directory.page()
-        assert entry.samples == {"fingerprint": 1, "sclera": 1, "ecg": 1}
-        assert entry.consented_at.startswith("2027-01-02")
-        assert store.audit.chain.verify() == 6
-        assert [each.person for each in store.audit.find(Search("granted"), 9)] == ["李 O'Neil"]
-        (person := GeneratedPerson.from_seed(1)).visit()
-        visit = person.visit()
-        samples = {"fingerprint": [visit.finger], "sclera": [visit.eye], "ecg": [visit.ecg]}
-        assert admit_samples(Recogniser(models, home.settings, store), None, samples).granted
+@pytest.mark.parametrize("namesakes", [25, 230])
+def test_a_search_finds_everyone_who_shares_a_name(store, namesakes):
+    with store.transaction():
+        for number in range(namesakes):
+            add_person(store, f"Okafor {number}", {}, CONTROLLER)
+        add_person(store, "Someone Else", {}, CONTROLLER)
+        store.log(Kind.FAULT, None, CONTROLLER, "okafor")
+    assert len(list(store.audit.find_all(Search("okafor")))) == namesakes + 1
+
+
+def test_a_search_takes_a_badge_any_order_of_words_and_no_accents(store):
+    jose = add_person(store, "José Okafor", {"badge": "E-2001"}, CONTROLLER).person
+    for text in ("jose", "Okafor Jos", "e-2001"):
+        assert [event.person_id for event in store.audit.find(Search(text), 9)] == [jose.id]
+        assert [listing.person for listing in store.people.page(text)] == [jose]
+
+
+def test_the_latest_events_come_oldest_first_a_batch_at_a_time(store, week, monkeypatch):
+    monkeypatch.setattr(audit, "_BATCH", 2)
+    assert [event.id for event in store.audit.latest(5)] == [4, 5, 6, 7, 8]

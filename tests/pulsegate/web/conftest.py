@@ -1,14 +1,13 @@
-import gc
 import re
-from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from pulsegate.operations.password import issue_setup_code
-from pulsegate.operations.tokens import SCOPES, create_token
+from pulsegate.admin.password import issue_setup_code
+from pulsegate.admin.tokens import SCOPES, create_token
+from pulsegate.events import CONTROLLER
 from pulsegate.sim.stage import open_stage
 from pulsegate.web.app import create_app
-from pulsegate.web.site import Site
 
 PASSWORD = "correct horse battery"
 
@@ -34,22 +33,12 @@ class Browser:
         return self.post("/sign-in", password=password)
 
 
-@pytest.fixture(autouse=True)
-def _no_collection():
-    """Werkzeug parses code for each route. In Python 3.11.7 that can fail with a SystemError if a
-    collection runs an earlier test's finalisers in the middle of it."""
-    gc.disable()
-    yield
-    gc.enable()
-
-
 @pytest.fixture
 def site(clock):
-    with open_stage(speed=4, open_seconds=0.1) as stage:
-        stage.controller.home.clock = clock  # for the pages' own connections
-        with closing(Site(stage.controller)) as site:
-            site.stage, site.app = stage, create_app(site)
-            yield site
+    """A simulated door, and its pages."""
+    with open_stage(speed=4, open_seconds=0.1, clock=clock) as stage:
+        controller, app = stage.controller, create_app(stage.controller)
+        yield SimpleNamespace(stage=stage, controller=controller, store=stage.store, app=app)
 
 
 @pytest.fixture
@@ -61,7 +50,9 @@ def browser(site):
 def admin(site, browser):
     admin = browser()
     admin.get("/")
-    admin.post("/set-up", code=issue_setup_code(site.store, ""), new=PASSWORD, again=PASSWORD)
+    admin.post(
+        "/set-up", code=issue_setup_code(site.store, CONTROLLER), new=PASSWORD, again=PASSWORD
+    )
     admin.get("/")
     return admin
 
@@ -69,7 +60,7 @@ def admin(site, browser):
 @pytest.fixture
 def api(site):
     """Calls the API with a token that has every scope."""
-    client, token = site.app.test_client(), create_token(site.store, "all", SCOPES, "")
+    client, token = site.app.test_client(), create_token(site.store, "all", SCOPES, CONTROLLER)
 
     def call(method, path, body=None, token=token):
         headers = {"Authorization": f"Bearer {token}"}

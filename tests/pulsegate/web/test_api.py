@@ -1,14 +1,19 @@
 import base64
 import json
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
-from pulsegate.operations.tokens import create_token
+from pulsegate.admin.tokens import create_token
+from pulsegate.events import CONTROLLER
+from pulsegate.people.identity import find_person
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.people import GeneratedPerson
+from pulsegate.store.audit import Search
 
 NONCE = {"nonce": "once-and-never-again"}
 
@@ -19,7 +24,7 @@ def levels(site):
 
 @pytest.fixture
 def ada(site):
-    enrol_generated(site.controller.recogniser, "Ada", person := GeneratedPerson.from_seed(1))
+    enrol_generated(site.stage, "Ada", person := GeneratedPerson.from_seed(1))
     return person
 
 
@@ -30,8 +35,7 @@ def verify(site, api, until):
         until(lambda: api("GET", path).json["prompt"].startswith("Rest a finger"))
         site.stage.bench.arrive(visit)
         until(lambda: api("GET", path).json["state"] != "running")
-        site.stage.bench.leave()
-        until(lambda: not site.controller.sensors._touching)
+        site.stage.leave()
         return api("GET", path).json["result"]
 
     return verify
@@ -48,7 +52,7 @@ def checked(pem, signed):
 
 
 def test_a_verification_is_signed_with_its_nonce_and_opens_only_if_asked(site, api, ada, verify):
-    api("PATCH", f"/people/{site.store.person('Ada').id}", {"badge": "A-1"})
+    api("PATCH", f"/people/{find_person(site.store, 'Ada').id}", {"badge": "A-1"})
     pem, result = api("GET", "/verifications/key").json["pem"], verify(ada.visit(), claim="a-1")
     claims = checked(pem, signed := result.pop("signed"))
     assert claims == result
@@ -60,10 +64,15 @@ def test_a_verification_is_signed_with_its_nonce_and_opens_only_if_asked(site, a
         checked(pem, ".".join([*signed.split(".")[:2], denied["signed"].split(".")[2]]))
     assert verify(ada.visit(), open_door=True)["granted"]
     assert levels(site)[:2] == [0, 1]
+    entry, check = site.store.audit.find(Search(kind="granted"), 9)
+    assert [(e.actor, e.lock_moved, bool(e.detail)) for e in (check, entry)] == [
+        ("all", False, True),
+        ("all", True, False),
+    ]
 
 
 def test_a_suspension_holds_through_the_api(site, api, ada, verify):
-    api("PATCH", f"/people/{site.store.person('Ada').id}", {"suspended": True})
+    api("PATCH", f"/people/{find_person(site.store, 'Ada').id}", {"suspended": True})
     result = verify(ada.visit(), open_door=True)
     assert (result["reason"], result["person"], levels(site)) == (
         "denied: access is suspended",
@@ -76,7 +85,7 @@ def test_busy_cancelled_and_timed_out_earn_no_signature(site, api, until):
     path = f"/verifications/{api('POST', '/verifications', NONCE).json['id']}"
     busy = api("POST", "/verifications", NONCE)
     assert (busy.status_code, busy.json) == (409, {"error": "the sensors are busy"})
-    other = create_token(site.store, "other", ["verify"], "")
+    other = create_token(site.store, "other", ["verify"], CONTROLLER)
     assert [api(method, path, token=other).status_code for method in ("GET", "DELETE")] == [
         404,
         404,
@@ -118,9 +127,33 @@ def test_people_and_events_page_by_page_and_every_change_is_logged(site, api):
     events = api("GET", "/events?after=4").json["events"]
     assert [event["kind"] for event in events if event["source"] == "token all"] == [
         *("terms changed", "schedule set", "exported", "failures reset"),
-        *("erased", "unlocked", "lockdown"),
+        *("erased", "unlocked", "lockdown", "unlock refused"),
     ]
     assert api("GET", "/events?limit=1").json["next"] == events[-1]["id"]
+
+
+def test_namesakes_are_listed_apart_and_can_be_renamed(api):
+    made = [api("POST", "/people", {"name": "Wei", "badge": str(n)}).json["id"] for n in range(3)]
+    assert "give a namesake a badge" in api("POST", "/people", {"name": "Wei"}).json["error"]
+    listed, after = [], ""
+    while after is not None:
+        page = api("GET", f"/people?limit=1&after={quote(after)}").json
+        listed, after = listed + [each["id"] for each in page["people"]], page["next"]
+    assert listed == sorted(made)
+    assert api("PATCH", f"/people/{made[0]}", {"name": "Wei Li"}).json["name"] == "Wei Li"
+
+
+def test_a_pin_stands_in_for_a_finger_at_the_sensors(site, api, ada, verify):
+    person = f"/people/{find_person(site.store, 'Ada').id}"
+    assert api("PUT", f"{person}/pin", {"pin": "480316"}).status_code == 204
+    bandaged = replace(ada.visit(), finger=None, ecg=GeneratedPerson.from_seed(3).visit().ecg)
+    results = [verify(bandaged, claim="Ada", pin=pin) for pin in ("480317", "480316")]
+    assert [result["granted"] for result in results] == [False, True]
+    assert "480316" not in json.dumps(results)
+
+
+def test_an_enrolment_needs_consent(api):
+    assert "consent" in api("POST", "/enrolments", {"name": "Ada", "consent": False}).json["error"]
 
 
 def test_the_openapi_file_lists_every_route(site, api):

@@ -55,7 +55,7 @@ def test_enrolment_a_grant_a_denial_and_erasure(screens, until):
 
     phone.get_by_role("link", name="People").click()
     phone.get_by_role("link", name="Enrol a person").click()
-    phone.get_by_label("Name").fill(NAME)
+    phone.get_by_label("Name", exact=True).fill(NAME)
     phone.get_by_label("They have read this and agree").check()
     phone.get_by_role("button", name="Start").click()
     expect(phone.locator(".views img, .views path[d*=L]").first).to_be_attached()
@@ -81,7 +81,7 @@ def test_enrolment_a_grant_a_denial_and_erasure(screens, until):
     phone.get_by_label("Erase them for good").check()
     phone.get_by_role("button", name="Erase").click()
     expect(phone.get_by_role("status")).to_contain_text("Erased")
-    files = list(showroom.site.home.folder.glob("pulsegate.db*"))
+    files = list(showroom.stage.store.folder.glob("pulsegate.db*"))
     assert not any(b"Neil" in path.read_bytes() for path in files)
     showroom.puppets.send(NAME, "self")
     expect(kiosk.get_by_role("heading")).to_have_text("Not recognised")

@@ -5,8 +5,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from pulsegate.operations.password import issue_setup_code
-from pulsegate.operations.tokens import SCOPES, create_token, revoke_token
+from pulsegate.admin.password import issue_setup_code
+from pulsegate.admin.tokens import SCOPES, create_token, revoke_token
+from pulsegate.events import CONTROLLER
 from pulsegate.settings import WebSettings
 from pulsegate.web.api.operation import OPERATIONS
 from pulsegate.web.server import serving
@@ -29,7 +30,7 @@ def signed_in(browser):
 
 @pytest.mark.parametrize("where", [{}, ELSEWHERE])
 def test_every_route_without_credentials(site, admin, where):
-    client, before, answered = site.app.test_client(), site.store.events(1), set()
+    client, before, answered = site.app.test_client(), list(site.store.audit.latest(1)), set()
     for method, path in [*routes(site), ("GET", "/api/v1/nothing"), ("PUT", "/api/v1/people")]:
         response = client.open(path, method=method, environ_base=where)
         if path.startswith("/api/"):
@@ -37,7 +38,7 @@ def test_every_route_without_credentials(site, admin, where):
         elif response.status_code != 401 and response.location != "/sign-in":
             answered.add(path.split("/")[1])
     assert answered == {"sign-in", "set-up", "static"} | (set() if where else {"kiosk"})
-    assert (site.store.events(1), len(site.stage.bench.gpio.history(17))) == (before, 1)
+    assert (list(site.store.audit.latest(1)), len(site.stage.bench.gpio.history(17))) == (before, 1)
 
 
 def test_a_signed_in_browser_can_be_made_to_do_nothing_by_another_site(site, admin):
@@ -49,16 +50,18 @@ def test_a_signed_in_browser_can_be_made_to_do_nothing_by_another_site(site, adm
     assert "frame-ancestors 'none'" in admin.get("/").headers["Content-Security-Policy"]
 
 
-def test_each_operation_needs_its_own_scope_and_a_revoked_token_has_none(site, api):
+def test_each_operation_needs_its_own_scope_and_a_revoked_token_has_none(site, api, on_disk):
     tokens = {
-        scope: create_token(site.store, scope, SCOPES.keys() - {scope}, "") for scope in SCOPES
+        scope: create_token(site.store, scope, SCOPES.keys() - {scope}, CONTROLLER)
+        for scope in SCOPES
     }
     for each in OPERATIONS:
         path = re.sub(r"<[^>]*>", "1", each.rule)
         assert api(each.method, path, token=tokens[each.scope]).status_code == 403
-    revoke_token(site.store, "all", "")
+    revoke_token(site.store, "all", CONTROLLER)
     assert api("GET", "/door").status_code == 401
-    assert not any(token.encode() in site.store.db.path.read_bytes() for token in tokens.values())
+    stored = on_disk(site.store.folder)
+    assert not any(token.encode() in stored for token in tokens.values())
 
 
 def test_there_is_no_password_until_the_devices_code_is_given(site, browser):
@@ -66,15 +69,15 @@ def test_there_is_no_password_until_the_devices_code_is_given(site, browser):
     assert first.get("/").request.path == "/set-up"
     for code in ("", "AAAA"):
         assert first.post("/set-up", code=code, new=PASSWORD, again=PASSWORD).status_code == 400
-    code = issue_setup_code(site.store, "")
+    code = issue_setup_code(site.store, CONTROLLER)
     assert "12 to 200" in first.post("/set-up", code=code, new="short", again="short").text
     first.post("/set-up", code=code.lower(), new=PASSWORD, again=PASSWORD)
     assert signed_in(first)
-    assert site.store.db.fact("password").startswith("$argon2id$")
+    assert site.store.password.read().hash.startswith("$argon2id$")
     (second := browser()).get("/sign-in")
     second.post("/set-up", code=code, new="x" * 12, again="x" * 12)
     assert not signed_in(second)
-    issue_setup_code(site.store, "")
+    issue_setup_code(site.store, CONTROLLER)
     assert not signed_in(first)
 
 
@@ -116,12 +119,12 @@ def test_size_limits(admin, api):
 
 
 def test_with_a_certificate_it_speaks_tls(site, certificate):
-    _, authority = certificate(site.home.folder / "both.pem")
+    _, authority = certificate(site.store.folder / "both.pem")
     web = WebSettings(certificate="both.pem", private_key="both.pem")
-    site.settings = site.settings.model_copy(update={"web": web})
+    site.controller.settings = site.controller.settings.model_copy(update={"web": web})
     context = ssl.create_default_context(cadata=authority)
     with (
-        serving(site, 0) as url,
+        serving(site.controller, 0) as url,
         urlopen(url.replace("127.0.0.1", "localhost"), context=context) as page,
     ):
         assert "Secure; HttpOnly" in page.headers["Set-Cookie"]

@@ -14,13 +14,18 @@ VALUES = [*TEXTS, None, True, 0, -1, 2**70, 1.5, [], ["a"], [None], {}, "\ud800"
 FIELDS = (
     "name badge card groups schedule valid_from valid_until hours day time scope kind ends state"
 )
-FIELDS += " presenter outsider attack victim attempt only waived person password new again"
+FIELDS += " presenter outsider attack victim attempt only waived person password new again pin"
 FILTERS = ("q", "after", "before", "text", "kind", "person", "since", "until", "limit")
 
 
 @pytest.fixture
 def rng():
     return random.Random(0)
+
+
+def end_any_job(site):
+    if job := site.controller.jobs.current:
+        site.controller.jobs.cancel(job)
 
 
 def some(rng, names, values):
@@ -42,7 +47,7 @@ def test_forms_and_filters(site, admin, rng):
                 response = admin.client.get(path, query_string=(sent := some(rng, FILTERS, TEXTS)))
             with response:
                 assert response.status_code < 500, (path, sent)
-            site.errands.close()
+            end_any_job(site)
 
 
 def test_bodies_and_queries(site, api, rng):
@@ -59,4 +64,4 @@ def test_bodies_and_queries(site, api, rng):
             is_body = bool(each.model("body"))
             response = api(each.method, path if is_body else f"{path}?{urlencode(sent)}", sent)
             assert response.status_code < 500, (path, sent)
-            site.errands.close()
+            end_any_job(site)

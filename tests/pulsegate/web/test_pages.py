@@ -6,7 +6,10 @@ import shutil
 
 import pytest
 
-from pulsegate.operations.restore import restore
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.admin.restore import restore
+from pulsegate.events import CONTROLLER
+from pulsegate.people.identity import find_person
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "李 O'Neil", '"><img src=x>']
 
@@ -19,7 +22,7 @@ def test_a_name_stays_text_on_every_page_and_in_the_csv(site, admin, name):
     admin.post("/system/tokens", name=name, scope="verify")
     admin.post("/trials", name=name, kind="observing", ends="2027-02-01")
     admin.post("/trials/1/join", name=name, consent="yes")
-    site.store.alarms.sound("duress", site.store.person(name), "")
+    site.store.alarms.sound(AlarmKind.DURESS, find_person(site.store, name), CONTROLLER)
     pages = [
         "/",
         "/people",
@@ -53,10 +56,14 @@ def test_a_refused_form_says_why_and_keeps_what_was_typed(admin):
 
 def test_every_action_is_in_the_log(site, admin):
     person = admin.post("/people", name="Ada").request.path
-    site.store.alarms.sound("tamper", None, "")
+    site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)
     for path, fields in [
         (f"{person}/terms", {"badge": "7"}),
         (f"{person}/suspension", {"state": "on"}),
+        (f"{person}/name", {"name": "ADA"}),
+        (f"{person}/pin", {"pin": "480316"}),
+        (f"{person}/pin/remove", {}),
+        (f"{person}/learned/drop", {}),
         (f"{person}/reset", {}),
         (f"{person}/export", {}),
         ("/people/import", {"file": (io.BytesIO(b"name\nBen"), "a.csv")}),
@@ -82,7 +89,7 @@ def test_every_action_is_in_the_log(site, admin):
         ("/trials/1/delete", {"sure": "yes"}),
         (f"{person}/erase", {"sure": "yes"}),
     ]:
-        before = site.store.events(1)[0].id
+        before = list(site.store.audit.latest(1))[0].id
         with admin.post(path, **fields) as response:
             assert response.status_code == 200, path
         assert "pages" in [event.source for event in site.store.audit.after(before, 9)], path
@@ -94,4 +101,4 @@ def test_a_downloaded_backup_restores_with_the_key_that_was_shown_once(admin, tm
     assert key not in admin.post("/system/recovery-key").text
     with admin.post("/system/backup") as response, (tmp_path / "b").open("wb") as file:
         shutil.copyfileobj(io.BytesIO(response.data), file)
-    assert restore(tmp_path, tmp_path / "b", key, replace=False)["people"] == ["Ada"]
+    assert restore(tmp_path, tmp_path / "b", key, False, CONTROLLER)["people"] == ["Ada"]

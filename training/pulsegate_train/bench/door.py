@@ -56,7 +56,7 @@ def _measure(
             idle = _idle_share(service)
             with service.held_to(share) if share < 1 else nullcontext():
                 for person in people * _VISITS:
-                    store.db.query("DELETE FROM failures")
+                    store.failures.reset_all()
                     times.append(_visit(workspace, bench, person.probes(rng), store.audit.last_id))
             memory = service.peak_megabytes()
     seconds, floors = np.array([each for each in times if each]).T

@@ -8,9 +8,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from pulsegate.access.terms import Terms
 from pulsegate.links.broker import CONNECTED, Broker
+from pulsegate.people.identity import erase
+from pulsegate.people.terms import amend
 from pulsegate.settings import MqttSettings
+from pulsegate.sim.stage import BENCH
 from pulsegate.site import replica
 from pulsegate_train.bench.report import table
 from pulsegate_train.bench.running.homes import copy_of_home
@@ -57,7 +59,7 @@ def upsets(fleet: Fleet) -> list[list[str]]:
         for is_cut in (True, False):
             for cable in fleet.cables:
                 cable.is_cut = is_cut
-            fleet.station.command("erase", fleet.station.store.people()[0].name)
+            fleet.station.command("erase", fleet.station.store.people.enrolled()[0].name)
             time.sleep(1)
 
     def kill_station() -> None:
@@ -74,10 +76,10 @@ def upsets(fleet: Fleet) -> list[list[str]]:
     rows, store = [], fleet.station.store
     for name, harm in harms.items():
         with store.transaction():
-            for person in store.people():
-                store.set_terms(person, Terms(groups=(name,)), "")
+            for person in store.people.enrolled():
+                amend(store, person, {"groups": [name]}, BENCH)
         until(
-            lambda: replica.cursors(fleet.doors[0].store).terms == store.roster_revision(),
+            lambda: replica.cursors(fleet.doors[0].store).terms == store.changes.revision(),
             pause=0.005,
         )
         harm()
@@ -90,14 +92,14 @@ def _in_step(fleet: Fleet) -> bool:
 
 
 def _has_all(fleet: Fleet, door: Node) -> bool:
-    return replica.cursors(door.store).templates == fleet.station.store.roster_revision()
+    return replica.cursors(door.store).templates == fleet.station.store.changes.revision()
 
 
 def _revocations(fleet: Fleet) -> None:
     store, times = fleet.station.store, []
-    for person in store.people()[:_REVOCATIONS]:
+    for person in store.people.enrolled()[:_REVOCATIONS]:
         started = time.monotonic()
-        store.erase(person)
+        erase(store, person, BENCH)
         for door in fleet.doors:
             until(partial(_lacks, door, person.id), pause=0.005)
         times.append(time.monotonic() - started)
@@ -108,7 +110,7 @@ def _revocations(fleet: Fleet) -> None:
 
 
 def _lacks(door: Node, person_id: str) -> bool:
-    return door.store.directory.by_id(person_id) is None
+    return door.store.people.by_id(person_id) is None
 
 
 def _round_trip(fleet: Fleet) -> float:

@@ -19,8 +19,8 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 import cv2
 import numpy as np
 
+from pulsegate.admin.tokens import SCOPES
 from pulsegate.home import SETTINGS
-from pulsegate.operations.tokens import SCOPES
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate_train.bench.report import table

@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -15,13 +16,19 @@ from tqdm import tqdm, trange
 
 from pulsegate.arrays import Array
 from pulsegate.files.images import read_grey
-from pulsegate.operations.roster import Roster
+from pulsegate.home import Home
+from pulsegate.recognition.gallery import Gallery
+from pulsegate.recognition.pipeline import Pipeline, Probe
 from pulsegate.recognition.scoring import template_or_none
 from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
+from pulsegate.recognition.traits.matcher import Matcher
 from pulsegate.recognition.traits.template import Template
+from pulsegate.settings import Settings
 from pulsegate.sim.fingers import Finger
+from pulsegate.store import codec
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
+from pulsegate.store.templates import StoredTemplate
 from pulsegate_train.bench.report import cpu_seconds, share, table, use_one_thread
 from pulsegate_train.bench.samples import TEST_SETS, view_folder
 from pulsegate_train.workspace import Workspace
@@ -71,21 +78,34 @@ def _leader() -> Callable[[Array], object]:
 
 
 def _store(folder: Path) -> closing[Store]:
-    return closing(Store(folder / "pulsegate.db", folder / "key"))
+    return closing(Home(folder).open_store())
 
 
 def _enrol(store: Store, trait: Fingerprint, name: str, images: list[Array]) -> Person:
     person = Person.new(name)
     templates = [each for image in images if (each := template_or_none(trait, image))]
-    store.add(person, {trait.name: templates}, {trait.name: trait.version}, "generated")
+    add_templates(store, person, trait, templates)
     return person
+
+
+def add_templates(
+    store: Store, person: Person, matcher: Matcher[Any], templates: list[Template]
+) -> None:
+    """With none of enrolment's checks, which would take too long for so many."""
+    now = store.time.now().stamp
+    store.people.put(person)
+    store.people.note_consent(person.id, now, None)
+    for template in templates:
+        stored = StoredTemplate(matcher.name, matcher.version, now, codec.encode(template))
+        store.templates.add(person, stored)
+    store.changes.note(person.id)
 
 
 def generated_roster(workspace: Workspace, trait: Fingerprint, people: int) -> Path:
     folder = workspace.work_file(f"roster{people}-{trait.version}")
     folder.mkdir(exist_ok=True)
     with _store(folder) as store, store.transaction():
-        for number in trange(len(store.people()), people, desc="generated people"):
+        for number in trange(store.people.count(), people, desc="generated people"):
             rng = workspace.rng(f"person {number}")
             finger = Finger.random(rng)
             _enrol(
@@ -116,20 +136,21 @@ def _search(
     use_one_thread()
     trait = Fingerprint(workspace.models())
     with _store(folder) as store:
-        roster = Roster(store, {trait.name: trait})
-        nominated: dict[int, list[Person]] = {}
+        gallery = Gallery(Pipeline(workspace.models(), Settings()), store.templates)
+        shortlists: dict[int, list[str]] = {}
 
         def search(number: int) -> None:
-            ranks = roster.ranks(trait.name, probes[number][1])
+            probe = Probe(probes[number][1])
+            ranks = gallery.ranks(trait.name, probe)
             assert ranks is not None
-            nominated[number] = roster.nominees([ranks])
-            roster.evidence(trait.name, probes[number][1], nominated[number])
+            shortlists[number] = gallery.shortlist([ranks])
+            gallery.evidence(trait.name, probe, shortlists[number])
 
-        seconds = cpu_seconds(search, range(len(probes)))
+        seconds, by_chance = cpu_seconds(search, range(len(probes))), np.log10(len(gallery.people))
         lost = [
-            person not in nominated[number]
+            person.id not in shortlists[number]
             for number, (person, probe) in enumerate(tqdm(probes, "mates"))
-            if roster.evidence(trait.name, probe, [person])[0] >= np.log10(len(roster.people))
+            if gallery.evidence(trait.name, Probe(probe), [person.id])[0] >= by_chance
         ]
     kilobytes = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
     return seconds, share(lost), f"{int(kilobytes) / 1024:.0f} MB"

@@ -88,8 +88,8 @@ def _clock(home: Home, store: Store) -> str:
     now = store.time.now()
     if not now.trusted:
         raise AdviceError(
-            "not trusted, so people with a schedule or a last day are denied; use NTP, fit an RTC and set"
-            " clock.battery_rtc, or run `pulsegate clock set`"
+            "not trusted, so people with a schedule or a last day are denied; use NTP, fit an"
+            " RTC and set clock.battery_rtc, or run `pulsegate clock set`"
         )
     if now.jumped:
         raise AdviceError(f"it jumped to {now.stamp}; if that is right, `pulsegate clock confirm`")

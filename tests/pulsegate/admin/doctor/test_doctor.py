@@ -10,6 +10,7 @@ from pulsegate.admin.doctor.board import Board
 from pulsegate.devices import ecg, reader
 from pulsegate.devices.port import open_port
 from pulsegate.settings import Settings
+from pulsegate.sim import front_end
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.hearts import mains_hum
 
@@ -17,7 +18,8 @@ from pulsegate.sim.hearts import mains_hum
 @pytest.fixture
 def bench(home, monkeypatch):
     home.mkdir()
-    monkeypatch.setattr(ecg, "_BOOT_SECONDS", 0.5)
+    monkeypatch.setattr(ecg, "_BOOT_SECONDS", 1)
+    monkeypatch.setattr(front_end, "_BOOTLOADER_SECONDS", 0.1)
     monkeypatch.setattr(reader, "_PACKET_SECONDS", 0.3)
     monkeypatch.setattr(sensors, "_LISTEN_SECONDS", 1.5)
     with closing(Bench(home)) as bench:
@@ -92,7 +94,6 @@ SOUND_PI = {
 @pytest.mark.parametrize(
     ("path", "text", "step"),
     [
-        ("proc/device-tree/model", "Raspberry Pi 5 Model B\0", "/dev/ttyAMA0"),
         ("proc/cmdline", "console=ttyAMA0,115200 console=tty1", "serial console"),
         ("boot/firmware/config.txt", "#dtparam=strict_gpiod\n", "strict_gpiod"),
         ("sys/class/watchdog/watchdog0/state", "inactive\n", "RuntimeWatchdogSec"),

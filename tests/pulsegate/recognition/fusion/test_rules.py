@@ -7,17 +7,19 @@ from hypothesis import strategies as st
 
 from pulsegate.recognition.calibration import MAX_EVIDENCE, best_of
 from pulsegate.recognition.fusion.border import ZONES
-from pulsegate.recognition.fusion.catalogue import MODES
+from pulsegate.recognition.fusion.catalogue import FUSERS
 from pulsegate.recognition.fusion.fuser import Step
 from pulsegate.recognition.fusion.rules import (
+    PIN_EVIDENCE,
     THEFT_RATE,
-    TRAITS,
     fisher,
     overall_threshold,
+    passes_with_pin,
     survives_any_theft,
 )
 from pulsegate.recognition.traits.template import Template
 
+TRAITS = ("fingerprint", "sclera", "ecg")
 one = st.floats(0, MAX_EVIDENCE)
 evidence = st.lists(one, min_size=3, max_size=3).map(lambda row: np.array([row]))
 bars = st.floats(3, 13)
@@ -27,7 +29,7 @@ TEXTURED = Template({"lbp": np.full((ZONES, 1), 250)}, 1)
 
 @pytest.fixture(scope="module", params=["sequential", "parallel", "border"])
 def fusion(models, request):
-    return MODES[request.param](models)
+    return FUSERS[request.param](models)
 
 
 def alike(row, trait):
@@ -123,7 +125,7 @@ def test_the_best_of_several_tries_is_no_more_common_than_it_says(tries):
 
 @given(one, st.floats(0, 10), bars, st.floats(0, 4))
 def test_one_finger_is_granted_from_the_bar_upwards(models, found, gain, bar, rise):
-    mode = MODES["fingerprint"](models)
+    mode = FUSERS["fingerprint"](models)
     assert grants(mode, np.array([[found]]), bar) == (found >= bar)
     assert grants(mode, np.array([[found + gain]]), bar) >= grants(
         mode, np.array([[found]]), bar + rise
@@ -134,7 +136,7 @@ def test_one_finger_is_granted_from_the_bar_upwards(models, found, gain, bar, ri
 def test_the_svms_margin_never_falls_with_evidence_nor_rises_on_withholding(
     models, row, which, gain, seed
 ):
-    mode, chosen = MODES["border"](models), np.arange(3) == which
+    mode, chosen = FUSERS["border"](models), np.arange(3) == which
     textures = np.random.default_rng(seed).uniform(0.5, 1, (3, ZONES))
     margin = mode.margin(row[0], textures)
     assert mode.margin(row[0] + gain * chosen, textures) >= margin - 1e-4
@@ -142,6 +144,34 @@ def test_the_svms_margin_never_falls_with_evidence_nor_rises_on_withholding(
 
 
 def test_the_svm_reads_the_textures_and_rejects_one_trait_by_itself(models):
-    mode, textures = MODES["border"](models), np.full((3, ZONES), 0.95)
+    mode, textures = FUSERS["border"](models), np.full((3, ZONES), 0.95)
     assert mode.margin(np.full(3, 2.0), textures) != mode.margin(np.full(3, 2.0), 0.8 * textures)
     assert all(mode.margin(row, textures) < 0 for row in MAX_EVIDENCE * np.eye(3))
+
+
+def test_the_theft_rule_holds_for_any_number_of_traits():
+    attempts = strangers(2_000_000, columns=4)
+    attempts[:, 1] = MAX_EVIDENCE
+    assert THEFT_RATE / 2 < survives_any_theft(attempts).mean() <= THEFT_RATE
+
+
+def test_a_stolen_pin_stays_within_the_theft_rate():
+    assert THEFT_RATE / 3 < passes_with_pin(strangers(3_000_000), 5).mean() <= THEFT_RATE
+
+
+@pytest.mark.parametrize("stolen", range(3), ids=TRAITS)
+def test_a_guess_at_the_pin_does_not_take_a_stolen_trait_past_the_theft_rate(stolen):
+    attempts = strangers(6_000_000)
+    attempts[:, stolen] = MAX_EVIDENCE
+    assert survives_any_theft(attempts).mean() + 10**-PIN_EVIDENCE <= THEFT_RATE
+
+
+@given(evidence, trait, st.floats(0, 10), bars)
+def test_with_a_pin_better_evidence_never_denies(row, which, gain, bar):
+    assert passes_with_pin(row + gain * (np.arange(3) == which), bar) >= passes_with_pin(row, bar)
+
+
+def test_a_pin_needs_a_trait_and_follows_the_false_grant_rate():
+    rows = np.array([[0.0, 0, 0], [5, 0, 0], [8, 0, 0]])
+    assert passes_with_pin(rows, 5).tolist() == [False, True, True]
+    assert passes_with_pin(rows, 9).tolist() == [False, False, True]

@@ -10,13 +10,15 @@ from tqdm import tqdm, trange
 from pulsegate.home import Home
 from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
 from pulsegate.recognition.traits.matcher import all_matchers
-from pulsegate.recognition.traits.template import Template
+from pulsegate.sim.hearts import Heart
 from pulsegate.sim.people import GeneratedPerson
-from pulsegate_train.bench.search import generated_roster
+from pulsegate.store.chain import Entry
+from pulsegate_train.bench.search import add_templates, generated_roster
 from pulsegate_train.workspace import Workspace
 
 EVENTS_A_PERSON = 100
 _EYES = 20  # which they share: the eye has no first pass, so only a template's size matters
+_HEARTS = 500  # likewise
 _KINDS = ("granted", "granted", "door opened", "door closed", "exit", "try again", "no match")
 
 
@@ -33,19 +35,14 @@ def copy_of_home(workspace: Workspace, people: int, folder: Path) -> Path:
 
 def _fill(workspace: Workspace, folder: Path) -> None:
     traits, rng = all_matchers(workspace.models()), workspace.rng("homes")
-    versions = {name: traits[name].version for name in ("sclera", "ecg")}
     visits = [GeneratedPerson.from_seed(5000 + seed).visit() for seed in range(_EYES)]
     eyes = [traits["sclera"].extract(visit.eye) for visit in visits]
-    hearts = np.array([traits["ecg"].extract(visit.ecg).parts["embedding"] for visit in visits])
+    hearts = [traits["ecg"].extract(Heart.random(rng).record(rng, 8)) for _ in range(_HEARTS)]
     with closing(Home(folder).open_store()) as store, store.transaction():
-        people = store.people()
+        people = store.people.all()
         for person in tqdm(people, "eyes and hearts", disable=None):
-            heart = (rng.normal(size=_EYES) @ hearts).astype(hearts.dtype)
-            templates = {
-                "sclera": [eyes[rng.integers(_EYES)]] * 2,
-                "ecg": [Template({"embedding": heart / np.linalg.norm(heart)}, 1)],
-            }
-            store.add(person, templates, versions, "generated")
+            add_templates(store, person, traits["sclera"], [eyes[rng.integers(_EYES)]] * 2)
+            add_templates(store, person, traits["ecg"], [hearts[rng.integers(_HEARTS)]])
         start, count = np.datetime64(store.time.now().stamp[:19]), EVENTS_A_PERSON * len(people)
         for number in trange(count, desc="events", disable=None):
             kind, at = (
@@ -54,4 +51,4 @@ def _fill(workspace: Workspace, folder: Path) -> None:
             )
             who = people[number * 7919 % len(people)].id if kind == "granted" else None
             hint = "hold both electrodes" if kind == "try again" else ""
-            store.audit.chain.append(f"{at}+00:00", kind, who, "sensors", hint, "", 1)
+            store.audit.chain.append(Entry(f"{at}+00:00", kind, who, "sensors", hint))

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pulsegate.home import SETTINGS, Home
+from pulsegate.store.audit import Search
 from pulsegate.store.database import Store
 from pulsegate_train.bench.commands import pulsegate
 from pulsegate_train.bench.running.process import Service, free_port, until
@@ -96,10 +97,18 @@ class Node:
         return pulsegate("--home", self.folder, *arguments)
 
     def roster(self) -> list[object]:
-        people = "SELECT id, name, terms, consented_at FROM people ORDER BY id"
-        templates = "SELECT person, trait, length(sealed) FROM templates ORDER BY 1, 2, 3"
         with self.store.transaction("DEFERRED"):
-            return [self.store.db.query(people), self.store.db.query(templates)]
+            return [
+                (each.person, each.person.name, each.terms, each.consented_at, each.samples)
+                for each in self.store.people.page()
+            ]
+
+    def events(self, door: str = "") -> list[object]:
+        return [
+            (each.at, each.kind, each.person_id, each.source, each.detail)
+            for each in self.store.audit.find_all(Search())
+            if each.door == door
+        ]
 
     def close(self) -> None:
         self.service.close()
@@ -129,10 +138,9 @@ class Fleet:
 
     def agrees(self) -> bool:
         """Every door has the station's roster, and the station each door's events, once each."""
-        roster, store = self.station.roster(), self.station.store
-        events = "SELECT at, kind, person, source, detail FROM events WHERE door = ? ORDER BY id"
-        return all(door.roster() == roster for door in self.doors) and all(
-            store.db.query(events, door.folder.name) == door.store.db.query(events, "")
+        roster = self.station.roster()
+        return all(
+            door.roster() == roster and self.station.events(door.folder.name) == door.events()
             for door in self.doors
         )
 

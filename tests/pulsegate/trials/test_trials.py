@@ -4,14 +4,15 @@ from datetime import timedelta
 
 import pytest
 
-from pulsegate.operations import trials
-from pulsegate.operations.people import add_person
-from pulsegate.operations.trial_records import findings
-from pulsegate.operations.trial_replay import replay_trial
+from pulsegate.events import CONTROLLER
+from pulsegate.people.identity import add_person, erase, find_person
 from pulsegate.settings import Settings
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.stage import open_stage
+from pulsegate.trials import running as trials
+from pulsegate.trials.findings import findings
+from pulsegate.trials.replay import replay_trial
 from pulsegate.trials.reports.report import trial_report
 
 
@@ -19,28 +20,36 @@ class Field:
     """Ada lets her samples be kept, Ben takes part, and Cy does not."""
 
     def __init__(self, stage, kind):
-        self.stage, recogniser = stage, stage.controller.recogniser
-        self.store, settings = recogniser.store, recogniser.settings
+        self.stage, self.store, settings = stage, stage.store, stage.controller.settings
         ends = trials.today(self.store, settings) + timedelta(1)
-        self.trial = trials.start(self.store, settings, "Gate", kind, ends, "")
+        self.trial = trials.start(self.store, settings, "Gate", kind, ends, CONTROLLER)
         self.people = {
             name: GeneratedPerson.from_seed(n) for n, name in enumerate(["Ada", "Ben", "Cy"], 1)
         }
         for name, person in self.people.items():
-            listed = add_person(self.store, name, {}, "").person
+            listed = add_person(self.store, name, {}, CONTROLLER).person
             if name != "Cy":
-                trials.join(self.store, self.trial, listed, name == "Ada", "")
-            enrol_generated(recogniser, name, person)
+                trials.join(
+                    self.store,
+                    self.trial,
+                    listed,
+                    CONTROLLER,
+                    consent=True,
+                    keeps_samples=name == "Ada",
+                )
+            enrol_generated(stage, name, person)
         self.alias = {
             p.name: each.pseudonym for p, each in self.store.trials.participants(self.trial).items()
         }
 
     def label(self, presenter, attack="", victim=""):
         said = trials.make_label(self.store, self.trial, presenter, "", attack, victim)
-        trials.label(self.store, self.trial, None, said, "")
+        trials.label(self.store, self.trial, None, said, CONTROLLER)
 
     def kept(self):
-        return self.store.db.value("SELECT count(DISTINCT attempt) FROM trial_samples")
+        return sum(
+            bool(self.store.trials.samples(n)) for n in self.store.trials.attempts(self.trial)
+        )
 
 
 @pytest.fixture
@@ -49,7 +58,7 @@ def stage():
         yield stage
 
 
-def test_a_staged_trial_scores_everything_and_never_moves_the_lock(stage, models):
+def test_a_staged_trial_scores_everything_and_never_moves_the_lock(stage, pipeline, sql):
     field = Field(stage, "staged")
     ada, ben, _ = field.people.values()
     field.label("Ada")
@@ -71,17 +80,17 @@ def test_a_staged_trial_scores_everything_and_never_moves_the_lock(stage, models
 
     assert field.kept() == 1
     assert b"\x89PNG" not in b"".join(
-        path.read_bytes() for path in field.store.db.path.parent.glob("*.db*")
+        path.read_bytes() for path in field.store.folder.glob("*.db*")
     )
-    (again,) = replay_trial(field.store, Settings(), models, "Gate").attempts
+    (again,) = replay_trial(field.store, pipeline, "Gate").attempts
     assert again.granted == a
     assert again.evidence["fingerprint"] == pytest.approx(found.attempts[0].evidence["fingerprint"])
 
-    field.store.erase(field.store.person("Ada"))
+    erase(field.store, find_person(field.store, "Ada"), CONTROLLER)
     (left,) = findings(field.store, "Gate").attempts
     assert (
         set(left.evidence["ecg"]),
-        field.store.db.value("SELECT count(*) FROM trial_samples"),
+        len(sql("SELECT * FROM trial_samples", folder=field.store.folder)),
     ) == ({b}, 0)
 
 
@@ -103,10 +112,14 @@ def test_an_observing_trial_opens_the_door_and_leaves_out_who_did_not_join(stage
 
 def test_a_trial_ends_with_its_last_day(store, clock):
     settings = Settings.model_validate({"clock": {"zone": "UTC"}})
-    trials.start(store, settings, "Gate", "staged", trials.today(store, settings), "")
+    trials.start(store, settings, "Gate", "staged", trials.today(store, settings), CONTROLLER)
     assert trials.running(store, settings)
     clock.advance(days=1)
-    assert (trials.running(store, settings), store.events(1)[0].kind) == (None, "trial ended")
+    trials.stop_if_over(store, settings)
+    assert (trials.running(store, settings), list(store.audit.latest(1))[0].kind) == (
+        None,
+        "trial ended",
+    )
 
 
 def test_a_trial_from_the_command_line(run, enrolled, tmp_path):

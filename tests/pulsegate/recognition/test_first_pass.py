@@ -2,10 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulsegate.operations.first_pass import FirstPass
+from pulsegate.recognition.first_pass import FirstPass
 from pulsegate.recognition.traits.ecg.matcher import Ecg
 from pulsegate.recognition.traits.template import Template
-from pulsegate.store.records import Person
 
 
 def template(seed):
@@ -23,17 +22,17 @@ def test_one_that_follows_each_change_ranks_like_one_built_afresh(changes):
         )
 
     for revision, (number, stays) in enumerate(changes):
-        revisions[Person(str(number), "")] = revision
+        revisions[str(number)] = revision
         if not stays:
-            del revisions[Person(str(number), "")]
+            del revisions[str(number)]
         followed = build(followed)
         np.testing.assert_equal(followed.ranks(template(999)), build(None).ranks(template(999)))
 
 
 def test_one_more_person_does_not_have_everyone_read_again():
-    revisions, read = {Person(str(number), ""): number for number in range(200)}, []
+    revisions, read = {str(number): number for number in range(200)}, []
     first_pass = None
     for number in range(200, 240):
-        revisions[Person(str(number), "")] = number
+        revisions[str(number)] = number
         first_pass = FirstPass(Ecg(None), lambda p: read.append(p) or [], revisions, first_pass)
     assert len(read) < 200 + 40 * 8

@@ -1,0 +1,177 @@
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from pulsegate import home as homes
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.admin import backup as backups
+from pulsegate.admin.backup import back_up_if_due, issue_recovery_key
+from pulsegate.errors import InputError, StoreError
+from pulsegate.events import CONTROLLER
+from pulsegate.home import Home
+from pulsegate.scratch import scratch_folder
+from pulsegate.store.archive import read_archive
+
+pytestmark = pytest.mark.usefixtures("enrolled")
+
+
+@pytest.fixture
+def backup(enrolled, run, tmp_path):
+    """The file, and the options that restore it."""
+    run("backup", tmp_path / "door.backup").assert_refused("pulsegate setup")
+    key = run("setup", "--json").json["recovery_key"]
+    assert run("setup", "--json").json["recovery_key"] is None
+    run("schedule", "Office", "mon-fri 08:00-18:00")
+    assert run("backup", tmp_path / "door.backup").code == 0
+    return tmp_path / "door.backup", "--recovery-key", key.lower().replace("-", " ")
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix != ".lock"}
+
+
+def test_a_new_device_gets_everything_but_opens_only_once_confirmed(run, home, backup, people):
+    before = files(home)
+    assert not any(secret in backup[0].read_bytes() for secret in (b"Office", before["key"]))
+    shutil.rmtree(home)
+    report = run("restore", *backup, "--json").json
+    assert (report["people"], report["age_days"]) == (["Ada", "Ben"], 0)
+    assert files(home)["settings.toml"] == before["settings.toml"]
+    assert "not confirmed" in run("identify", *people[0].probe()).out
+    assert run("confirm-roster").code == 0
+    assert run("identify", *people[0].probe()).out == "granted: Ada\n"
+    assert run("schedule", "--json").json == {"Office": "mon-fri 08:00-18:00"}
+    assert run("log", "--verify").code == 0
+
+
+def test_a_restore_that_fails_changes_nothing(run, home, backup, tmp_path):
+    before, whole = files(home), backup[0].read_bytes()
+    run("restore", *backup).assert_refused("--replace")
+    run("restore", *backup[:2], "AAAA", "--replace").assert_refused("not its recovery key")
+    for spoilt in (whole[:-1], whole[:5000] + b"x" + whole[5001:], whole[:400]):
+        backup[0].write_bytes(spoilt)
+        run("restore", *backup, "--replace").assert_refused("damaged or cut short")
+    assert files(home) == before
+
+
+def test_a_damaged_database_denies_and_is_set_aside_by_a_restore(
+    run, home, backup, people, tmp_path
+):
+    whole = (home / "pulsegate.db").read_bytes()
+    (home / "pulsegate.db").write_bytes(damaged := whole[:8192] + bytes(len(whole) - 8192))
+    ran = run("identify", *people[0].probe())
+    assert (ran.code, "restore a backup" in ran.err) == (2, True)
+    aside = Path(run("restore", *backup, "--replace", "--json").json["set_aside"])
+    read_archive(aside, backup[2], tmp_path)
+    assert (tmp_path / "pulsegate.db").read_bytes() == damaged
+    assert len(run("people", "--json").json) == 2
+
+
+def test_scheduled_backups_go_to_another_disk_and_the_oldest_make_way(home, store, clock, tmp_path):
+    def door(folder):
+        (home / "settings.toml").write_text(f"[backup]\nfolder = '{folder}'\nkeep = 2")
+        return Home(home, clock)
+
+    issue_recovery_key(door(tmp_path), store, CONTROLLER)
+    with pytest.raises(InputError, match="not on another disk"):
+        back_up_if_due(door(tmp_path), store)
+    with TemporaryDirectory(dir="/dev/shm") as stick:
+        Path(stick, "another door.backup").touch()
+        for _ in range(6):
+            back_up_if_due(door(stick), store)
+            clock.advance(13 * 3600)
+        kept = sorted(path.name[-24:] for path in Path(stick).iterdir())
+    assert kept == ["000002-2027-01-05.backup", "000003-2027-01-06.backup", "another door.backup"]
+
+
+@pytest.fixture
+def stick(home, store, clock):
+    """Makes a scheduled backup, and gives the names of those that are kept."""
+    with TemporaryDirectory(dir="/dev/shm") as folder:
+        (home / "settings.toml").write_text(f"[backup]\nfolder = '{folder}'\nkeep = 2")
+        issue_recovery_key(Home(home, clock), store, CONTROLLER)
+
+        def back_up():
+            clock.advance(days=1)
+            with suppress(StoreError):
+                back_up_if_due(Home(home, clock), store)
+            return sorted(path.name.split("-", 2)[2] for path in Path(folder).iterdir())
+
+        yield back_up
+
+
+def test_a_backup_of_a_damaged_database_displaces_no_good_one(home, store, stick, sql, run):
+    good = [stick(), stick()][-1]
+    store.flush_deleted(), store.close()
+    ((page,),) = sql("SELECT rootpage FROM sqlite_schema WHERE name = 'holidays'")
+    with (home / "pulsegate.db").open("r+b") as file:
+        file.seek((page - 1) * 4096), file.write(bytes(4096))
+    assert stick() == stick() == good
+    run("backup", home.parent / "by hand").assert_refused("did not read back")
+    assert not list(home.parent.glob("*by hand*"))
+
+
+def test_a_backup_that_the_disk_spoils_does_not_count(store, stick, monkeypatch):
+    good, made_at, write = stick(), store.backups.read().made_at, backups.write_archive
+
+    def spoil(path, *arguments):
+        write(path, *arguments)
+        path.write_bytes(path.read_bytes()[:-9])
+
+    monkeypatch.setattr(backups, "write_archive", spoil)
+    assert (stick(), store.backups.read().made_at) == (good, made_at)
+
+
+def test_backups_with_a_damaged_template_leave_the_last_sound_ones(stick, sql):
+    good = [stick(), stick()][-1]
+    sql("UPDATE templates SET sealed = zeroblob(99) WHERE id = 1")
+    kept = [stick(), stick(), stick()][-1]
+    assert kept == [*good, "000004-2027-01-08-flawed.backup", "000005-2027-01-09-flawed.backup"]
+
+
+@pytest.mark.parametrize("moves", range(1, 6))
+def test_a_restore_that_is_killed_is_all_or_nothing(run, home, backup, monkeypatch, moves):
+    (home / "settings.toml").write_text("[door]\ngroups = ['vault']")
+    run("erase", "Ben")
+    move, made = homes.move, []
+
+    def die(*paths):
+        if len(made) + 1 == moves:
+            raise RuntimeError("killed")
+        made.append(move(*paths))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(homes, "move", die)
+        run("restore", *backup, "--replace").assert_refused("killed")
+    found = len(run("people", "--json").json), "vault" in (home / "settings.toml").read_text()
+    assert found == ((1, True) if moves == 1 else (2, False))
+
+
+def test_what_a_restore_replaces_is_sealed_and_can_be_restored(run, home, backup, on_disk):
+    run("rename", "Ada", "Wilhelmina")
+    key = (home / "key").read_bytes()
+    aside = run("restore", *backup, "--replace", "--json").json["set_aside"]
+    run("erase", "Ada")
+    assert (b"ilhelmina" in on_disk(), on_disk().count(key)) == (False, 1)
+    again = run("restore", aside, *backup[1:], "--replace", "--json").json
+    assert (again["people"], again["revoked_since"]) == (["Ben", "Wilhelmina"], ["Wilhelmina"])
+
+
+def test_a_restore_ends_no_lockdown_and_clears_no_alarm(run, backup, store):
+    run("lockdown", "on"), store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER), store.close()
+    assert "in lockdown" in run("restore", *backup, "--replace").out
+    state = run("status", "--json").json
+    assert (state["lockdown"], state["alarms"][0]["kind"]) == (True, "tamper")
+
+
+def test_an_erasure_sweeps_only_what_a_crash_or_an_earlier_release_left(run, home):
+    (home / "snapshot-monday").write_text("the owner's")
+    for name in (".pulsegate-scratch-crashed", "replaced-abcd1234"):
+        (home / name).mkdir(), (home / name / "key").touch()
+    with scratch_folder(home) as in_use:
+        assert run("erase", "Ada").code == 0
+        assert [path for path in home.iterdir() if path.is_dir()] == [in_use]
+    assert (home / "snapshot-monday").exists()

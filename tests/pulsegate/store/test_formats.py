@@ -1,0 +1,70 @@
+"""Homes and a backup that releases 0.1.0 and 0.2.0 wrote, of generated people."""
+
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from pulsegate.access.on_files import attempt_on_files
+from pulsegate.admin.password import check_password
+from pulsegate.admin.tokens import find_token
+from pulsegate.home import Home
+from pulsegate.sim.people import GeneratedPerson
+from pulsegate.store.audit import Search
+
+HERE = Path(__file__).parent
+AS_WRITTEN = json.loads((HERE / "format2/as_written.json").read_text())
+
+
+def come(home, store, pipeline, finger=1):
+    (person := GeneratedPerson.from_seed(1)).visit()
+    samples = {trait: [person.sample(trait)] for trait in pipeline.traits}
+    samples["fingerprint"] = [GeneratedPerson.from_seed(finger).sample("fingerprint")]
+    return attempt_on_files(store, Home(home).settings, pipeline, samples)
+
+
+def test_a_home_of_format_1_opens_whole_and_its_person_gets_in(home, pipeline):
+    shutil.copytree(HERE / "format1", home)
+    with closing(Home(home).open_store()) as store:
+        (entry,) = store.people.page()
+        assert entry.samples == {"fingerprint": 1, "sclera": 1, "ecg": 1}
+        assert entry.consented_at.startswith("2027-01-02")
+        assert store.audit.chain.verify() == 6
+        assert [each.person for each in store.audit.find(Search("granted"), 9)] == ["李 O'Neil"]
+        assert come(home, store, pipeline).granted
+
+
+@pytest.mark.parametrize("source", ["home", "backup"])
+def test_format_2_opens_whole(home, run, pipeline, sql, source):
+    if source == "home":
+        shutil.copytree(HERE / "format2/home", home)
+    else:
+        key = AS_WRITTEN["recovery_key"]
+        assert run("restore", HERE / "format2/door.backup", "--recovery-key", key).code == 0
+        run("confirm-roster")
+    for command in ("people", "log", "alarms"):
+        found = run(command, "--json").json
+        for before, now in zip(AS_WRITTEN[command], found, strict=command != "log"):
+            assert now.items() >= before.items()
+    assert run("log", "--verify").code == 0
+    assert run("schedule", "--json").json == {"Office": "mon-fri 08:00-18:00"}
+    assert run("holiday", "--json").json == ["2027-12-25"]
+    assert run("setup", "--json").json["recovery_key"] is None
+    assert run("export", "Ben", "--json").json["failed_attempts"] == 1
+    with closing(Home(home).open_store()) as store:
+        assert come(home, store, pipeline).reason == "denied: the door is in lockdown"
+        run("lockdown", "off")
+        assert come(home, store, pipeline, finger=7).person.badge == "A-1"
+        assert (store.alarms.standing()[0].kind, store.alarms.standing()[0].person) == (
+            "duress",
+            "José Ada",
+        )
+        assert find_token(store, AS_WRITTEN["token"]).name == "Desk"
+        check_password(store, "127.0.0.1", "correct horse battery")
+        (participant,) = store.trials.participants(store.trials.named("North")).values()
+        assert store.trials.next_label().presenter == participant.id
+    assert run("erase", "a-1").code == 0
+    assert sql("SELECT count(*) FROM templates") == [(3,)]
+    assert sql("PRAGMA foreign_key_check") == []
