@@ -11,6 +11,7 @@ from pulsegate.recognition.traits.ecg.signal import MAX_RATE, MIN_RATE, Recordin
 
 SUFFIXES = {".hea", ".edf", ".csv", ".tsv", ".txt"}  # one file for each recording
 MAX_SAMPLES = 4_000_000  # Finding the beats takes some 80 bytes for each.
+MAX_HOURS = 4  # A slow recording is resampled upwards first.
 _RATE_TOLERANCE = 0.995
 
 
@@ -22,11 +23,14 @@ def read_ecg(
     A recording over the limit is refused, or cut there if its `start_is_enough`.
     """
     recording = _read(path, rate, column, MAX_SAMPLES + 1)
-    if len(recording.samples) > MAX_SAMPLES and not start_is_enough:
-        raise InputError(f"{path} has more than {MAX_SAMPLES:,} samples; give a part of it")
     if not MIN_RATE * _RATE_TOLERANCE <= recording.rate <= MAX_RATE:
         raise InputError(
             f"{path} is sampled at {recording.rate:.4g} Hz; {MIN_RATE} to {MAX_RATE} Hz is needed"
+        )
+    is_long = len(recording.samples) > MAX_SAMPLES or recording.seconds > MAX_HOURS * 3600
+    if is_long and not start_is_enough:
+        raise InputError(
+            f"{path} has more than {MAX_SAMPLES:,} samples or {MAX_HOURS} hours; give a part of it"
         )
     return recording
 

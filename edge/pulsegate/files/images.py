@@ -1,6 +1,7 @@
 """Reads image files into 8-bit arrays, within a bounded amount of memory."""
 
 import importlib
+import math
 import re
 import warnings
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ _MAX_PIXELS_BY_FORMAT = {
     "WSQ": 13_000_000,
 }
 _MAX_PACKED_BYTES = 50_000_000  # of a file that its decoder takes in whole
+_MAX_COLOUR_PIXELS = 25_000_000  # A larger picture is halved in width and height.
 _STRIP_PIXELS = 1_000_000
 # By EXIF orientation: whether rows and columns swap, and then the step along each.
 _ORIENTATIONS = {
@@ -141,28 +143,30 @@ def _tagged_dpi(image: Image.Image, head: bytes) -> float | None:
     return round(across) if 0 < across < 1e6 and abs(across - down) < 0.02 * across else None
 
 
-def _strips(image: Image.Image) -> Iterator[tuple[slice, Image.Image]]:
-    rows = max(_STRIP_PIXELS // image.width, 1)
+def _strips(image: Image.Image) -> Iterator[Image.Image]:
+    rows = max(_STRIP_PIXELS // image.width // 2, 1) * 2  # even, so that a strip can be halved
     for top in range(0, image.height, rows):
-        bottom = min(top + rows, image.height)
-        yield slice(top, bottom), image.crop((0, top, image.width, bottom))
+        yield image.crop((0, top, image.width, min(top + rows, image.height)))
 
 
 def _pixels(image: Image.Image, in_colour: bool) -> Array:
     """Converts a strip at a time, as each step makes a copy."""
-    shape = (image.height, image.width, 3) if in_colour else (image.height, image.width)
-    pixels = np.empty(shape, np.uint8)
+    shrink = 2 if in_colour and image.width * image.height > _MAX_COLOUR_PIXELS else 1
+    height, width = math.ceil(image.height / shrink), math.ceil(image.width / shrink)
+    pixels, top = np.empty((height, width, 3) if in_colour else (height, width), np.uint8), 0
     depth = _Depth.of(image) if image.mode.startswith(("I", "F")) else None
-    for rows, strip in _strips(image):
+    for strip in _strips(image):
         if depth:
             strip = Image.fromarray(depth.eight_bit(strip))
         elif strip.has_transparency_data:
             white = Image.new("RGBA", strip.size, "white")
             strip = Image.alpha_composite(white, strip.convert("RGBA"))
         if in_colour:
-            pixels[rows] = cv2.cvtColor(np.asarray(strip.convert("RGB")), cv2.COLOR_RGB2BGR)
+            rows = cv2.cvtColor(np.asarray(strip.convert("RGB").reduce(shrink)), cv2.COLOR_RGB2BGR)
         else:
-            pixels[rows] = np.asarray(strip.convert("L"))
+            rows = np.asarray(strip.convert("L"))
+        pixels[top : top + len(rows)] = rows
+        top += len(rows)
     return pixels
 
 
@@ -180,11 +184,11 @@ class _Depth:
 
     @classmethod
     def of(cls, image: Image.Image) -> "_Depth":
-        peak = max(float(_finite(strip).max()) for _, strip in _strips(image))
+        peak = max(float(_finite(strip).max()) for strip in _strips(image))
         whole = cls(gain=255 if image.mode == "F" and peak <= 1 else 1)
         bits = min(round(peak * whole.gain), 2**30).bit_length()
         was_widened = any(
-            not any((whole.levels(strip) % factor).any() for _, strip in _strips(image))
+            not any((whole.levels(strip) % factor).any() for strip in _strips(image))
             for factor in (256, 257)
         )
         if bits < 16 and was_widened:  # It is a dark picture that once had 8 bits.

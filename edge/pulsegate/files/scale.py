@@ -14,6 +14,7 @@ _USUAL_PERIODS_MM = (0.33, 0.64)
 _POSSIBLE_PERIODS_MM = (0.26, 0.75)
 _SCANNER_DPI = (240, 4000)
 _MAX_EDITOR_DPI = 360  # Editors and cameras write up to this, whatever the picture's scale.
+_MISFIT_MARGIN = 0.05  # Resolutions within this share of each other cannot be told apart.
 _MM_PER_INCH = 25.4
 
 _MEASURED_SIDE = 600  # pixels; a larger image is reduced to this
@@ -28,7 +29,7 @@ _MIN_PEAK_SHARE = 0.55
 def resolution(image: Array, stated: float | None, tagged: float | None) -> float:
     """In dpi: the user's, or else a credible tag, or else 500. Raises if the ridges belie it."""
     period = ridge_period(image)
-    dpi = stated or (tagged if tagged and _is_credible(tagged, period) else _ASSUMED_DPI)
+    dpi = stated or _unstated(tagged, period)
     if period and not _fits(period, dpi, _POSSIBLE_PERIODS_MM):
         likely = round(period * _MM_PER_INCH / _TYPICAL_PERIOD_MM, -1)
         raise InputError(
@@ -64,15 +65,22 @@ def ridge_period(image: Array) -> float | None:
     return period * shrink
 
 
-def _is_credible(tagged: float, period: float | None) -> bool:
-    if not _SCANNER_DPI[0] <= tagged <= _SCANNER_DPI[1]:
-        return False
-    is_from_scanner = tagged > _MAX_EDITOR_DPI
-    if period is None:
-        return is_from_scanner
-    if is_from_scanner and _fits(period, tagged, _USUAL_PERIODS_MM):
-        return True
-    return _misfit(period, tagged) < _misfit(period, _ASSUMED_DPI)
+def _unstated(tagged: float | None, period: float | None) -> float:
+    """A scanner's tag is preferred to 500 dpi, and that to an editor's, unless the ridges object."""
+    if not tagged or not _SCANNER_DPI[0] <= tagged <= _SCANNER_DPI[1]:
+        return _ASSUMED_DPI
+    preferred, other = tagged, float(_ASSUMED_DPI)
+    if tagged <= _MAX_EDITOR_DPI:
+        preferred, other = other, preferred
+    if period is None or _fits(period, preferred, _USUAL_PERIODS_MM):
+        return preferred
+    if _misfit(period, preferred) <= _misfit(period, other) + _MISFIT_MARGIN:
+        return preferred
+    if not _fits(period, preferred, _POSSIBLE_PERIODS_MM):
+        return other
+    raise InputError(
+        f"it is tagged {tagged:g} dpi, but its ridges also fit {_ASSUMED_DPI}; choose with --dpi"
+    )
 
 
 def _fits(period: float, dpi: float, periods_mm: tuple[float, float]) -> bool:

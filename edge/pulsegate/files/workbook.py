@@ -20,6 +20,7 @@ MAX_WORKBOOK_BYTES = 20_000_000
 _MEMORY_BYTES = 300_000_000
 _SECONDS = 120
 _SIGNIFICANT_DIGITS = 15  # as Excel keeps
+_TOO_LARGE = "its sheet is too large; save the table alone as CSV"
 _REFUSED = 2  # the child's exit status when it has printed a cause
 
 
@@ -40,7 +41,7 @@ def workbook_text(source: Source) -> Text:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"cannot read the workbook {source.name}: {error}") from error
     if child.returncode:
-        cause = "it is damaged, or its sheet is too large; save the table alone as CSV"
+        cause = f"it is damaged, or {_TOO_LARGE}"
         if child.returncode == _REFUSED:
             cause = child.stderr.decode(errors="replace").strip()
         raise InputError(f"cannot read the workbook {source.name}: {cause}")
@@ -75,7 +76,9 @@ def _convert(data: bytes) -> bytes:
     except calamine.PasswordError as error:
         raise InputError("it has a password; save a copy without one") from error
     except calamine.CalamineError as error:
-        kind = binary_format(data[:HEAD_BYTES])
+        if "limit exceeded" in str(error):
+            raise InputError(_TOO_LARGE) from error
+        kind = binary_format(data[:HEAD_BYTES]) or "an archive"
         raise InputError(f"it is {kind}, but not a whole .xlsx, .xls or .ods workbook") from error
     if sheet is None:
         raise InputError("it is empty")

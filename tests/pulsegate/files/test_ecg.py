@@ -354,3 +354,10 @@ def test_a_format_that_is_not_read_is_named(tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=cause):
         read_ecg(tmp_path / name)
+
+
+def test_a_slow_recording_is_limited_by_its_hours(tmp_path):
+    (tmp_path / "a.hea").write_text("a 1 125 1900000\na.dat 16 1/mV 16 0 0 0 0 I\n")
+    (tmp_path / "a.dat").write_bytes(bytes(3_800_000))
+    with pytest.raises(InputError, match="4 hours"):
+        read_ecg(tmp_path / "a.hea")

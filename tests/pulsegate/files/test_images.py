@@ -148,7 +148,7 @@ def whorl(dpi):
     [
         (1000, 1000, None),
         (600, 600, None),
-        (300, 300, None),
+        (250, 250, None),
         (500, None, None),
         (500, 72, None),
         (500, 300, None),
@@ -188,3 +188,17 @@ def test_wsq_without_its_decoder_is_named(tmp_path, monkeypatch):
     (tmp_path / "a.wsq").write_bytes(b"\xff\xa0\xff\xa8")
     with pytest.raises(InputError, match="WSQ image; save it as PNG"):
         read_grey(tmp_path / "a.wsq")
+
+
+def test_a_very_large_colour_picture_is_halved(tmp_path, monkeypatch):
+    monkeypatch.setattr(images, "_MAX_COLOUR_PIXELS", 1000)
+    monkeypatch.setattr(images, "_STRIP_PIXELS", 450)
+    Image.fromarray(GREY.repeat(2, 0).repeat(2, 1)[:-1, :-1]).save(tmp_path / "a.png")
+    assert np.array_equal(read_colour(tmp_path / "a.png")[..., 1], GREY)
+
+
+@pytest.mark.parametrize(("true", "tagged"), [(320, 300), (640, 1000)])
+def test_ridges_that_fit_the_tag_and_500_dpi_need_a_choice(tmp_path, true, tagged):
+    whorl(true).save(tmp_path / "a.png", dpi=(tagged, tagged))
+    with pytest.raises(InputError, match="choose with --dpi"):
+        SampleReader().read("fingerprint", tmp_path / "a.png")

@@ -222,9 +222,10 @@ def test_a_workbook_gives_its_cells_as_text():
     assert rows[0].line == 4
 
 
-def test_a_small_workbook_that_asks_for_gigabytes_is_refused():
+@pytest.mark.parametrize("corner", ["Z1000000", "XFD1000000"])
+def test_a_small_workbook_that_asks_for_gigabytes_is_refused(corner):
     with pytest.raises(InputError, match="too large"):
-        parse_table(workbook([["Name"], ["Ada"]], CZ1000000="x"), "upload", ["name"])
+        parse_table(workbook([["Name"], ["Ada"]], **{corner: "x"}), "upload", ["name"])
 
 
 def test_another_archive_is_not_a_workbook():

@@ -100,7 +100,7 @@ class Exchange(httputil.HTTPMessageDelegate):
         try:
             self._respond(self._app, environ)
         except Exception:
-            _log.exception("a request for %r failed", environ["PATH_INFO"][:100])
+            _log.exception("a request for %r failed", self._environ["PATH_INFO"][:100])
             if self._has_begun:
                 self._hand_over(self._abort())
             else:
