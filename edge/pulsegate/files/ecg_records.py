@@ -27,7 +27,7 @@ def read_wfdb(record: Path, column: str | None, max_samples: int) -> Recording:
         check_size(header_file, header_file.stat().st_size, MAX_WHOLE_BYTES)
         header = wfdb.rdheader(name, rd_segments=True)
         names = [each or "" for each in header.sig_name]
-        channel = (_first_ecg(names) or 0) if column is None else find_column(column, names)
+        channel = 0 if column is None else find_column(column, names)
         layout = next(filter(None, getattr(header, "segments", [header])))
         per_frame = [count or 1 for count in layout.samps_per_frame]
         pieces = []
@@ -72,15 +72,11 @@ def _pieces(
     return [(start, min(start + step, frames)) for start in range(0, frames, step)]
 
 
-def _first_ecg(labels: Sequence[str]) -> int | None:
-    return next((i for i, label in enumerate(labels) if _ECG_LABEL.fullmatch(label)), None)
-
-
 def _edf_channel(labels: Sequence[str], column: str | None) -> int:
     """The first channel of an EDF file is often an EEG, so it is not taken on trust."""
     if column is not None:
         return find_column(column, labels)
-    channel = 0 if len(labels) == 1 else _first_ecg(labels)
-    if channel is None:
-        raise InputError(f"no channel is named as an ECG; --column takes {choices(labels)}")
-    return channel
+    for channel, label in enumerate(labels):
+        if len(labels) == 1 or _ECG_LABEL.fullmatch(label):
+            return channel
+    raise InputError(f"no channel is named as an ECG; --column takes {choices(labels)}")

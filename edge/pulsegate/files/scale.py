@@ -66,7 +66,7 @@ def ridge_period(image: Array) -> float | None:
 
 
 def _unstated(tagged: float | None, period: float | None) -> float:
-    """A scanner's tag is preferred to 500 dpi, and that to an editor's, unless the ridges object."""
+    """A scanner's tag is preferred to 500 dpi, and that to an editor's, if the ridges allow."""
     if not tagged or not _SCANNER_DPI[0] <= tagged <= _SCANNER_DPI[1]:
         return _ASSUMED_DPI
     preferred, other = tagged, float(_ASSUMED_DPI)

@@ -304,7 +304,7 @@ def test_a_wfdb_channel_with_several_samples_a_frame(tmp_path, monkeypatch):
     signals = "r.dat 16 1/NU 16 0 0 0 0 Resp\nr.dat 16x4 1/mV 16 0 0 0 0 II\n"
     (tmp_path / "r.hea").write_text(f"r 2 62.5 250\n{signals}")
     np.c_[np.zeros(250), COUNTS.reshape(-1, 4)].astype("<i2").tofile(tmp_path / "r.dat")
-    recording = read_ecg(tmp_path / "r")
+    recording = read_ecg(tmp_path / "r", column="II")
     assert (recording.samples.tolist(), recording.rate) == (COUNTS.tolist(), 250)
 
 
@@ -361,3 +361,18 @@ def test_a_slow_recording_is_limited_by_its_hours(tmp_path):
     (tmp_path / "a.dat").write_bytes(bytes(3_800_000))
     with pytest.raises(InputError, match="4 hours"):
         read_ecg(tmp_path / "a.hea")
+
+
+def test_a_wfdb_record_in_segments(tmp_path):
+    (tmp_path / "r.hea").write_text("r/2 1 250 1000\na 500\nb 500\n")
+    for name, part in zip("ab", np.split(COUNTS, 2), strict=True):
+        header = f"{name} 1 250 500\n{name}.dat 16 1/mV 16 0 0 0 0 I\n"
+        (tmp_path / f"{name}.hea").write_text(header)
+        part.astype("<i2").tofile(tmp_path / f"{name}.dat")
+    assert read_ecg(tmp_path / "r").samples.tolist() == COUNTS.tolist()
+
+
+def test_a_wfdb_header_with_no_length(tmp_path):
+    (tmp_path / "r.hea").write_text("r 1 250\nr.dat 16 1/mV 16 0 0 0 0 I\n")
+    COUNTS.astype("<i2").tofile(tmp_path / "r.dat")
+    assert read_ecg(tmp_path / "r").samples.tolist() == COUNTS.tolist()
