@@ -43,8 +43,8 @@ CELLS = st.text('ab=+-@,;"\n李 ', min_size=1).map(str.strip).filter(bool)
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5))
 def test_what_is_written_is_read_back(rows):
-    data = "".join(csv_lines(["a", "b"], rows)).encode()
-    assert [(row["a"], row["b"]) for row in parse_table(data, "upload", ["a", "b"])] == rows
+    data = "".join(csv_lines(["x", "y"], rows)).encode()
+    assert [(row["x"], row["y"]) for row in parse_table(data, "upload", ["x", "y"])] == rows
 
 
 @given(st.binary(max_size=30) | st.text('ab,;\t"\r\n ', max_size=30).map(str.encode))
