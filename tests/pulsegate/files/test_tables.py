@@ -43,8 +43,8 @@ CELLS = st.text('ab=+-@,;"\n李 ', min_size=1).map(str.strip).filter(bool)
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5))
 def test_what_is_written_is_read_back(rows):
-    data = "".join(csv_lines(["a", "b"], rows)).encode()
-    assert [(row["a"], row["b"]) for row in parse_table(data, "upload", ["a", "b"])] == rows
+    data = "".join(csv_lines(["x", "y"], rows)).encode()
+    assert [(row["x"], row["y"]) for row in parse_table(data, "upload", ["x", "y"])] == rows
 
 
 @given(st.binary(max_size=30) | st.text('ab,;\t"\r\n ', max_size=30).map(str.encode))
@@ -222,9 +222,10 @@ def test_a_workbook_gives_its_cells_as_text():
     assert rows[0].line == 4
 
 
-def test_a_small_workbook_that_asks_for_gigabytes_is_refused():
+@pytest.mark.parametrize("corner", ["Z1000000", "XFD1000000"])
+def test_a_small_workbook_that_asks_for_gigabytes_is_refused(corner):
     with pytest.raises(InputError, match="too large"):
-        parse_table(workbook([["Name"], ["Ada"]], CZ1000000="x"), "upload", ["name"])
+        parse_table(workbook([["Name"], ["Ada"]], **{corner: "x"}), "upload", ["name"])
 
 
 def test_another_archive_is_not_a_workbook():
