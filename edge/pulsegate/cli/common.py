@@ -56,9 +56,8 @@ def reader_options(command: F) -> F:
     dpi = click.option(
         "--dpi",
         type=click.FloatRange(200, 4000),
-        default=500,
         metavar="DPI",
-        help="Of fingerprints.",
+        help="Of fingerprints, in place of what their files say, or else 500.",
     )
     return dpi(ecg_options(command))
 

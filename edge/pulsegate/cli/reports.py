@@ -56,7 +56,7 @@ def report(file: Path | None, trial: str | None, out: Path) -> None:
 @reader_options
 @json_option
 def inspect(
-    trait: str, file: Path, out: Path, dpi: float, rate: float | None, column: str | None
+    trait: str, file: Path, out: Path, dpi: float | None, rate: float | None, column: str | None
 ) -> None:
     """Draw what the pipeline saw in one sample, even one that it refuses."""
     from pulsegate.files.output import replacing

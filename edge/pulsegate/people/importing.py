@@ -29,8 +29,6 @@ _COLUMN_NAMES = {
 def import_roster(store: Store, rows: Sequence[Row], origin: Origin) -> dict[str, object]:
     """An empty cell changes nothing, so it cannot lift a limit."""
     refuse_if_member(store)
-    if len(rows) > MAX_IMPORT:
-        raise InputError(f"a roster may have at most {MAX_IMPORT:,} rows")
     used = {column: _COLUMN_NAMES[column] for column in rows[0] if column in _COLUMN_NAMES}
     if twice := [column for column, term in used.items() if [*used.values()].count(term) > 1]:
         raise InputError(f"the columns {' and '.join(twice)} mean the same; keep one")
@@ -52,8 +50,6 @@ def _plan(store: Store, rows: Sequence[Row], used: Mapping[str, str]) -> list[Im
     planned, first_lines = [], dict[str, int]()
     for row in rows:
         try:
-            if row is rows[-1] and fold(row["name"]) in ("total", "sum"):
-                raise InputError("this looks like a row of totals; delete it")
             typed = from_text({term: row[column] for column, term in used.items() if row[column]})
             planned.append(_plan_row(store, row["name"], typed))
             for key, what in _must_be_unique(planned[-1]).items():

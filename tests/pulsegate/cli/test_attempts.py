@@ -57,7 +57,8 @@ def test_another_resolution(run, people, tmp_path):
     image = cv2.resize(cv2.imread(str(people[0].finger[-1])), None, fx=2, fy=2)
     cv2.imwrite(str(tmp_path / "big.png"), image)
     probe = people[0].probe(finger=tmp_path / "big.png", ecg=people[2].ecg[0])
-    assert [run("identify", *probe, "--dpi", dpi).code for dpi in (1000, 500)] == [0, 1]
+    assert run("identify", *probe, "--dpi", 1000).code == 0
+    run("identify", *probe).assert_refused("--dpi")
 
 
 def test_an_empty_roster_denies(run, people):

@@ -98,7 +98,7 @@ def test_a_roster_from_a_spreadsheet(run, people, tmp_path):
     ]
     for rows, cause in [
         ("Cy,,\nDi,,03/04/2027", "line 3: cannot tell day"),
-        ("Cy,,\nTotal,,\n```", "line 3: this looks like a row of totals"),
+        ("Cy,,\nTotal,,\n```", "a row of totals"),
         ("Cy,007,", "belongs to 'Ada'"),
         ("Cy,,\nCY,,", "also on line 2"),
     ]:

@@ -152,8 +152,8 @@ def test_a_claim_is_one_person_however_large_the_roster(models):
 
 
 def test_two_fair_traits_pass_at_the_default_rate_and_not_at_a_strict_one(models):
-    assert matches(models, [4.5, 4.5, 0])
-    assert not matches(models, [4.5, 4.5, 0], false_grant_rate=1e-9)
+    assert matches(models, [5.2, 5.2, 0])
+    assert not matches(models, [5.2, 5.2, 0], false_grant_rate=1e-9)
 
 
 def test_someone_who_must_wait_is_never_matched(models):

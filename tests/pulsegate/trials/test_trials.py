@@ -116,7 +116,7 @@ def test_a_trial_ends_with_its_last_day(store, clock):
     assert trials.running(store, settings)
     clock.advance(days=1)
     trials.stop_if_over(store, settings)
-    assert (trials.running(store, settings), list(store.audit.latest(1))[0].kind) == (
+    assert (trials.running(store, settings), next(store.audit.latest(1)).kind) == (
         None,
         "trial ended",
     )

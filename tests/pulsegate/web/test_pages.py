@@ -89,7 +89,7 @@ def test_every_action_is_in_the_log(site, admin):
         ("/trials/1/delete", {"sure": "yes"}),
         (f"{person}/erase", {"sure": "yes"}),
     ]:
-        before = list(site.store.audit.latest(1))[0].id
+        before = next(site.store.audit.latest(1)).id
         with admin.post(path, **fields) as response:
             assert response.status_code == 200, path
         assert "pages" in [event.source for event in site.store.audit.after(before, 9)], path

@@ -10,13 +10,14 @@ import numpy as np
 from pulsegate.errors import InputError
 from pulsegate.files.cells import number
 from pulsegate.files.tables import MissingHeaderError, Row, Table
-from pulsegate.files.text import read_text
+from pulsegate.files.text import Source
 from pulsegate.trials.reports.comparisons import Comparisons
 from pulsegate.trials.reports.intervals import Clusters, Rate
 from pulsegate.trials.reports.records import Trial, TrialAttempt
 from pulsegate.trials.reports.transactions import FAULT, GRANTED, NO_MATCH, OUTCOMES
 
 MAX_BYTES = 256_000_000
+MAX_PAIRS = 4_000_000
 SCORE_COLUMNS, REPLAY_COLUMNS = ("a", "b", "score"), ("claim", "granted", "person")
 PSEUDONYMS = "A pseudonym holds the line of the file on which that person first appears."
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -52,10 +53,10 @@ class ScoreFile:
 
 
 def read_results(path: Path) -> ScoreFile | Trial:
-    text = read_text(path, MAX_BYTES)
+    source = Source.of_path(path, MAX_BYTES)
     for columns, read in ((SCORE_COLUMNS, _read_scores), (REPLAY_COLUMNS, _read_replay)):
         try:
-            return read(Table(text, str(path), columns), path.name)
+            return read(Table.of(source, columns), path.name)
         except MissingHeaderError:
             continue
     raise InputError(
@@ -65,7 +66,7 @@ def read_results(path: Path) -> ScoreFile | Trial:
 
 
 def _read_scores(table: Table, name: str) -> ScoreFile:
-    pseudonyms, owners, pairs, scores = Pseudonyms(), array("q"), array("q"), array("d")
+    pseudonyms, owners, pairs, scores = Pseudonyms(), array("i"), array("i"), array("d")
     samples: dict[str, int] = {}
     a, b, score = map(table.header.index, SCORE_COLUMNS)
     for line, cells in table.cells():
@@ -84,6 +85,8 @@ def _read_scores(table: Table, name: str) -> ScoreFile:
         if cells[a] == cells[b]:
             raise InputError(f"{table.name}: line {line} compares a sample with itself")
         scores.append(value)
+        if len(scores) > MAX_PAIRS:
+            raise InputError(f"{table.name} has more than {MAX_PAIRS:,} pairs")
     owner, ends, values = np.array(owners), np.array(pairs).reshape(-1, 2), np.array(scores)
     unscored = np.bincount(ends[~np.isnan(values)].ravel(), minlength=len(samples)) == 0
     comparisons = Comparisons(owner[ends[:, 0]], owner[ends[:, 1]], values)

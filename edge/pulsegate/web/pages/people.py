@@ -49,7 +49,9 @@ def add() -> Response:
 def import_file() -> Response:
     if not (file := request.files.get("file")):
         raise InputError("choose a CSV file")
-    rows = parse_table(file.read(), file.filename or "the file", ["name"])
+    rows = parse_table(
+        file.read(), file.filename or "the file", ["name"], max_rows=importing.MAX_IMPORT
+    )
     return done(importing.describe_import(importing.import_roster(store(), rows, origin())))
 
 
