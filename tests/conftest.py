@@ -1,3 +1,4 @@
+import hashlib
 import importlib.util
 import io
 import json
@@ -11,6 +12,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import hypothesis
@@ -21,11 +23,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from pulsegate import cli
 from pulsegate.access.timekeeping import Moment, Witness
+from pulsegate.durable import locked
 from pulsegate.home import Home
 from pulsegate.recognition.models import SHIPPED, Models
 from pulsegate.recognition.pipeline import Pipeline
 from pulsegate.settings import Settings
-from pulsegate.sim.people import GeneratedPerson, eye_frame
+from pulsegate.sim.people import GeneratedPerson
 from pulsegate_train.bench.samples import write_ecg
 from pulsegate_train.workspace import Workspace
 
@@ -96,30 +99,40 @@ class Files:
         return [word for name, path in chosen.items() if path for word in (f"--{name}", path)]
 
 
+def made_once(config, name, make):
+    """A folder that all workers and later runs share, until the code that fills it changes."""
+    package = Path(cli.__file__).parents[1]
+    sources = [Path(__file__), *sorted((package / "sim").glob("*.py"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    folder = config.cache.mkdir(name) / digest
+    with locked(folder.parent):
+        if not folder.exists():
+            with TemporaryDirectory(dir=folder.parent) as scratch:
+                make(draft := Path(scratch, "draft"))
+                draft.rename(folder)
+    return folder
+
+
 @pytest.fixture(scope="session")
-def people(tmp_path_factory):
+def people(pytestconfig):
     """Six generated people's files."""
-    folder, made = tmp_path_factory.mktemp("people"), []
+    seeds = range(100, 106)
 
-    def image(name, pixels):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(str(folder / name), pixels)
-        return folder / name
+    def make(folder):
+        for seed in seeds:
+            person = GeneratedPerson.from_seed(seed)
+            for option, trait in (("finger", "fingerprint"), ("eye", "sclera")):
+                (folder / f"{option}/{seed}").mkdir(parents=True)
+                for number in range(4):
+                    cv2.imwrite(str(folder / f"{option}/{seed}/{number}.png"), person.sample(trait))
+            for number in range(2):
+                write_ecg(folder / f"ecg/{seed}/{number}.csv", person.heart.record(person.rng, 20))
 
-    for seed in range(100, 106):
-        person = GeneratedPerson.from_seed(seed)
-        rng = person.rng
-        made.append(
-            Files(
-                [image(f"finger/{seed}/{n}.png", person.finger.press(rng)) for n in range(4)],
-                [image(f"eye/{seed}/{n}.png", eye_frame(rng, person.eye)) for n in range(4)],
-                [
-                    write_ecg(folder / f"ecg/{seed}/{n}.csv", person.heart.record(rng, 20))
-                    for n in range(2)
-                ],
-            )
-        )
-    return made
+    folder = made_once(pytestconfig, "people", make)
+    return [
+        Files(*(sorted(folder.glob(f"{option}/{seed}/*")) for option in ("finger", "eye", "ecg")))
+        for seed in seeds
+    ]
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pulsegate.durable import locked, move, write_whole
 from pulsegate.errors import StoreError
 from pulsegate.events import CONTROLLER, Kind
 from pulsegate.files.text import read_text
-from pulsegate.settings import TEMPLATE, read_settings
+from pulsegate.settings import read_settings, template
 from pulsegate.store.database import Store
 
 SETTINGS, KEY, DATABASE = "settings.toml", "key", "pulsegate.db"
@@ -25,7 +25,7 @@ class Home:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             finish_replacing(folder)
             if not any((folder / part).exists() for part in (SETTINGS, KEY, DATABASE)):
-                write_whole(folder / SETTINGS, TEMPLATE.read_bytes())
+                write_whole(folder / SETTINGS, template().encode())
         except OSError as error:
             raise StoreError(f"cannot use {folder} as the home: {error.strerror}") from error
         if not (folder / SETTINGS).exists():
@@ -75,7 +75,7 @@ class Home:
     def _lost_settings(self, state: str) -> StoreError:
         return StoreError(
             f"{self.folder / SETTINGS} is {state}; put it back, restore a backup,"
-            f" or start from a copy of {TEMPLATE}"
+            " or copy that of a new home and set it up again"
         )
 
 

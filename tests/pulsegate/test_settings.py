@@ -3,7 +3,7 @@ import re
 import pytest
 
 from pulsegate.errors import InputError
-from pulsegate.settings import TEMPLATE, Settings, read_settings
+from pulsegate.settings import Settings, read_settings, template
 
 
 def read(tmp_path, text):
@@ -12,7 +12,7 @@ def read(tmp_path, text):
 
 
 def test_the_template_shows_every_default(tmp_path):
-    uncommented = re.sub(r"(?m)^# (\w+ = )", r"\1", TEMPLATE.read_text())
+    uncommented = re.sub(r"(?m)^# (\w+ = )", r"\1", template())
     settings = read(tmp_path, uncommented)
     assert settings.model_dump(exclude_unset=True) == Settings().model_dump()
 

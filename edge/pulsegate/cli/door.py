@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pulsegate.cli.common import home, json_option, origin, say, store
-from pulsegate.cli.devices import ask_controller, on_sensors
+from pulsegate.cli.devices import ask_controller
 
 
 @click.command()
@@ -19,14 +19,6 @@ def status() -> None:
     state = stored_status(store(), home().settings) | live
     lines = [f"{name.replace('_', ' ')}: {_words(value)}" for name, value in state.items()]
     say(state, "\n".join(lines))
-
-
-@click.command()
-@json_option
-def unlock() -> None:
-    """Release the lock for its set time."""
-    result = on_sensors(action="unlock")
-    say(result, f"unlocked for {result['unlocked_for']:g} s")
 
 
 @click.command()

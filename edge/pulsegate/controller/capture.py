@@ -156,6 +156,7 @@ class Capture:
                 self._offer(trait, watch.look(seconds))
         if self._is_matching:
             self._show_prompt()
+            self._show_progress()
         return seconds < MAX_SECONDS
 
     def _hear(self) -> float:
@@ -194,6 +195,12 @@ class Capture:
         if prompt != self._prompt:
             self._prompt = prompt
             self._guide.prompt(prompt)
+
+    def _show_progress(self) -> None:
+        """It tells of the samples alone, and nothing of what they matched."""
+        taken = {trait: watch.was_fair for trait, watch in self._watches.items()}
+        taken |= {FINGER: bool(self._attempt.probes(FINGER)), HEART: self._is_live}
+        self._guide.taken = {trait for trait, is_taken in taken.items() if is_taken}
 
     def _offer(self, trait: str, probe: Probe | None) -> None:
         if probe and probe.sample is not None:

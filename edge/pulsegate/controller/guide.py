@@ -19,6 +19,7 @@ class Guide:
     patience: float = PATIENCE_SECONDS  # for a person to do as they are asked
     cancelled: threading.Event = field(default_factory=threading.Event)
     stopping: threading.Event = field(default_factory=threading.Event)  # the whole controller
+    taken: set[str] = field(default_factory=set)  # the traits that an attempt has a sample of
     step: str = ""  # the kind of sample that is being taken
     preview: Array | None = None  # the camera's latest frame
     latest_ecg: Callable[[int], Array] | None = None  # gives the last seconds that were heard

@@ -5,6 +5,7 @@ from pathlib import Path
 from pulsegate.clock import Clock, SystemClock
 from pulsegate.scratch import sweep_scratch
 from pulsegate.store.alarms import Alarms
+from pulsegate.store.alerts import Alerts
 from pulsegate.store.audit import AuditLog
 from pulsegate.store.calendar import Calendar
 from pulsegate.store.chain import Chain
@@ -13,7 +14,9 @@ from pulsegate.store.connection import Connection
 from pulsegate.store.failures import FailureCounts
 from pulsegate.store.imports import Imports
 from pulsegate.store.opening import prepare
+from pulsegate.store.operators import Operators
 from pulsegate.store.people import People
+from pulsegate.store.rounds import Rounds
 from pulsegate.store.single_rows import BackupRecord, DoorRecord, PasswordRecord, SingleRow
 from pulsegate.store.site import Site
 from pulsegate.store.templates import Templates
@@ -47,6 +50,9 @@ class Store:
         self.backups = SingleRow(db, "backups", BackupRecord)
         self.password = SingleRow(db, "password", PasswordRecord)
         self.tokens = Tokens(db)
+        self.operators = Operators(db, self.sealer)
+        self.alerts = Alerts(db, self.sealer)
+        self.rounds = Rounds(db, self.sealer)
         self.site = Site(db)
         self.trials = Trials(db, self.sealer)
 

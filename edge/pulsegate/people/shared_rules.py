@@ -1,0 +1,21 @@
+"""The rules that are no one person's, and that a station gives to every door."""
+
+from datetime import date
+
+from pydantic import BaseModel
+
+from pulsegate.store.database import Store
+
+
+class SharedRules(BaseModel):
+    schedules: dict[str, str] = {}
+    holidays: list[date] = []
+
+
+def read_shared_rules(store: Store) -> SharedRules:
+    """Equal rules give equal JSON, so that two homes can compare digests of them."""
+    return SharedRules(schedules=store.calendar.schedules(), holidays=store.calendar.holidays())
+
+
+def replace_shared_rules(store: Store, rules: SharedRules) -> None:
+    store.calendar.replace_all(rules.schedules, rules.holidays)

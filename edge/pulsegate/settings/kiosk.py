@@ -1,0 +1,7 @@
+"""The visitor's screen."""
+
+from pulsegate.settings.section import Section
+
+
+class KioskSettings(Section):
+    pass

@@ -1,0 +1,53 @@
+"""The broker, Home Assistant and an access panel."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from pulsegate.settings.section import Section
+
+
+class MqttSettings(Section):
+    host: str = ""
+    port: int = Field(default=0, ge=0, le=65_535)
+    tls: Literal["auto", "on", "off"] = "auto"
+    ca_file: str = ""
+    username: str = ""
+    password: str = ""
+
+    @property
+    def uses_tls(self) -> bool:
+        is_loopback = self.host in ("localhost", "127.0.0.1", "::1")
+        return self.tls == "on" or (self.tls == "auto" and not is_loopback)
+
+    @property
+    def chosen_port(self) -> int:
+        return self.port or (8883 if self.uses_tls else 1883)
+
+
+class HomeAssistantSettings(Section):
+    enabled: bool = False
+    name: str = Field(default="Pulsegate", min_length=1)
+    prefix: str = Field(default="homeassistant", pattern=r"^[\w-]+(/[\w-]+)*$")
+    names: bool = False
+    remote_open: bool = False
+
+
+class OsdpSettings(Section):
+    port: str = ""
+    baud: Literal[9600, 19_200, 38_400, 57_600, 115_200, 230_400] = 9600
+    address: int = Field(default=0, ge=0, le=126)
+    key: str = Field(default="", pattern=r"^([0-9a-fA-F]{32})?$")
+    card_bits: Literal[26, 34] = 26
+
+    @property
+    def card_limit(self) -> int:
+        """Two of a card's bits are parity."""
+        return 1 << (self.card_bits - 2)
+
+    @model_validator(mode="after")
+    def _has_a_key_of_its_own(self) -> Self:
+        key = bytes.fromhex(self.key)
+        if self.port and (len(set(key)) < 4 or key == bytes(range(0x30, 0x40))):
+            raise ValueError("key needs 32 random hex digits, and not OSDP's public default")
+        return self
