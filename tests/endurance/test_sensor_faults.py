@@ -18,6 +18,7 @@ from pulsegate.devices import camera, ecg, port, reader
 from pulsegate.errors import DeviceError
 from pulsegate.events import SENSORS
 from pulsegate.home import Home
+from pulsegate.recognition.traits.fingerprint.strips import STRIP_ROWS
 from pulsegate.sim.bench import Bench
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.fingers import R503
@@ -26,6 +27,7 @@ from pulsegate.sim.stage import Stage
 
 SPEED = 12
 DOORS = 5  # that share a long run, which mostly waits
+FIRST_STRIP_BYTES = STRIP_ROWS[R503[0]][0] * R503[1] // 2
 HASTE = {
     reader: {"_PACKET_SECONDS": 0.12},
     port: {"_READ_SECONDS": 0.015},
@@ -62,8 +64,8 @@ class Saboteur:
         if device == "camera":
             self.bench.scene.frame = lambda: self.spoilt_frame(harm, self.mended)
         elif device != "nothing":
-            # Within the upload, or before the gate can have heard enough.
-            left = [self.rng.randrange(18_000 if device == "reader" else 4000)]
+            # Before the first strip of the print has come, or before the gate can have heard enough.
+            left = [self.rng.randrange(FIRST_STRIP_BYTES if device == "reader" else 4000)]
             spoil = lambda data: self.spoilt(data, left, *HARMS[harm])  # noqa: E731
             getattr(self.bench, device).spoil = spoil
 

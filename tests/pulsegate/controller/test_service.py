@@ -261,11 +261,11 @@ def test_a_kiosk_needs_no_lock_and_no_front_end_once_the_gate_is_off():
         assert not stage.play(copied)[0].granted
 
 
-def test_a_finger_with_no_hands_on_the_electrodes_gets_a_hint(stage, ada):
+def test_a_finger_with_no_hands_on_the_electrodes_gets_a_hint(stage, ada, until):
     decision, moved = stage.play(Visit(ada.visit().finger, None, None))
     assert (decision.outcome, decision.live, moved) == (Outcome.TRY_AGAIN, False, [])
     assert "electrodes" in decision.reason
-    assert 1 in levels(stage, CUES["red"]) and 1 in levels(stage, CUES["buzzer"])
+    until(lambda: 1 in levels(stage, CUES["red"]) and 1 in levels(stage, CUES["buzzer"]))
 
 
 def test_enrolment_from_the_sensors(stage):
