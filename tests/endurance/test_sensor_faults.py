@@ -64,7 +64,7 @@ class Saboteur:
         if device == "camera":
             self.bench.scene.frame = lambda: self.spoilt_frame(harm, self.mended)
         elif device != "nothing":
-            # Before the first strip of the print has come, or before the gate can have heard enough.
+            # Before the first strip of the print has come, or the gate can have heard enough.
             left = [self.rng.randrange(FIRST_STRIP_BYTES if device == "reader" else 4000)]
             spoil = lambda data: self.spoilt(data, left, *HARMS[harm])  # noqa: E731
             getattr(self.bench, device).spoil = spoil

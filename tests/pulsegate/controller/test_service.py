@@ -1,8 +1,10 @@
 """The controller on the simulated bench, in this process."""
 
 import re
+import shutil
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -300,3 +302,12 @@ def test_a_hand_that_stays_makes_one_attempt(stage, ada, until):
     until(lambda: "granted" in kinds(stage))
     time.sleep(3)  # twelve seconds on the bench
     assert kinds(stage) == ["consent", "enrolled", "granted"]
+
+
+def test_the_manuals_example_ends_in_a_grant(people, tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[3] / "docs/hardware.md").read_text()
+    for name, paths in zip(("f.png", "e.jpg", "h.csv"), vars(people[0]).values(), strict=True):
+        shutil.copy(paths[0], tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert capsys.readouterr().out == "granted [1, 0]\n"
