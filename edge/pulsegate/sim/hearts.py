@@ -30,6 +30,15 @@ class Heart:
     def random(cls, rng: Generator) -> Self:
         return cls(rng.uniform(_WAVES[..., 0], _WAVES[..., 1]), rng.uniform(0.65, 1.05))
 
+    @classmethod
+    def unusual(cls, rng: Generator) -> Self:
+        """A heart with low or inverted P and T waves, a QRS that may be wide, and any pace."""
+        waves = cls.random(rng).waves
+        waves[0, 2] *= rng.uniform(0, 1)
+        waves[1:4, :2] *= rng.uniform(1, 2)
+        waves[4, 2] *= rng.choice([rng.uniform(-0.1, 0.1), rng.uniform(-1, 0.5)])
+        return cls(waves, rng.uniform(0.42, 1.3))
+
     def record(self, rng: Generator, seconds: float, rate: float = 250) -> Recording:
         """A recording in millivolts."""
         times = np.arange(round(seconds * rate)) / rate

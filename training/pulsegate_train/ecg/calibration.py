@@ -1,13 +1,9 @@
 """Calibrates heartbeat scores on ECG-ID's training people, whom the embedding never saw."""
 
-from collections import defaultdict
-
 from pulsegate.arrays import Array
-from pulsegate.recognition.liveness.gate import MAX_SECONDS
 from pulsegate.recognition.traits.ecg.matcher import Ecg
 from pulsegate_train.calibrating import fit_curve
-from pulsegate_train.ecg import corpus
-from pulsegate_train.ecg.trials import compare_sittings
+from pulsegate_train.ecg import corpus, trials
 from pulsegate_train.export import save_calibration
 from pulsegate_train.workspace import Workspace
 
@@ -21,13 +17,10 @@ def calibrate(workspace: Workspace) -> None:
 
 def scores(workspace: Workspace) -> tuple[Array, Array]:
     """Genuine and impostor scores."""
-    by_person = defaultdict(list)
-    for sitting in corpus.sittings(workspace.data, "train"):
-        by_person[sitting.person].append(sitting)
-    sittings = [
-        sitting
-        for records in by_person.values()
-        for sitting in records[:: -(-len(records) // _RECORDS_EACH)]
-    ]
-    trials = compare_sittings(Ecg(workspace.models()), sittings, sittings, MAX_SECONDS)
-    return trials.scores[trials.same_day | trials.other_day], trials.scores[trials.impostor]
+    matcher = Ecg(workspace.models())
+    sittings = corpus.spread_over_days(corpus.sittings(workspace.data, "train"), _RECORDS_EACH)
+    first, later = trials.first_and_later(corpus.by_day(sittings))
+    matrix = trials.score_matrix(
+        matcher, trials.probes(matcher, later), trials.references(matcher, first)
+    )
+    return matrix[trials.same_person(later, first)], trials.impostor_scores(matcher, sittings)

@@ -1,6 +1,9 @@
-"""The four PhysioNet sets, each cut into its training and test parts."""
+"""The five PhysioNet sets, each cut into its training and test parts."""
 
 import csv
+import math
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,7 +13,7 @@ import wfdb
 
 from pulsegate.arrays import Array
 from pulsegate.files.ecg import read_ecg
-from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.recognition.traits.ecg.signal import RATE, Recording, resample
 
 Split = Literal["train", "validate", "test"]
 NOISE_RATE = 360
@@ -18,6 +21,15 @@ _BEAT_SYMBOLS = list("NLRBAaJSVrFejnE/fQ?")
 # Record 201 is left out: it is the same person as the test record 202.
 _SHARED_PERSON = "201"
 _PACED = {"train": ("102", "104"), "test": ("107", "217")}
+NORMAL = "diagnosed normal"
+_CLINICAL_RATE = 100
+_GROUP_STATEMENTS = {
+    "atrial fibrillation or flutter": {"AFIB", "AFLT"},
+    "left bundle branch block": {"CLBBB", "ILBBB"},
+    "right bundle branch block": {"CRBBB", "IRBBB"},
+    "slow": {"SBRAD"},
+    "fast": {"STACH", "SVTAC", "PSVT"},
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class Sitting:
     person: int
     date: str
     recording: Recording
+    groups: frozenset[str] = frozenset()  # by age, sex and diagnosis; only PTB-XL has them
 
 
 def _index(folder: Path) -> list[dict[str, str]]:
@@ -89,6 +102,53 @@ def sittings(data: Path, split: Split) -> list[Sitting]:
             valid = Recording(whole.samples[int(row["first_valid_sample"]) :], whole.rate)
             found.append(Sitting(int(row["person"]), row["date"], valid))
     return found
+
+
+def patients(data: Path, split: Split) -> list[Sitting]:
+    """PTB-XL: 10 s of lead I for each record, in millivolts at RATE."""
+    folder = data / "ecg/ptbxl"
+    microvolts = np.load(folder / "signals.npz")["uv"]
+    found = []
+    for row, samples in zip(_index(folder), microvolts, strict=True):
+        if row["split"] == split:
+            millivolts = resample(samples / 1000, _CLINICAL_RATE, RATE).astype(np.float32)
+            recording = Recording(millivolts, RATE)
+            found.append(Sitting(int(row["person"]), row["date"], recording, _groups(row)))
+    return found
+
+
+def _groups(row: dict[str, str]) -> frozenset[str]:
+    statements = set(row["statements"].split("+"))
+    groups = {group for group, codes in _GROUP_STATEMENTS.items() if codes & statements}
+    groups.add("men" if row["sex"] == "M" else "women")
+    if row["age"]:
+        age = int(row["age"])
+        groups.add("under 40" if age < 40 else "40 to 70" if age <= 70 else "over 70")
+    if row["paced"] == "1":
+        groups.add("paced")
+    if row["diagnosis"] == "NORM":
+        groups.add(NORMAL)
+    return frozenset(groups)
+
+
+def by_day(records: Iterable[Sitting], least_days: int = 1) -> list[list[Sitting]]:
+    """For each person seen on enough days, the first record of each day, in order of date."""
+    days: dict[int, dict[str, Sitting]] = defaultdict(dict)
+    for record in records:
+        days[record.person].setdefault(record.date, record)
+    return [
+        [dates[date] for date in sorted(dates)]
+        for dates in days.values()
+        if len(dates) >= least_days
+    ]
+
+
+def spread_over_days(records: Iterable[Sitting], most: int) -> list[Sitting]:
+    """At most so many records of each person, evenly spaced among theirs."""
+    people = defaultdict(list)
+    for record in records:
+        people[record.person].append(record)
+    return [each for own in people.values() for each in own[:: math.ceil(len(own) / most)]]
 
 
 def random_window(rng: np.random.Generator, recording: Recording, seconds: float) -> Recording:

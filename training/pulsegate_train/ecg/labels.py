@@ -1,12 +1,25 @@
-"""Model-labelled beats for the hand-held recordings, which come with none."""
+"""Model-labelled beats for the recordings that come with none."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import sleepecg
 from wfdb import processing
 
+from pulsegate.recognition.models import Models
+from pulsegate.recognition.traits.ecg.qrs import find_beats
+from pulsegate.recognition.traits.ecg.signal import RATE, Recording, clean
 from pulsegate_train.ecg import corpus
 from pulsegate_train.ecg.corpus import Annotated
 from pulsegate_train.workspace import Workspace
+
+
+def detected_beats(models: Models, recordings: Iterable[Recording]) -> list[Annotated]:
+    """The recordings with the beats that our own detector finds."""
+    return [
+        Annotated(recording, find_beats(models, clean(recording)) / RATE, np.zeros(0))
+        for recording in recordings
+    ]
 
 
 def agreed_beats(workspace: Workspace) -> list[Annotated]:

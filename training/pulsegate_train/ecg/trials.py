@@ -1,46 +1,49 @@
-"""Comparisons of ECG-ID sittings: a whole record is enrolled, a few seconds of another probe it."""
+"""Comparisons of heartbeats, in which whole records are enrolled and their first seconds probe."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.liveness.gate import MAX_SECONDS
 from pulsegate.recognition.scoring import template_or_none
 from pulsegate.recognition.traits.ecg.matcher import Ecg
+from pulsegate.recognition.traits.template import Template
 from pulsegate_train.ecg.corpus import Sitting
 
-
-@dataclass(frozen=True)
-class Trials:
-    """Each array is probes x enrolled records."""
-
-    scores: Array  # NaN where either was refused
-    same_day: Array
-    other_day: Array
-    impostor: Array
+Templates = Sequence[Template | None]  # None where the sample was refused
 
 
-def compare_sittings(
-    trait: Ecg, enrolled: list[Sitting], probed: list[Sitting], seconds: float
-) -> Trials:
-    references = [template_or_none(trait, sitting.recording) for sitting in enrolled]
-    usable = np.array([reference is not None for reference in references])
-    index = trait.index(filter(None, references))
-    rows, sources = [], []
-    for sitting in probed:
-        for start in np.arange(0, sitting.recording.seconds - seconds + 0.01, seconds):
-            probe = template_or_none(trait, sitting.recording.between(start, start + seconds))
-            rows.append(np.full(len(enrolled), np.nan))
-            if probe:
-                rows[-1][usable] = index(probe)
-            sources.append(sitting)
-    kinds = np.array([[_kind(probe, reference) for reference in enrolled] for probe in sources])
-    return Trials(np.array(rows), kinds == "same day", kinds == "other day", kinds == "impostor")
+def references(matcher: Ecg, sittings: Iterable[Sitting]) -> Templates:
+    return [template_or_none(matcher, each.recording) for each in sittings]
 
 
-def _kind(probe: Sitting, reference: Sitting) -> str:
-    if probe.person != reference.person:
-        return "impostor"
-    if probe is reference:
-        return "same record"
-    return "same day" if probe.date == reference.date else "other day"
+def probes(matcher: Ecg, sittings: Iterable[Sitting], seconds: float = MAX_SECONDS) -> Templates:
+    return [template_or_none(matcher, each.recording.between(0, seconds)) for each in sittings]
+
+
+def score_matrix(matcher: Ecg, probed: Templates, enrolled: Templates) -> Array:
+    """Probes x references, with NaN where either was refused."""
+    scores = np.full((len(probed), len(enrolled)), np.nan)
+    usable = np.array([reference is not None for reference in enrolled], bool)
+    index = matcher.index(filter(None, enrolled))
+    for row, probe in zip(scores, probed, strict=True):
+        if probe:
+            row[usable] = index(probe)
+    return scores
+
+
+def same_person(probed: Sequence[Sitting], enrolled: Sequence[Sitting]) -> Array:
+    """Probes x references."""
+    return np.asarray(np.equal.outer([s.person for s in probed], [s.person for s in enrolled]))
+
+
+def impostor_scores(matcher: Ecg, sittings: Sequence[Sitting]) -> Array:
+    """Each sitting as a probe of every other person's."""
+    scores = score_matrix(matcher, probes(matcher, sittings), references(matcher, sittings))
+    return np.asarray(scores[~same_person(sittings, sittings)])
+
+
+def first_and_later(people: Sequence[Sequence[Sitting]]) -> tuple[list[Sitting], list[Sitting]]:
+    """Each person's first day, to enrol, and all the later days, to probe."""
+    return [days[0] for days in people], [day for days in people for day in days[1:]]

@@ -37,6 +37,11 @@ class Recording:
 
 def clean(recording: Recording) -> Array:
     """The signal at RATE, low-passed, less its median baseline; zero with no contact."""
+    return without_baseline(low_passed(recording))
+
+
+def low_passed(recording: Recording) -> Array:
+    """The signal at RATE, with no hum. A straight line bridges each gap in the contact."""
     known = np.flatnonzero(recording.in_contact())
     if len(known) < 2:
         return np.zeros(round(recording.seconds * RATE), np.float32)
@@ -44,7 +49,11 @@ def clean(recording: Recording) -> Array:
     values = (values - values.mean()) / (np.ptp(values) or 1)
     bridged = np.interp(np.arange(len(recording.samples)), known, values)
     low_pass = _low_pass(75, 41 / (RATE / 2), 6.0)  # flat to 35 Hz; mains hum is 60 dB down
-    smooth = ndimage.convolve1d(resample(bridged, recording.rate, RATE), low_pass, mode="mirror")
+    resampled = resample(bridged, recording.rate, RATE)
+    return np.asarray(ndimage.convolve1d(resampled, low_pass, mode="mirror"))
+
+
+def without_baseline(smooth: Array) -> Array:
     # The short median removes QRS and P waves, the long one T waves; the baseline remains.
     baseline = ndimage.median_filter(ndimage.median_filter(smooth, 51), 151)
     return np.asarray(smooth - baseline, np.float32)
@@ -80,8 +89,3 @@ def to_beat_height(cleaned: Array) -> Array:
     )
     scaled = cleaned / (np.interp(np.arange(len(cleaned)), seconds, height) + 1e-12)
     return np.asarray(np.arcsinh(2 * scaled), np.float32)
-
-
-def upright(cleaned: Array) -> Array:
-    """One polarity for a signal and its inverse."""
-    return -cleaned if np.sum(cleaned**3) < 0 else cleaned
