@@ -113,10 +113,9 @@ def score(trait: str, folder: Path, out: Path, **reading: Any) -> None:
 def ecg(files: tuple[str, ...], rate: float | None, column: str | None) -> None:
     """Find the beats in each ECG file, and say whether its first 8 s show a live heart."""
     from pulsegate.files.ecg import read_ecg
+    from pulsegate.recognition.liveness.beats import beat_times
     from pulsegate.recognition.liveness.gate import Gate
     from pulsegate.recognition.models import Models
-    from pulsegate.recognition.traits.ecg.qrs import find_beats
-    from pulsegate.recognition.traits.ecg.signal import RATE, clean
 
     models, failed = Models(), False
     for file in progress(files, "files"):
@@ -127,9 +126,7 @@ def ecg(files: tuple[str, ...], rate: float | None, column: str | None) -> None:
             failed = True
             continue
         verdict = Gate(models).judge(recording)
-        times, contact = find_beats(models, clean(recording)) / RATE, recording.in_contact()
-        places = (times * recording.rate).astype(int).clip(0, len(contact) - 1)
-        beats = times[contact[places]].round(3).tolist()
+        beats = beat_times(models, recording).round(3).tolist()
         report = {"file": file, "live": verdict.live, "reason": verdict.reason, "beats": beats}
         text = f"{file}: {verdict.reason}, {len(beats)} beats in {recording.seconds:.1f} s"
         say(report | {"seconds_needed": verdict.seconds if verdict.live else None}, text)

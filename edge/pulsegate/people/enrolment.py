@@ -12,7 +12,7 @@ from pulsegate.people.identity import look_up
 from pulsegate.people.terms import amend, checked_terms
 from pulsegate.people.waiver import check_waiver, waiver_outlook
 from pulsegate.recognition.gallery import Gallery
-from pulsegate.recognition.liveness.gate import MAX_SECONDS, Gate
+from pulsegate.recognition.liveness.gate import Gate
 from pulsegate.recognition.pipeline import Probe
 from pulsegate.recognition.traits.catalogue import DURESS, trait_of
 from pulsegate.recognition.traits.ecg.signal import Recording
@@ -22,8 +22,6 @@ from pulsegate.store.database import Store
 from pulsegate.store.records import Person
 from pulsegate.store.templates import StoredTemplate
 from pulsegate.trials.samples import keep_enrolment
-
-_GATE_STARTS = (0, 4, 8, 12)
 
 
 class Enrolment:
@@ -102,8 +100,7 @@ class Enrolment:
         return {kind: len(probes) for kind, probes in self.probes.items()}
 
     def _is_live(self, recording: Recording) -> bool:
-        windows = (recording.between(start, start + MAX_SECONDS) for start in _GATE_STARTS)
-        return any(Gate(self._pipeline.models).judge(window).live for window in windows)
+        return Gate.for_enrolment(self._pipeline.models).judge(recording).live
 
     def _check(self, gallery: Gallery) -> None:
         if not self.held:

@@ -76,7 +76,8 @@ class Attempt:
         # This runs before the gate has passed too, so that the work hides behind the wait.
         candidates = [each for each in self._candidates() if each not in self._barred]
         step, person = self._best_candidate(candidates, awaited)
-        if self._pipeline.needs_pulse and not liveness.live:
+        live = liveness.live or bool(person and self.heartbeat.is_known_as(person, self.gallery))
+        if self._pipeline.needs_pulse and not live:
             if HEART in awaited:
                 return None
             return Match(no_pulse=liveness.reason, lacks_only_pulse=person is not None)
@@ -84,7 +85,7 @@ class Attempt:
             # No match comes before the finger that may be a call for help.
             if FINGER in awaited and not strip_settles_duress(self.gallery, self._strips, person):
                 return None
-            return Match(person, liveness.live)
+            return Match(person, live)
         if step is Step.GO_ON or self._may_find_others(awaited):
             return None
         return Match(live=liveness.live, hints=self._hints_for_denial(awaited))

@@ -8,7 +8,7 @@ from pulsegate.errors import ModelError
 from pulsegate.recognition.attempt import Attempt
 from pulsegate.recognition.fusion.rules import overall_threshold
 from pulsegate.recognition.gallery import SHORTLIST, Gallery
-from pulsegate.recognition.liveness.gate import Verdict
+from pulsegate.recognition.liveness.gate import PlausibleWindow, Verdict
 from pulsegate.recognition.match import Claim
 from pulsegate.recognition.pipeline import Pipeline, Probe
 from pulsegate.recognition.references import HeldReferences, Reference
@@ -168,3 +168,14 @@ def test_a_pin_stands_in_for_one_trait_and_a_wrong_one_costs_nothing(models):
     assert [matches(models, [9, 0, 0], claim=claim) for claim in (right, wrong)] == [True, False]
     assert not matches(models, [0, 0, 0], claim=right)
     assert matches(models, [9, 9, 0], claim=wrong)
+
+
+def test_a_heart_that_the_gate_doubts_passes_only_as_the_one_whom_the_others_name(
+    pipeline, held, ada
+):
+    other = GeneratedPerson.from_seed(2)
+    hold(held, pipeline, "Ben", [("ecg", other.sample("ecg"))])
+    for recording, person in ((ada[1].ecg, "Ada"), (other.sample("ecg"), None)):
+        attempt = started(pipeline, held, live=False, fingerprint=ada[1].finger, sclera=ada[1].eye)
+        attempt.heartbeat._gate.plausible.append(PlausibleWindow(recording.between(0, 2), 2, 2.0))
+        assert attempt.conclude().person == person

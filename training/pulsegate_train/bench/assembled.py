@@ -13,7 +13,8 @@ from numpy.random import Generator
 
 from pulsegate.errors import InputError
 from pulsegate.home import SETTINGS
-from pulsegate.recognition.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
+from pulsegate.recognition.traits.catalogue import TRAITS
 from pulsegate.settings import Settings
 from pulsegate.sim.hearts import flat_line, mains_hum
 from pulsegate_train.bench.commands import pulsegate, read_rows
@@ -24,6 +25,7 @@ from pulsegate_train.workspace import Workspace
 
 ENROLLED = {"finger": 3, "eye": 2, "ecg": 1, "face": 2, "iris": 2}
 _SEATS = 6
+_PIN = "480316"
 Pool = Sequence[list[Path]]  # the samples of each identity
 Trial = dict[str, object]
 
@@ -51,10 +53,10 @@ class Tally:
 
 
 def assemble(
-    workspace: Workspace, eyes: Pool, rosters: int, **others: Pool
+    workspace: Workspace, eyes: Pool, rosters: int, hearts: Pool = (), **others: Pool
 ) -> Iterator[list[Assembled]]:
     """Rosters of six, rotating through every finger, heart and eye, and any other columns."""
-    pools = {"eye": eyes, **others, "ecg": heart_records(workspace)}
+    pools = {"eye": eyes, **others, "ecg": hearts or heart_records(workspace)}
     for number in range(rosters):
         fingers = sorted(
             view_folder(workspace, TEST_SETS[number % len(TEST_SETS)], "R307").iterdir()
@@ -111,6 +113,7 @@ def try_rosters(
     rosters: int,
     repeats: int,
     mode: str = "sequential",
+    hearts: Pool = (),
     **others: Pool,
 ) -> Tally:
     """`repeats` is the impostor attempts for each ordered pair of people in a roster."""
@@ -119,10 +122,12 @@ def try_rosters(
         "flat ECG": write_ecg(workspace.work_file("flat.csv"), flat_line(rng, 8)),
         "humming ECG": write_ecg(workspace.work_file("hum.csv"), mains_hum(rng, 8)),
     }
-    for people in assemble(workspace, eyes, rosters, **others):
+    for people in assemble(workspace, eyes, rosters, hearts, **others):
         with TemporaryDirectory() as folder:
             settle(home := Path(folder), mode)
             enrolled = [person for person in people if enrol(home, person, mode)]
+            for person in enrolled:
+                pulsegate("--home", home, "pin", person.name, typed=_PIN)
             tally.refused_enrolments += len(people) - len(enrolled)
             trials = [t for person in people for t in _own_trials(rng, columns, person, dead)]
             for thief, victim in permutations(people, 2):
@@ -145,7 +150,7 @@ def try_rosters(
 def replay(home: Path, trials: list[Trial]) -> list[tuple[str, bool, bool]]:
     """For each trial its kind, whether it had a claim, and whether it was decided wrongly."""
     with (home / "trials.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, ["claim", *ENROLLED, "kind", "expected"])
+        writer = csv.DictWriter(file, ["claim", "pin", *ENROLLED, "kind", "expected"])
         writer.writeheader()
         writer.writerows(trials)
     pulsegate("--home", home, "replay", home / "trials.csv", "--out", home / "out.csv")
@@ -154,7 +159,7 @@ def replay(home: Path, trials: list[Trial]) -> list[tuple[str, bool, bool]]:
 
 
 def _columns(mode: str) -> list[str]:
-    return [SAMPLE_NAMES[trait] for trait in MODE_TRAITS[mode]]
+    return [TRAITS[trait].option for trait in MODE_TRAITS[mode]]
 
 
 def heart_records(workspace: Workspace) -> list[list[Path]]:
@@ -172,6 +177,20 @@ def heart_records(workspace: Workspace) -> list[list[Path]]:
     return [records for records in hearts.values() if len(records) > 1]
 
 
+def clinical_hearts(workspace: Workspace) -> list[list[Path]]:
+    """A record of each day for each of PTB-XL's test people who has several."""
+    folder = workspace.work_file("clinical hearts")
+    return [
+        [
+            write_ecg(
+                folder / str(day.person) / f"{'other' if n else 'same'}-{n}.csv", day.recording
+            )
+            for n, day in enumerate(days)
+        ]
+        for days in corpus.by_day(corpus.patients(workspace.data, "test"))
+    ]
+
+
 def _pair(first: Assembled, second: Assembled, column: str) -> frozenset[Path]:
     return frozenset(person.samples[column][0].parent for person in (first, second))
 
@@ -185,12 +204,14 @@ def _own_trials(
     for number in range(max(len(fingers), len(records))):
         record = records[number % len(records)]
         own = person.probes(rng) | {"finger": fingers[number % len(fingers)], "ecg": record}
-        day = f", {record.stem.split('-')[0]}-day ECG" * ("ecg" in columns)
+        day = f", {record.stem.split('-')[0]}-day ECG" if "ecg" in columns else ""
         for claim in (person.name, ""):
             trial: Trial = {"claim": claim, "expected": person.name, **own}
             yield trial | {"kind": "All three traits"}
             for column in images:
                 yield trial | {"kind": f"No {column}{day}", column: ""}
+                if claim:
+                    yield trial | {"kind": f"No {column}, with a PIN", column: "", "pin": _PIN}
             for name, path in dead.items():
                 yield trial | {
                     "kind": f"All images stolen, {name}",
@@ -217,6 +238,8 @@ def _attacks(
 
     trials = [trial("Stranger") for _ in range(repeats)]
     for _ in range(max(repeats // 20, 1)):
+        if claim:
+            trials.append(trial("Stolen PIN, the rest the thief's") | {"pin": _PIN})
         for stolen in columns:
             trials.append(trial(f"Stolen {stolen}, the rest the thief's", stolen))
             for withheld in sorted(set(columns) - {stolen, "ecg"}):

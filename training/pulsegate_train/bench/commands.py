@@ -14,10 +14,12 @@ from pulsegate.arrays import Array
 from pulsegate.trials.reports.rates import Scores
 
 
-def pulsegate(*arguments: object) -> str:
+def pulsegate(*arguments: object, typed: str = "") -> str:
     """In this process, which saves only the interpreter's start."""
     return (
-        CliRunner().invoke(cli.pulsegate, list(map(str, arguments)), catch_exceptions=False).stdout
+        CliRunner()
+        .invoke(cli.pulsegate, list(map(str, arguments)), typed, catch_exceptions=False)
+        .stdout
     )
 
 

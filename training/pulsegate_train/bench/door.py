@@ -1,109 +1,102 @@
-"""From a touch to the lock's release, at true baud rates, and what the controller costs."""
+"""From a touch to the lock's release, through `run --simulate` and `visit`, and what that costs."""
 
+import json
 import time
-from collections.abc import Callable
 from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
-from pulsegate.files.samples import SampleReader
 from pulsegate.home import SETTINGS, Home
-from pulsegate.recognition.liveness.gate import Gate
-from pulsegate.recognition.traits.ecg.signal import Recording
-from pulsegate.sim.bench import Bench
-from pulsegate.sim.fingers import R307, R503
-from pulsegate_train.bench.assembled import Assembled, assemble, enrol
+from pulsegate_train.bench.assembled import Assembled, assemble, clinical_hearts, enrol
+from pulsegate_train.bench.commands import pulsegate
+from pulsegate_train.bench.eyes import real_size_eyes
 from pulsegate_train.bench.report import table
 from pulsegate_train.bench.running.homes import copy_of_home
-from pulsegate_train.bench.running.process import Service, free_port, until
-from pulsegate_train.bench.samples import utiris_eyes
+from pulsegate_train.bench.running.process import Service, free_port
 from pulsegate_train.workspace import Workspace
 
-# The reader, the generated people beside the six assembled ones, and the share of one core.
-_CASES = [("R307", 0, 1.0), ("R503", 0, 1.0), ("R307", 1000, 1.0)]
-_CASES += [(reader, 10_000, share) for share in (1.0, 0.25) for reader in ("R307", "R503")]
-_WINDOWS = {"R307": R307, "R503": R503}
-_VISITS = 2
-_IDLE_SECONDS = 10
-_PACKET_BYTES, _PACKET_FRAME = 128, 11
+_READERS = ("r307", "r503", "usb")
+# The generated people beside the six assembled ones, and the share of one core.
+_LOADS = ((0, 1.0), (10_000, 0.25))
+_ROSTERS = 4  # one for each set of test fingers
+_IDLE_SECONDS = 4
+
+
+@dataclass
+class Visits:
+    own: list[dict[str, Any]]
+    strangers: list[dict[str, Any]]
+    idle_share: float = 0
+    megabytes: float = 0
+
+    def row(self) -> list[str]:
+        """A denial of someone who is enrolled counts as the longest wait."""
+        own = [each["seconds"] if each["granted"] else np.inf for each in self.own]
+        denials = [each["seconds"] for each in self.strangers]
+        return [
+            f"{sum(each['granted'] for each in self.own)}/{len(own)}",
+            f"{np.median(own):.2f}",
+            f"{np.quantile(own, 0.95, method='inverted_cdf'):.2f}",
+            f"{sum(not each['granted'] for each in self.strangers)}/{len(denials)}",
+            f"{np.median(denials):.2f}",
+            f"{self.idle_share:.1%}",
+            f"{self.megabytes:.0f} MB",
+        ]
 
 
 def run(workspace: Workspace) -> None:
-    people, rows = next(assemble(workspace, utiris_eyes(workspace), 1)), []
-    for size in sorted({size for _, size, _ in _CASES}):
-        with TemporaryDirectory() as name:
-            home = (
-                copy_of_home(workspace, workspace.scaled(size), Path(name)) if size else Path(name)
-            )
-            enrolled = [person for person in people if enrol(home, person)]
-            for reader, _, share in (case for case in _CASES if case[1] == size):
-                measured = _measure(workspace, home, enrolled, reader, share)
-                rows.append([reader, f"{size + len(enrolled):,}", f"{share:g}", *measured])
-    header = ["Reader", "People", "Cores", "Granted", "Median s", "Median ratio", "Worst ratio"]
-    table("Touch to unlock against the floor", [*header, "Idle CPU", "Peak memory"], rows)
-
-
-def _measure(
-    workspace: Workspace, home: Path, people: list[Assembled], reader: str, share: float
-) -> list[str]:
-    rng, times = workspace.rng("door"), []
-    with closing(Bench(home, window=_WINDOWS[reader])) as bench:
-        (home / SETTINGS).write_text(bench.settings(0.1, free_port()))
-        with closing(Service(home)) as service, closing(Home(home).open_store()) as store:
-            service.wait_until_ready()
-            idle = _idle_share(service)
-            with service.held_to(share) if share < 1 else nullcontext():
-                for person in people * _VISITS:
-                    store.failures.reset_all()
-                    times.append(_visit(workspace, bench, person.probes(rng), store.audit.last_id))
-            memory = service.peak_megabytes()
-    seconds, floors = np.array([each for each in times if each]).T
-    ratios = seconds / floors
-    return [
-        f"{len(seconds)}/{len(times)}",
-        *(f"{value:.2f}" for value in (np.median(seconds), np.median(ratios), ratios.max())),
-        f"{idle:.1%}",
-        f"{memory:.0f} MB",
+    rows = [
+        [reader, f"{size + 6:,}", f"{share:g}", *measure(workspace, reader, size, share).row()]
+        for (size, share), reader in product(_LOADS, _READERS)
     ]
+    header = ["Reader", "People", "Cores", "Granted", "Median s", "95th percentile"]
+    header += ["Strangers denied", "Median s", "Idle CPU", "Peak memory"]
+    table("Touch to unlock, with hearts from another day", header, rows)
+
+
+def measure(workspace: Workspace, reader: str, size: int, share: float) -> Visits:
+    visits = Visits([], [])
+    rosters = assemble(workspace, real_size_eyes(workspace), _ROSTERS, clinical_hearts(workspace))
+    with TemporaryDirectory() as name:
+        home = copy_of_home(workspace, workspace.scaled(size), Path(name)) if size else Path(name)
+        (home / SETTINGS).write_text(f"[web]\nport = {free_port()}\n[lock]\nopen_seconds = 0.1")
+        with closing(Service(home, ["--simulate", "--reader", reader])) as service:
+            service.wait_until_ready()
+            visits.idle_share = _idle_share(service)
+            for people in rosters:
+                _visit_all(workspace, service, people, share, visits)
+            visits.megabytes = service.peak_megabytes()
+    return visits
+
+
+def _visit_all(
+    workspace: Workspace, service: Service, people: list[Assembled], share: float, visits: Visits
+) -> None:
+    """Each comes once, so nothing that is learned helps. Then half leave, and come as strangers."""
+    home, rng = service.home, workspace.rng("door")
+    enrolled = [person for person in people if enrol(home, person)]
+    visits.own += [{"granted": False}] * (len(people) - len(enrolled))
+    for visitors, results in ((enrolled, visits.own), (enrolled[::2], visits.strangers)):
+        with service.held_to(share) if share < 1 else nullcontext():
+            for person in visitors:
+                with closing(Home(home).open_store()) as store:
+                    store.failures.reset_all()
+                files = [f"--{option}={path}" for option, path in person.probes(rng).items()]
+                results.append(json.loads(pulsegate("--home", home, "visit", "--json", *files)))
+        for person in enrolled[::2] if results is visits.own else enrolled[1::2]:
+            pulsegate("--home", home, "erase", person.name)
 
 
 def _idle_share(service: Service) -> float:
-    """Once the check of the database that follows a start is over."""
+    """It waits for the end of the check of the database that follows a start."""
     while True:
         before = service.cpu_seconds()
-        time.sleep(2)
-        if service.cpu_seconds() - before < 0.2:
-            break
-    before = service.cpu_seconds()
-    time.sleep(_IDLE_SECONDS)
-    return (service.cpu_seconds() - before) / _IDLE_SECONDS
-
-
-def _visit(
-    workspace: Workspace, bench: Bench, files: dict[str, Path], last_event: Callable[[], int]
-) -> tuple[float, float] | None:
-    """The seconds to the release, and the floor. None if there was no grant."""
-    read = SampleReader().read
-    finger, eye, ecg = map(
-        read, ("fingerprint", "sclera", "ecg"), (files[n] for n in ("finger", "eye", "ecg"))
-    )
-    assert isinstance(ecg, Recording) and not isinstance(finger, Recording)
-    assert not isinstance(eye, Recording)
-    image_bytes = np.prod(bench.reader.shape) / 2 * (1 + _PACKET_FRAME / _PACKET_BYTES)
-    floor = max(
-        image_bytes * 10 / bench.reader.baud,
-        Gate(workspace.models()).judge(bench.front_end.digitise(ecg)).seconds,
-    )
-    earlier, logged = len(bench.gpio.history(17)), last_event()
-    bench.scene.show(eye)
-    bench.front_end.touch(ecg)
-    touched = time.monotonic()
-    bench.reader.press(finger)
-    until(lambda: last_event() > logged, pause=0.2)
-    time.sleep(0.5)
-    bench.leave()
-    time.sleep(1)
-    moves = bench.gpio.history(17)[earlier:]
-    return (moves[0][0] - touched, float(floor)) if moves else None
+        time.sleep(_IDLE_SECONDS)
+        share = (service.cpu_seconds() - before) / _IDLE_SECONDS
+        if share < 0.1:
+            return share

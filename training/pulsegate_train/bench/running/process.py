@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,12 +33,12 @@ def free_port() -> int:
 
 
 class Service:
-    def __init__(self, home: Path) -> None:
-        self.home, self._log = home, home / "run.log"
+    def __init__(self, home: Path, options: Sequence[str] = ("--keep-going",)) -> None:
+        self.home, self._options, self._log = home, options, home / "run.log"
         self.start()
 
     def start(self) -> None:
-        command = [sys.executable, "-m", str(__package__), str(self.home), "run", "--keep-going"]
+        command = [sys.executable, "-m", str(__package__), str(self.home), "run", *self._options]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(command, stderr=log)
 

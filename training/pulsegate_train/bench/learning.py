@@ -1,0 +1,135 @@
+"""What learning a heartbeat at the door gains its owner, and what it gains an accomplice."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import permutations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pulsegate.access.timekeeping import Moment, Witness
+from pulsegate.home import Home
+from pulsegate.people.learning import learn, learned_templates
+from pulsegate.recognition.attempt import Attempt
+from pulsegate.recognition.gallery import Gallery
+from pulsegate.recognition.match import Claim
+from pulsegate.recognition.pipeline import Pipeline, Probe
+from pulsegate.recognition.traits.catalogue import FINGER, HEART
+from pulsegate.settings import Settings
+from pulsegate.sim.people import GeneratedPerson
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person
+from pulsegate_train.bench.report import share, table
+from pulsegate_train.bench.search import add_templates
+from pulsegate_train.ecg import corpus
+from pulsegate_train.workspace import Workspace
+
+_GRANTS = 100  # at which an accomplice holds the electrodes
+_DOOR_SECONDS = 2.5  # of the heart, that a quick grant leaves to learn from
+_WINDOW_SECONDS = 8
+
+
+@dataclass
+class _Calendar:
+    days: int = 0
+
+    def read(self) -> tuple[Moment, Witness]:
+        return Moment("bench", self.days * 86_400, 1.8e9 + self.days * 86_400), Witness.NTP
+
+
+class _Door:
+    """Everyone has the same generated finger and eye, so that only the heart differs."""
+
+    def __init__(self, store: Store, calendar: _Calendar, pipeline: Pipeline) -> None:
+        self._store, self._calendar, self._pipeline = store, calendar, pipeline
+        body, images = GeneratedPerson.from_seed(1), set(pipeline.traits) - {HEART}
+        self._enrolled = {t: pipeline.probe(t, body.sample(t)).template for t in sorted(images)}
+        self._shown = {t: pipeline.probe(t, body.sample(t)) for t in sorted(images)}
+
+    @contextmanager
+    def enrolled(self, heart: Probe) -> Iterator[Person]:
+        person = Person.new("someone")
+        for trait, template in (self._enrolled | {HEART: heart.template}).items():
+            matcher = self._pipeline.matchers[trait]
+            add_templates(self._store, person, matcher, [template] if template else [])
+        yield person
+        self._store.people.delete(person.id)
+        for probe in self._shown.values():
+            probe.evidence.clear()
+
+    def grant(self, person: Person, heart: Probe) -> None:
+        """It is another day, and finger and eye carry the attempt."""
+        self._calendar.days += 1
+        learn(self._store, self._attempt(person, self._shown | {HEART: heart}), person.id)
+
+    def passes_without_the_eye(self, person: Person, heart: Probe) -> bool:
+        attempt = self._attempt(person, {FINGER: self._shown[FINGER], HEART: heart})
+        return attempt.carried_without("", person.id)
+
+    def has_learned_a_heart(self, person: Person) -> bool:
+        return any(each.kind == HEART for each in learned_templates(self._store, person))
+
+    def _attempt(self, person: Person, probes: dict[str, Probe]) -> Attempt:
+        attempt = Attempt(Gallery(self._pipeline, self._store.templates), Claim(person.id))
+        for trait, probe in probes.items():
+            attempt.offer(trait, replace(probe, evidence={}) if trait == HEART else probe)
+        return attempt
+
+
+def run(workspace: Workspace) -> None:
+    pipeline, calendar = Pipeline(workspace.models(), Settings()), _Calendar()
+    with (
+        TemporaryDirectory() as folder,
+        closing(Home(Path(folder), calendar).open_store()) as store,
+        store.transaction(),
+    ):
+        door = _Door(store, calendar, pipeline)
+        _owners(workspace, door, pipeline)
+        _accomplices(workspace, door, pipeline)
+
+
+def _owners(workspace: Workspace, door: _Door, pipeline: Pipeline) -> None:
+    people, rows = corpus.by_day(corpus.patients(workspace.data, "test"), least_days=3), []
+    for seconds in (0, _DOOR_SECONDS, _WINDOW_SECONDS):
+        denied = []
+        for first, *later in people:
+            with door.enrolled(pipeline.probe(HEART, first.recording)) as person:
+                for number, day in enumerate(later):
+                    if number:
+                        whole = pipeline.probe(HEART, day.recording.between(0, _WINDOW_SECONDS))
+                        denied.append(not door.passes_without_the_eye(person, whole))
+                    if seconds:
+                        door.grant(person, pipeline.probe(HEART, day.recording.between(0, seconds)))
+        rows.append([f"{seconds:g} s" if seconds else "Nothing", share(denied)])
+    title = f"{len(people)} PTB-XL people from their third day on, with the eye missing"
+    table(title, ["Heard at each earlier grant", "Denied"], rows)
+
+
+def _accomplices(workspace: Workspace, door: _Door, pipeline: Pipeline) -> None:
+    rng, records = workspace.rng("accomplices"), defaultdict(list)
+    for sitting in corpus.sittings(workspace.data, "test"):
+        records[sitting.person].append(sitting.recording)
+
+    def probes(person: int, count: int) -> list[Probe]:
+        chosen = [records[person][n] for n in rng.integers(len(records[person]), size=count)]
+        starts = [rng.uniform(0, each.seconds - _WINDOW_SECONDS) for each in chosen]
+        return [
+            pipeline.probe(HEART, each.between(start, start + _WINDOW_SECONDS))
+            for each, start in zip(chosen, starts, strict=True)
+        ]
+
+    anchors = {person: pipeline.probe(HEART, own[0]) for person, own in records.items()}
+    held, tries = ({person: probes(person, n) for person in records} for n in (_GRANTS, 10))
+    learned, before, after = [], [], []
+    pairs = list(permutations(records, 2))
+    for victim, accomplice in pairs[: workspace.scaled(len(pairs))]:
+        with door.enrolled(anchors[victim]) as person:
+            before += [door.passes_without_the_eye(person, each) for each in tries[accomplice]]
+            for heart in held[accomplice]:
+                door.grant(person, heart)
+            learned.append(door.has_learned_a_heart(person))
+            after += [door.passes_without_the_eye(person, each) for each in tries[accomplice]]
+    title = f"Pairs of ECG-ID people, one holding the electrodes at {_GRANTS} of the other's grants"
+    header = ["Their heart was learned", "A stolen finger got them in before", "After"]
+    table(title, header, [[share(learned), share(before), share(after)]])
