@@ -13,14 +13,17 @@ from pulsegate.cli.common import (
     ecg_options,
     json_option,
     mode_option,
+    origin,
+    pipeline,
     progress,
     reader_options,
-    recogniser,
     say,
+    store,
     tell,
 )
 from pulsegate.errors import InputError
-from pulsegate.recognition.fusion.modes import SAMPLE_NAMES
+from pulsegate.events import FILES
+from pulsegate.recognition.traits.catalogue import TRAITS
 
 _out_option = click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True)
 _RESULTS = ("granted", "person", "reason")
@@ -33,14 +36,16 @@ _RESULTS = ("granted", "person", "reason")
 @reader_options
 @json_option
 def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
-    """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg (or face,iris)."""
+    """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg (or face,iris).
+
+    A column pin may give the claimed person's PIN.
+    """
+    from pulsegate.access.decision import Outcome
     from pulsegate.files.samples import SampleReader
     from pulsegate.files.tables import read_table, write_table
-    from pulsegate.operations.decision import Outcome
-    from pulsegate.operations.replay import Replay
+    from pulsegate.trials.batch import Batch, BatchEvent
 
-    engine = recogniser(mode)
-    player = Replay(engine, SampleReader(**reading), trials.parent)
+    player = Batch(store(), pipeline(mode), SampleReader(**reading), trials.parent)
     rows = read_table(trials, player.columns)
     kept = [column for column in rows[0] if column not in _RESULTS]
     outcomes: Counter[str] = Counter()
@@ -57,13 +62,13 @@ def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
 
     write_table(out, [*kept, *_RESULTS], results())
     summary = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
-    engine.store.log("replay", None, "files", summary)
+    store().log(BatchEvent.REPLAY, None, origin(FILES.source), summary)
     _report_unusable(faults, len(rows), "trials")
     say({"attempts": len(rows), "outcomes": outcomes, "out": str(out)}, summary)
 
 
 @click.command()
-@click.argument("trait", type=click.Choice(list(SAMPLE_NAMES)))
+@click.argument("trait", type=click.Choice(list(TRAITS)))
 @click.argument(
     "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
@@ -108,10 +113,9 @@ def score(trait: str, folder: Path, out: Path, **reading: Any) -> None:
 def ecg(files: tuple[str, ...], rate: float | None, column: str | None) -> None:
     """Find the beats in each ECG file, and say whether its first 8 s show a live heart."""
     from pulsegate.files.ecg import read_ecg
+    from pulsegate.recognition.liveness.beats import beat_times
     from pulsegate.recognition.liveness.gate import Gate
     from pulsegate.recognition.models import Models
-    from pulsegate.recognition.traits.ecg.qrs import find_beats
-    from pulsegate.recognition.traits.ecg.signal import RATE, clean
 
     models, failed = Models(), False
     for file in progress(files, "files"):
@@ -122,9 +126,7 @@ def ecg(files: tuple[str, ...], rate: float | None, column: str | None) -> None:
             failed = True
             continue
         verdict = Gate(models).judge(recording)
-        times, contact = find_beats(models, clean(recording)) / RATE, recording.in_contact()
-        places = (times * recording.rate).astype(int).clip(0, len(contact) - 1)
-        beats = times[contact[places]].round(3).tolist()
+        beats = beat_times(models, recording).round(3).tolist()
         report = {"file": file, "live": verdict.live, "reason": verdict.reason, "beats": beats}
         text = f"{file}: {verdict.reason}, {len(beats)} beats in {recording.seconds:.1f} s"
         say(report | {"seconds_needed": verdict.seconds if verdict.live else None}, text)
