@@ -179,3 +179,13 @@ def test_a_heart_that_the_gate_doubts_passes_only_as_the_one_whom_the_others_nam
         attempt = started(pipeline, held, live=False, fingerprint=ada[1].finger, sclera=ada[1].eye)
         attempt.heartbeat._gate.plausible.append(PlausibleWindow(recording.between(0, 2), 2, 2.0))
         assert attempt.conclude().person == person
+
+
+def test_each_further_template_and_look_costs_its_share_of_the_evidence(pipeline, ada):
+    held, probe = HeldReferences(), pipeline.probe("sclera", ada[1].eye)
+    for name, count in (("one", 1), ("five", 5)):
+        hold(held, pipeline, name, [next(pair for pair in ada[0] if pair[0] == "sclera")] * count)
+    matcher, gallery = pipeline.matchers["sclera"], Gallery(pipeline, held)
+    score = matcher.compare(probe.template, [gallery.references("one", "sclera")[0].template])
+    expected = matcher.calibration(score) - np.log10([matcher.looks, 5 * matcher.looks])
+    assert gallery.evidence("sclera", probe, ["one", "five"]) == pytest.approx(expected)

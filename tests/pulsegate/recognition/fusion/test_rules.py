@@ -11,7 +11,6 @@ from pulsegate.recognition.fusion.catalogue import FUSERS
 from pulsegate.recognition.fusion.fuser import Step
 from pulsegate.recognition.fusion.rules import (
     PIN_EVIDENCE,
-    THEFT_RATE,
     fisher,
     overall_threshold,
     passes_with_pin,
@@ -20,6 +19,7 @@ from pulsegate.recognition.fusion.rules import (
 from pulsegate.recognition.traits.template import Template
 
 TRAITS = ("fingerprint", "sclera", "ecg")
+THEFT_RATE = 1 / 2000  # the promise, stated apart from the code that keeps it
 one = st.floats(0, MAX_EVIDENCE)
 evidence = st.lists(one, min_size=3, max_size=3).map(lambda row: np.array([row]))
 bars = st.floats(3, 13)

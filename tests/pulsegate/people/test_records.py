@@ -1,0 +1,52 @@
+"""Templates of other model versions than the release's own."""
+
+import pytest
+
+from pulsegate.access.on_files import attempt_on_files
+from pulsegate.errors import ModelError
+from pulsegate.files.samples import SampleReader
+from pulsegate.people import records
+from pulsegate.people.identity import find_person
+from pulsegate.recognition.gallery import Gallery
+from pulsegate.settings import Settings
+from pulsegate.store.templates import StoredTemplate
+
+pytestmark = pytest.mark.usefixtures("enrolled")
+
+
+def relabel(store, name, trait):
+    """As if other networks had made the person's templates."""
+    person = find_person(store, name)
+    held = store.templates.of(person.id, trait)
+    store.templates.delete(person.id, held)
+    for each in held:
+        store.templates.add(person, StoredTemplate(trait, "unknown", each.created_at, each.content))
+
+
+def come(store, pipeline, files):
+    paths = dict(zip(pipeline.traits, vars(files).values(), strict=True))
+    samples = {trait: [SampleReader().read(trait, paths[trait][-1])] for trait in paths}
+    return attempt_on_files(store, Settings(), pipeline, samples)
+
+
+def test_a_release_that_cannot_match_a_homes_templates_is_not_ready(store, run, home):
+    relabel(store, "Ben", "fingerprint")
+    (home / "settings.toml").write_text("[web]\nport = 0")
+    run("run", "--simulate", "--keep-going").assert_refused("cannot match the templates of Ben")
+    assert "started" not in store.audit.kinds()
+
+
+def test_one_that_came_while_the_service_ran_stops_only_its_owner(store, pipeline, people, run):
+    store.door.update(
+        release_versions=records.matchable_versions(Gallery(pipeline, store.templates))
+    )
+    relabel(store, "Ben", "fingerprint")
+    records.require_matchable(store, Gallery(pipeline, store.templates))
+    assert come(store, pipeline, people[0]).granted
+    assert come(store, pipeline, people[1]).cause.code == "unusable_record"
+    assert [(each.kind, each.person) for each in store.alarms.standing()] == [
+        ("unusable record", "Ben")
+    ]
+    store.door.update(release_versions="unknown")
+    with pytest.raises(ModelError):
+        records.require_matchable(store, Gallery(pipeline, store.templates))
