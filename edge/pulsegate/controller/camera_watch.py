@@ -25,8 +25,7 @@ def take_sample(pipeline: Pipeline, trait: str, camera: Camera) -> tuple[Array, 
     frame = camera.frame()
     is_grey = TRAITS[trait].sensor is Sensor.INFRARED_CAMERA
     sample = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) if is_grey else frame
-    if (error_stops := pipeline.matchers[trait].exposure_error(sample)) is not None:
-        camera.adjust_exposure(error_stops)
+    camera.adjust_exposure(pipeline.matchers[trait].exposure_error(sample))
     return frame, sample
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from pulsegate.arrays import Array
-from pulsegate.recognition.fusion.modes import MODE_TRAITS, SAMPLE_NAMES
+from pulsegate.recognition.fusion.modes import MODE_TRAITS
 from pulsegate.recognition.plane import pixel_grid
+from pulsegate.recognition.traits.catalogue import HEART, TRAITS
 from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.sim.busts import sculpt
 from pulsegate.sim.eyes import Eye
@@ -94,5 +95,7 @@ class GeneratedPerson:
 
     def visit(self, mode: str = "sequential") -> Visit:
         """New samples of the mode's traits, and of the heartbeat that its gate listens for."""
-        traits = dict.fromkeys([*MODE_TRAITS[mode], "ecg"])
-        return replace(Visit(None, None, None), **{SAMPLE_NAMES[t]: self.sample(t) for t in traits})
+        traits = dict.fromkeys([*MODE_TRAITS[mode], HEART])
+        return replace(
+            Visit(None, None, None), **{TRAITS[t].option: self.sample(t) for t in traits}
+        )

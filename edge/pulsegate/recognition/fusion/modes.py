@@ -12,4 +12,3 @@ _TRAITS = {
     "fingerprint": (fingerprint.TRAIT,),
 }
 MODE_TRAITS = {mode: tuple(trait.name for trait in traits) for mode, traits in _TRAITS.items()}
-SAMPLE_NAMES = {trait.name: trait.option for traits in _TRAITS.values() for trait in traits}

@@ -25,7 +25,7 @@ from pulsegate.recognition.traits.iris.segment import segment
 from pulsegate.recognition.traits.iris.sheet import unroll
 from pulsegate.recognition.traits.matcher import Matcher
 from pulsegate.recognition.traits.sclera.landmarks import find_landmarks
-from pulsegate.recognition.traits.sclera.locate import find_eyes
+from pulsegate.recognition.traits.sclera.matcher import Sclera
 from pulsegate.recognition.traits.sclera.vessels import vessel_map
 from pulsegate.trials.reports.charts import BLUE, ORANGE
 
@@ -72,7 +72,7 @@ def _fingerprint(figure: Figure, models: Models, image: Array) -> Seen:
 
 
 def _sclera(figure: Figure, models: Models, frame: Array) -> Seen:
-    eyes = find_eyes(models["sclera_mask"], frame)
+    eyes = Sclera(models).eyes_in(frame)
     if not eyes:
         _show(figure.subplots(), frame, "No eye was found")
         return {"eyes": 0, "landmarks": 0}
