@@ -32,6 +32,6 @@ def token(name: str | None, scope: tuple[str, ...], revoke: bool) -> None:
 @click.command()
 def openapi() -> None:
     """Print the API's OpenAPI description."""
-    from pulsegate.web.api import routes
+    from pulsegate.web.api.openapi import description
 
-    click.echo(json.dumps(routes.openapi(), indent=1))
+    click.echo(json.dumps(description(), indent=1))

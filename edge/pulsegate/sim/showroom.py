@@ -19,6 +19,7 @@ from pulsegate.sim.puppets import WAYS, Puppets, person_named
 from pulsegate.sim.stage import BENCH, Stage, open_stage
 from pulsegate.store.audit import Search
 from pulsegate.web.context import store
+from pulsegate.web.declare import menu
 from pulsegate.web.failures import back
 from pulsegate.web.pages.common import field
 
@@ -58,6 +59,7 @@ def _bench_page(stage: Stage, puppets: Puppets) -> Blueprint:
     pages, gpio = Blueprint("bench", __name__, url_prefix="/bench"), stage.bench.gpio
 
     @pages.get("")
+    @menu("Bench", 99)
     def bench() -> str:
         return render_template(
             "bench.html",

@@ -1,7 +1,16 @@
 """The people who administer the door."""
 
+from enum import StrEnum
+
 from pulsegate.store.connection import Connection
 from pulsegate.store.sealing import Sealer
+
+
+class Role(StrEnum):
+    ADMINISTRATOR = "administrator"
+    ENROLLER = "enroller"
+    GUARD = "guard"
+    AUDITOR = "auditor"
 
 
 class Operators:

@@ -7,10 +7,11 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
 from pulsegate.errors import BusyError, InputError, NotFoundError, PulsegateError, ThrottledError
+from pulsegate.web.forms import what_was_typed
 from pulsegate.web.guards import API
+from pulsegate.web.sessions import Message
 
 _STATUSES = {NotFoundError: 404, ThrottledError: 429, InputError: 400, BusyError: 409}
-_SECRET_FIELDS = ("csrf_token", "password", "new", "again", "code", "pin")
 
 
 def status_of(error: Exception) -> int:
@@ -36,8 +37,7 @@ def answer_error(error: PulsegateError | HTTPException) -> Response:
     if not (signed_in := g.get("session")):
         text = "The door is out of order" if status == 503 else text  # the cause may name paths
     elif isinstance(error, PulsegateError) and request.method == "POST" and request.referrer:
-        signed_in.notes.append(("bad", sentence(text)))
-        signed_in.typed = {k: v for k, v in request.form.items() if k not in _SECRET_FIELDS}
+        signed_in.message = Message((("bad", sentence(text)),), what_was_typed())
         return back()
     return make_response(render_template("error.html", text=sentence(text)), status)
 

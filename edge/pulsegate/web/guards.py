@@ -1,19 +1,19 @@
-"""Who may make which request. A route is closed unless it is listed here as open."""
+"""Who may make which request. A route is closed unless it declares who may use it."""
 
 from contextlib import suppress
 from ipaddress import ip_address
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from flask import Response, abort, g, redirect, request, session, url_for
+from flask import Response, abort, current_app, g, redirect, request, session, url_for
 from werkzeug.wrappers import Response as BaseResponse
 
 from pulsegate.admin.password import password_hash
 from pulsegate.admin.tokens import find_token
 from pulsegate.web.context import sessions, settings, store
+from pulsegate.web.declare import declared
 
 API = "/api/"
-MAX_BODY, MAX_UPLOAD = 64_000, 8_000_000
-_OPEN = {"static", "account.sign_in", "account.set_up"}
+MAX_BODY = 64_000
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self';"
     " frame-ancestors 'none'"
@@ -33,18 +33,35 @@ def check_credentials() -> BaseResponse | None:
     if request.path.startswith(API):
         _check_token()
         return None
-    is_refresh = "X-Refresh" in request.headers
-    g.session = sessions().find(session.get("id", ""), password_hash(store()), not is_refresh)
-    if g.session and request.endpoint == "people.import_file":
-        request.max_content_length = MAX_UPLOAD
-    is_own_screen = (
-        request.blueprint == "kiosk" and ip_address(request.remote_addr or "").is_loopback
-    )
-    if g.session or request.endpoint in _OPEN or is_own_screen:
+    route = declared(request.endpoint)
+    g.session = sessions().resume(session.get("id", ""), password_hash(store()), not is_refresh())
+    if route.is_public or request.endpoint == "static" or _is_own_screen():
         return None
-    if is_refresh or request.method not in ("GET", "HEAD"):
+    if g.session:
+        request.max_content_length = route.max_bytes
+        return None
+    if is_refresh() or request.method not in ("GET", "HEAD"):
         abort(401, "Sign in first.")
     return redirect(url_for("account.sign_in"))
+
+
+def is_refresh() -> bool:
+    return "X-Refresh" in request.headers
+
+
+def may(endpoint: str) -> bool:
+    """Whether there is such a route, and this operator may use it."""
+    return endpoint in current_app.view_functions
+
+
+def may_send(url: str) -> bool:
+    """Whether this operator may send a form there."""
+    endpoint, _ = current_app.url_map.bind("").match(unquote(urlsplit(url).path), "POST")
+    return may(endpoint)
+
+
+def _is_own_screen() -> bool:
+    return request.blueprint == "kiosk" and ip_address(request.remote_addr or "").is_loopback
 
 
 def add_headers(response: Response) -> Response:

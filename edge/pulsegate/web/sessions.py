@@ -1,12 +1,21 @@
 """Who is signed in. A browser's cookie holds only a random id, and a restart signs everyone out."""
 
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pulsegate.clock import Clock
+from pulsegate.web.forms import Typed
 
 _IDLE_SECONDS, _LONGEST_SECONDS = 30 * 60, 12 * 3600
 _MOST = 50
+
+
+@dataclass(frozen=True)
+class Message:
+    """From a form to the page that follows it."""
+
+    notes: tuple[tuple[str, str], ...] = ()  # Each has a kind and a text.
+    typed: Typed = field(default_factory=Typed)
 
 
 @dataclass
@@ -14,8 +23,10 @@ class Session:
     password_hash: str  # a new password ends it
     started: float
     used: float
-    notes: list[tuple[str, str]] = field(default_factory=list)  # for the next page: kind, text
-    typed: dict[str, str] = field(default_factory=dict)  # into a form that was refused
+    message: Message = field(default_factory=Message)
+
+    def note(self, kind: str, text: str) -> None:
+        self.message = replace(self.message, notes=(*self.message.notes, (kind, text)))
 
 
 class Sessions:
@@ -30,7 +41,10 @@ class Sessions:
         }
         return key
 
-    def find(self, key: str, password_hash: str | None, is_use: bool) -> Session | None:
+    def find(self, key: str) -> Session | None:
+        return self._open.get(key)
+
+    def resume(self, key: str, password_hash: str | None, is_use: bool) -> Session | None:
         """A page that only refreshes itself is not in use."""
         now, found = self._clock.read()[0].uptime, self._open.get(key)
         if not found or found.password_hash != password_hash:

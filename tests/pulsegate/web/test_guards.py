@@ -1,4 +1,3 @@
-import io
 import re
 import ssl
 from urllib.request import urlopen
@@ -107,15 +106,6 @@ def test_a_session_ends_by_idleness_signing_out_or_a_new_password(admin, browser
 def test_size_limits(admin, api):
     assert api("POST", "/people", {"name": "x" * 70_000}).status_code == 413
     assert admin.post("/people", name="x" * 70_000).status_code == 413
-    roster = "name,note\n" + "".join(f"P{n},{'x' * 999}\n" for n in range(100))
-    assert (
-        "100 people"
-        in admin.post("/people/import", file=(io.BytesIO(roster.encode()), "a.csv")).text
-    )
-    assert (
-        admin.post("/people/import", file=(io.BytesIO(bytes(9_000_000)), "a.csv")).status_code
-        == 413
-    )
 
 
 def test_with_a_certificate_it_speaks_tls(site, certificate):

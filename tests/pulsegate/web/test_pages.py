@@ -66,7 +66,6 @@ def test_every_action_is_in_the_log(site, admin):
         (f"{person}/learned/drop", {}),
         (f"{person}/reset", {}),
         (f"{person}/export", {}),
-        ("/people/import", {"file": (io.BytesIO(b"name\nBen"), "a.csv")}),
         ("/schedules", {"name": "A", "hours": "mon 1:00-2:00"}),
         ("/schedules/remove", {"name": "A"}),
         ("/schedules/holidays", {"day": "2027-12-25"}),

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from pulsegate.web.api.operation import OPERATIONS, Operation
+from pulsegate.web.api.operation import OPERATIONS, Operation, whole_api
 from pulsegate.web.api.shapes import Problem
 
 _SCHEMAS = "#/components/schemas/{model}"
@@ -18,6 +18,7 @@ _PROBLEMS = (
 
 
 def description() -> dict[str, Any]:
+    whole_api()
     used = [
         model for each in OPERATIONS for name in ("body", "return") if (model := each.model(name))
     ]

@@ -9,6 +9,7 @@ from flask import Blueprint, Response, abort, g, request
 from pydantic import BaseModel
 
 from pulsegate.validation import validated
+from pulsegate.web.discovery import modules_of
 
 View = TypeVar("View", bound=Callable[..., BaseModel | None])
 api = Blueprint("api", __name__, url_prefix="/api/v1")
@@ -41,6 +42,12 @@ class Operation:
 
 
 OPERATIONS: list[Operation] = []
+
+
+def whole_api() -> Blueprint:
+    """Each module of this package adds its routes as it is imported."""
+    modules_of("pulsegate.web.api")
+    return api
 
 
 def operation(method: str, rule: str, scope: str, status: int = 200) -> Callable[[View], View]:

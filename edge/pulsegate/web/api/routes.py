@@ -19,8 +19,6 @@ from pulsegate.web.api.openapi import description
 from pulsegate.web.api.operation import api, operation
 from pulsegate.web.context import controller, origin, settings, store
 
-__all__ = ["api"]
-
 
 @api.get("/openapi.json")
 def openapi() -> dict[str, Any]:

@@ -8,6 +8,7 @@ from werkzeug.wrappers import Response
 from pulsegate.admin import password
 from pulsegate.errors import InputError
 from pulsegate.web.context import origin, sessions, store
+from pulsegate.web.declare import EVERY_ROLE, allow, public
 from pulsegate.web.failures import sentence, status_of
 from pulsegate.web.pages.common import done
 
@@ -15,6 +16,7 @@ pages = Blueprint("account", __name__)
 
 
 @pages.route("/sign-in", methods=["GET", "POST"])
+@public
 def sign_in() -> Response:
     if not password.password_hash(store()):
         return redirect(url_for(".set_up"))
@@ -23,6 +25,7 @@ def sign_in() -> Response:
 
 
 @pages.route("/set-up", methods=["GET", "POST"])
+@public
 def set_up() -> Response:
     if password.password_hash(store()):
         return redirect(url_for(".sign_in"))
@@ -31,6 +34,7 @@ def set_up() -> Response:
 
 
 @pages.post("/password")
+@allow(*EVERY_ROLE)
 def change() -> Response:
     password.change_password(store(), _address(), request.form.get("password", ""), _new())
     _start_session()
@@ -38,6 +42,7 @@ def change() -> Response:
 
 
 @pages.post("/sign-out")
+@allow(*EVERY_ROLE)
 def sign_out() -> Response:
     sessions().end(session.pop("id"))
     store().log(password.SignInEvent.SIGNED_OUT, None, origin(), f"from {_address()}")
@@ -60,7 +65,7 @@ def _form(template: str, prove: Callable[[], None]) -> Response:
 def _start_session() -> None:
     known = password.password_hash(store()) or ""
     session["id"] = sessions().start(known)
-    g.session = sessions().find(session["id"], known, is_use=True)
+    g.session = sessions().resume(session["id"], known, is_use=True)
 
 
 def _new() -> str:

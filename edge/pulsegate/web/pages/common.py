@@ -13,7 +13,7 @@ def field(name: str) -> str:
 
 
 def note(text: str, kind: str = "good") -> None:
-    g.session.notes.append((kind, text))
+    g.session.note(kind, text)
 
 
 def done(text: str) -> Response:

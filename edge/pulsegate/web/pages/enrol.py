@@ -11,6 +11,7 @@ from pulsegate.people.identity import look_up
 from pulsegate.people.waiver import waivable
 from pulsegate.recognition.traits.catalogue import TRAITS
 from pulsegate.web.context import controller, origin, settings, store
+from pulsegate.web.declare import ENROLLER, allow
 from pulsegate.web.failures import back
 from pulsegate.web.pages.common import field
 from pulsegate.web.previews import camera_picture, ecg_trace
@@ -19,6 +20,7 @@ pages = Blueprint("enrol", __name__, url_prefix="/enrol")
 
 
 @pages.get("")
+@allow(ENROLLER)
 def consent() -> str:
     person_id = request.args.get("person")
     return render_template(
@@ -32,6 +34,7 @@ def consent() -> str:
 
 
 @pages.post("")
+@allow(ENROLLER)
 def start() -> Response:
     application = Application(
         name=field("person") or field("name"),
@@ -53,6 +56,7 @@ def start() -> Response:
 
 
 @pages.get("/<job_id>")
+@allow(ENROLLER)
 def progress(job_id: str) -> str:
     job = _job(job_id)
     is_running, frame = job.state == "running", job.guide.preview
@@ -65,6 +69,7 @@ def progress(job_id: str) -> str:
 
 
 @pages.post("/<job_id>/cancel")
+@allow(ENROLLER)
 def cancel(job_id: str) -> Response:
     controller().jobs.cancel(_job(job_id))
     return back()

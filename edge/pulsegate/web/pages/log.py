@@ -10,6 +10,7 @@ from pulsegate.admin import log_search
 from pulsegate.files.tables import csv_lines
 from pulsegate.store.audit import Search
 from pulsegate.web.context import origin, settings, store
+from pulsegate.web.declare import AUDITOR, GUARD, allow, menu
 from pulsegate.web.pages.common import PAGE_ROWS, as_download, done
 
 pages = Blueprint("log", __name__, url_prefix="/log")
@@ -17,6 +18,8 @@ _FILTERS = ("text", "kind", "person", "since", "until")
 
 
 @pages.get("")
+@allow(GUARD, AUDITOR)
+@menu("Log", 50)
 def search() -> str:
     before = request.args.get("before", type=int)
     found = store().audit.find(_search(before and min(max(before, 0), 2**62)), PAGE_ROWS + 1)
@@ -31,6 +34,7 @@ def search() -> str:
 
 
 @pages.post("/export")
+@allow(AUDITOR)
 def export() -> Response:
     """The byte-order mark tells a spreadsheet that the file is UTF-8."""
     lines = csv_lines(log_search.COLUMNS, log_search.rows(store().audit.find_all(_search(None))))
@@ -40,6 +44,7 @@ def export() -> Response:
 
 
 @pages.post("/verify")
+@allow(AUDITOR)
 def verify() -> Response:
     return done(f"The log is intact: {store().audit.chain.verify():,} log_search.")
 

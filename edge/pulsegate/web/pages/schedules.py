@@ -6,12 +6,15 @@ from werkzeug.wrappers import Response
 from pulsegate.people import schedules
 from pulsegate.people.terms import parse_date
 from pulsegate.web.context import origin, store
+from pulsegate.web.declare import EVERY_ROLE, allow, menu
 from pulsegate.web.pages.common import done, field
 
 pages = Blueprint("schedules", __name__, url_prefix="/schedules")
 
 
 @pages.get("")
+@allow(*EVERY_ROLE)
+@menu("Schedules", 30)
 def calendar() -> str:
     held = store().calendar
     return render_template("schedules.html", schedules=held.schedules(), holidays=held.holidays())

@@ -10,12 +10,14 @@ from pulsegate.controller.attestation import public_key
 from pulsegate.errors import InputError
 from pulsegate.scratch import scratch_folder
 from pulsegate.web.context import controller, origin, settings, store
+from pulsegate.web.declare import menu
 from pulsegate.web.pages.common import done, field, note
 
 pages = Blueprint("system", __name__, url_prefix="/system")
 
 
 @pages.get("")
+@menu("System", 90)
 def system() -> str:
     return render_template(
         "system.html",

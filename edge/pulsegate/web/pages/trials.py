@@ -10,6 +10,7 @@ from pulsegate.store.trials import TrialRow
 from pulsegate.trials import running as trials
 from pulsegate.trials.findings import attempts, findings
 from pulsegate.web.context import origin, settings, store
+from pulsegate.web.declare import menu
 from pulsegate.web.pages.common import as_download, done, field
 
 pages = Blueprint("trials", __name__, url_prefix="/trials")
@@ -17,6 +18,7 @@ _ONE = "/<int(max=999999999999):number>"
 
 
 @pages.get("")
+@menu("Trials", 80)
 def listing() -> str:
     trials.stop_if_over(store(), settings())
     running = trials.running(store(), settings())

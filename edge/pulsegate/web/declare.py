@@ -1,0 +1,74 @@
+"""What a page's route says about itself, with one decorator for each thing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from flask import current_app
+
+from pulsegate.store.operators import Role
+
+View = TypeVar("View", bound=Callable[..., Any])
+ENROLLER, GUARD, AUDITOR = Role.ENROLLER, Role.GUARD, Role.AUDITOR
+EVERY_ROLE = tuple(Role)
+
+
+@dataclass(frozen=True)
+class MenuEntry:
+    text: str
+    place: int  # Lower places come first.
+    when: Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A route that declares nothing is for administrators only."""
+
+    roles: frozenset[Role] = frozenset({Role.ADMINISTRATOR})
+    is_public: bool = False
+    is_watched: bool = False
+    max_bytes: int | None = None
+    menu: MenuEntry | None = None
+
+
+def declared(endpoint: str | None) -> Declared:
+    return _of(current_app.view_functions.get(endpoint or ""))
+
+
+def allow(*roles: Role) -> Callable[[View], View]:
+    """These roles may use the route, besides administrators."""
+    return _declare(roles=frozenset({Role.ADMINISTRATOR, *roles}))
+
+
+def public(view: View) -> View:
+    """The route needs no sign-in."""
+    return _declare(is_public=True, roles=frozenset(Role))(view)
+
+
+def watched(view: View) -> View:
+    """The route stays open to a screen that has been left untouched, so that alarms still show."""
+    return _declare(is_watched=True)(view)
+
+
+def upload(max_bytes: int) -> Callable[[View], View]:
+    """The route takes a larger body than a form needs, from an operator who may use it."""
+    return _declare(max_bytes=max_bytes)
+
+
+def menu(
+    text: str, place: int, when: Callable[[], object] = lambda: True
+) -> Callable[[View], View]:
+    """The page is in the menu of those who may use it. `when` is asked for each page drawn."""
+    return _declare(menu=MenuEntry(text, place, when))
+
+
+def _declare(**changes: Any) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        vars(view)["declared"] = replace(_of(view), **changes)
+        return view
+
+    return decorate
+
+
+def _of(view: object) -> Declared:
+    return getattr(view, "declared", Declared())

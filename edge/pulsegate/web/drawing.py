@@ -1,0 +1,67 @@
+"""What every template can use."""
+
+import secrets
+from datetime import datetime
+from typing import Any
+
+from flask import Flask, current_app, g, request
+
+from pulsegate.recognition.traits.catalogue import DURESS, TRAITS
+from pulsegate.settings import Settings
+from pulsegate.web import forms, guards
+from pulsegate.web.declare import declared
+from pulsegate.web.failures import sentence
+from pulsegate.web.sessions import Message
+
+_TRAIT_WORDS = {trait.name: trait.noun for trait in TRAITS.values()} | {DURESS: "duress finger"}
+
+
+def prepare_templates(app: Flask, settings: Settings) -> None:
+    def local(stamp: str | None, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+        zone = settings.clock.tzinfo
+        return datetime.fromisoformat(stamp).astimezone(zone).strftime(form) if stamp else ""
+
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(
+        local=local,
+        sentence=sentence,
+        pairs=lambda values: [(value, value) for value in values],
+        trait=lambda name: _TRAIT_WORDS.get(name, name),
+        as_shown=forms.as_shown,
+    )
+    app.jinja_env.globals.update(
+        settings=settings,
+        menu=_menu,
+        page_id=_page_id,
+        may=guards.may,
+        may_send=guards.may_send,
+        drawing=forms.drawing,
+        typed=forms.typed,
+        ticked=forms.ticked,
+    )
+    app.context_processor(_message)
+
+
+def _menu() -> list[tuple[str, str]]:
+    """The text and the endpoint of each entry that this operator sees."""
+    entries = [
+        (entry.place, entry.text, endpoint)
+        for endpoint in current_app.view_functions
+        if (entry := declared(endpoint).menu) and guards.may(endpoint) and entry.when()
+    ]
+    return [(text, endpoint) for _, text, endpoint in sorted(entries)]
+
+
+def _page_id() -> str:
+    """Tells this copy of a page from every other. A refresh must draw the same each time."""
+    return "" if guards.is_refresh() else str(g.setdefault("page_id", secrets.token_urlsafe(12)))
+
+
+def _message() -> dict[str, Any]:
+    """A whole page shows it once."""
+    signed_in = g.get("session")
+    if not signed_in or guards.is_refresh() or request.blueprint == "kiosk":
+        return {}
+    message, signed_in.message = signed_in.message, Message()
+    g.typed = message.typed
+    return {"notes": message.notes}
