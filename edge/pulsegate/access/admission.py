@@ -1,20 +1,27 @@
 """Puts a request before the policy, and applies what follows from its decision."""
 
 import time
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 
-from pulsegate.access.case import Case, DoorState, LocalTime, Request, Rights, Way
+from pulsegate.access.case import Case, DoorState, FirstOfTwo, LocalTime, Request, Rights, Way
 from pulsegate.access.decision import Decision
 from pulsegate.access.effects import Effects
 from pulsegate.access.lockouts import DOOR_CAP, PERSON_CAP
-from pulsegate.access.policy import closure, decide
-from pulsegate.access.schedule import Schedule
+from pulsegate.access.passage import SECOND_PERSON_SECONDS
+from pulsegate.access.policy import decide
+from pulsegate.access.rights import closure
+from pulsegate.access.timekeeping import Moment
 from pulsegate.events import EventKind
+from pulsegate.people.doors import own_door
+from pulsegate.people.zones import move
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
-from pulsegate.store.records import Listing
+from pulsegate.store.passage import PassageRecord
+from pulsegate.store.records import Listing, Person
 
 _VERIFIED_ONLY = "verified only; the lock did not move"
+_FIRST_OF_TWO = "the first of two"
 
 
 class ReleaseEvent(EventKind):
@@ -24,12 +31,17 @@ class ReleaseEvent(EventKind):
     UNLOCK_REFUSED = "unlock refused"
     LOCKED = "locked"
     NOT_OPENED = "not opened"  # A grant was logged, and then the lock could not be released.
+    STANDS_OPEN = "stands unlocked"
+    CARD_READ = "card read"  # It was good, and the door asked for a PIN or biometrics.
+    LEFT = "left"
 
 
 # The kinds of event for a grant, and for a refusal.
 _RELEASE_EVENTS = {
     Way.RELEASE_INPUT: (ReleaseEvent.RELEASE, ReleaseEvent.RELEASE_REFUSED),
     Way.UNLOCK: (ReleaseEvent.UNLOCKED, ReleaseEvent.UNLOCK_REFUSED),
+    Way.OPEN_HOURS: (ReleaseEvent.STANDS_OPEN, ReleaseEvent.UNLOCK_REFUSED),
+    Way.EXIT_READER: (ReleaseEvent.LEFT, ReleaseEvent.LEFT),
 }
 
 
@@ -42,24 +54,37 @@ def admit(
     """
     with store.transaction():
         age_seconds = 0 if asked_at is None else time.monotonic() - asked_at
-        people = _rights_in(store, request)
-        door = door_state(store, settings, request.way)
-        ruling = decide(Case(request, people, door, local_time(store, settings), age_seconds))
+        case = replace(_case_of(store, settings, request), age_seconds=age_seconds)
+        ruling = decide(case)
         _apply(store, request, ruling.effects)
+        _note_passage(store, case, ruling.effects)
         _log(store, request, ruling.decision, ruling.effects)
     return ruling.decision
 
 
+def foresee(store: Store, settings: Settings, request: Request) -> Decision:
+    """What `admit` would decide now. Nothing is logged or changed, so it must open nothing."""
+    with store.transaction("DEFERRED"):
+        return decide(_case_of(store, settings, request)).decision
+
+
 def door_state(store: Store, settings: Settings, way: Way = Way.SENSORS) -> DoorState:
     door, trial, now = store.door.read(), store.trials.unstopped(), store.time.now()
+    name, passage, moment = own_door(store), store.passage.read(), now.moment
     today = now.utc.astimezone(settings.clock.tzinfo).date()
     return DoorState(
+        name=name,
+        rules=store.door_rules.of(name),
+        groups=tuple(settings.door.groups),
         lockdown=door.lockdown,
         roster_is_unconfirmed=door.restored_from is not None,
-        groups=tuple(settings.door.groups),
         in_staged_trial=bool(trial and trial.kind == "staged" and today <= trial.ends),
         panel_card_limit=settings.osdp.card_limit if settings.osdp.port else None,
-        wait_seconds=store.failures.of(_subject_of(way)).wait(now.moment, DOOR_CAP),
+        wait_seconds=store.failures.of(_subject_of(way)).wait(moment, DOOR_CAP),
+        first_of_two=_first_of_two(passage, moment),
+        is_held=passage.held_boot == moment.boot and moment.uptime < passage.held_until,
+        granted_at=passage.granted_at,
+        interrupted_at=passage.interrupted_at,
     )
 
 
@@ -72,22 +97,23 @@ def local_time(store: Store, settings: Settings) -> LocalTime:
     now, zone = store.time.now(), settings.clock.tzinfo
     return LocalTime(
         now=now.utc.astimezone(zone) if now.trusted else None,
-        passed=datetime.fromtimestamp(now.passed, zone).date(),
+        passed=datetime.fromtimestamp(now.passed, zone),
         holidays=store.calendar.holidays(),
+        schedules=store.calendar.schedules(),
+        has_jumped=now.jumped,
     )
 
 
 def rights_of(store: Store, listing: Listing) -> Rights:
-    hours = store.calendar.hours(listing.terms.schedule) if listing.terms.schedule else None
     failures = store.failures.of(listing.person.id)
     return Rights(
         name=listing.person.name,
         terms=listing.terms,
-        schedule=Schedule.parse(hours) if hours else None,
         waived=listing.waived,
         has_pin=listing.has_pin,
         failures=failures.count,
         wait_seconds=failures.wait(store.time.now().moment, PERSON_CAP),
+        whereabouts=store.whereabouts.of(listing.person.id),
     )
 
 
@@ -97,14 +123,29 @@ def locked_out(store: Store) -> set[str]:
     return {subject for subject, failures in counted.items() if failures.wait(now, PERSON_CAP)}
 
 
-def _rights_in(store: Store, request: Request) -> dict[str, Rights]:
-    named = {request.match.person, request.claim.person if request.claim else None}
-    concerned = named | request.suspects | request.under_duress | request.unusable
-    return {
+def _case_of(store: Store, settings: Settings, request: Request) -> Case:
+    door = door_state(store, settings, request.way)
+    holder = None if request.card is None else store.people.by_card(request.card)
+    holder_id = holder.id if holder else None
+    named = {
+        request.match.person,
+        request.claim.person if request.claim else None,
+        door.first_of_two.person if door.first_of_two else None,
+        holder_id,
+    }
+    people = {
         person_id: rights_of(store, store.people.listing(person_id))
-        for person_id in concerned
+        for person_id in named | request.suspects | request.under_duress | request.unusable
         if person_id and store.people.by_id(person_id)
     }
+    return Case(request, people, door, local_time(store, settings), card_holder=holder_id)
+
+
+def _first_of_two(passage: PassageRecord, now: Moment) -> FirstOfTwo | None:
+    is_waiting = passage.waiting_boot == now.boot and now.uptime <= passage.waiting_until
+    if is_waiting and passage.waiting_person:
+        return FirstOfTwo(passage.waiting_person, passage.waiting_card)
+    return None
 
 
 def _apply(store: Store, request: Request, effects: Effects) -> None:
@@ -117,9 +158,29 @@ def _apply(store: Store, request: Request, effects: Effects) -> None:
         store.failures.reset(_subject_of(request.way))
     for person_id in effects.counts_against:
         store.failures.add(person_id, now)
-    if effects.entered:
-        store.failures.reset(effects.entered)
-        store.people.note_use(effects.entered)
+    for person_id in effects.entered:
+        store.failures.reset(person_id)
+        store.people.note_use(person_id)
+
+
+def _note_passage(store: Store, case: Case, effects: Effects) -> None:
+    now = store.time.now()
+    boot, uptime = now.moment.boot, now.moment.uptime
+    for person_id, zone in effects.moves:
+        move(store, Person(person_id, case.people[person_id].name), zone, case.door.name)
+    if first := effects.first_of_two:
+        store.passage.update(
+            waiting_person=first.person,
+            waiting_card=first.card,
+            waiting_boot=boot,
+            waiting_until=uptime + SECOND_PERSON_SECONDS,
+        )
+    elif effects.entered and case.is_entry and case.door.first_of_two:
+        store.passage.update(waiting_person=None, waiting_card=None)
+    if effects.starts_the_day and now.steady:
+        store.passage.update(granted_at=now.moment.wall)
+    if effects.opens and case.request.hold_seconds:
+        store.passage.update(held_boot=boot, held_until=uptime + case.request.hold_seconds)
 
 
 def _log(store: Store, request: Request, decision: Decision, effects: Effects) -> None:
@@ -128,16 +189,22 @@ def _log(store: Store, request: Request, decision: Decision, effects: Effects) -
     if request.way in _RELEASE_EVENTS:
         for_grant, for_refusal = _RELEASE_EVENTS[request.way]
         kind = for_grant if decision.granted else for_refusal
-    elif decision.granted and request.way is Way.SENSORS and not effects.opens:
+    elif decision.cause.accepts_card:
+        kind = ReleaseEvent.CARD_READ
+    elif effects.entered and not effects.opens:
         detail = _VERIFIED_ONLY
-    store.log(
-        kind,
-        store.people.by_id(effects.logged_under or ""),
-        request.origin,
-        detail,
-        reason_code=decision.cause.code,
-        lock_moved=effects.opens,
-    )
+    if decision.granted and request.hold_seconds:
+        detail = f"for {timedelta(seconds=round(request.hold_seconds))}"
+    entries = dict.fromkeys(effects.entered[1:], _FIRST_OF_TWO) | {effects.logged_under or "": detail}
+    for person_id, text in entries.items():
+        store.log(
+            kind,
+            store.people.by_id(person_id),
+            request.origin,
+            text,
+            reason_code=decision.cause.code,
+            lock_moved=effects.opens,
+        )
 
 
 def _subject_of(way: Way) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import Enum, auto
 
+from pulsegate.access.door_rules import HERE, DoorRules
 from pulsegate.access.schedule import Schedule
 from pulsegate.access.terms import Terms
+from pulsegate.access.whereabouts import Whereabouts
 from pulsegate.events import Origin
 from pulsegate.recognition.match import Claim, Match
 
@@ -14,12 +16,21 @@ from pulsegate.recognition.match import Claim, Match
 class Way(Enum):
     SENSORS = auto()
     FILES = auto()  # It tries the same pipeline, and changes nothing at the real door.
+    CARD = auto()  # It may come with a PIN, but not with biometrics.
+    PASS_CODE = auto()  # A visitor types it.
     RELEASE_INPUT = auto()
     UNLOCK = auto()  # An operator or a program orders it.
+    OPEN_HOURS = auto()  # The door itself asks whether to stand unlocked.
+    EXIT_READER = auto()  # This is the only way out that the policy hears of.
 
     @property
     def is_biometric(self) -> bool:
         return self in (Way.SENSORS, Way.FILES)
+
+    @property
+    def is_at_the_door(self) -> bool:
+        """Whether a person stands there and shows who they are, to come in."""
+        return self in (Way.SENSORS, Way.CARD, Way.PASS_CODE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,8 @@ class Request:
     unusable: frozenset[str] = frozenset()  # those whose records were found damaged or outdated
     fault: str = ""
     cancelled: bool = False
+    card: int | None = None  # the number that a reader read
+    hold_seconds: float = 0  # for an unlock that is to last
 
 
 @dataclass(frozen=True)
@@ -44,30 +57,59 @@ class Rights:
 
     name: str
     terms: Terms = field(default_factory=Terms)
-    schedule: Schedule | None = None
     waived: str | None = None
     has_pin: bool = False
     failures: int = 0
     wait_seconds: float = 0
+    whereabouts: Whereabouts | None = None
+
+
+@dataclass(frozen=True)
+class FirstOfTwo:
+    person: str
+    card: int | None = None
 
 
 @dataclass(frozen=True)
 class DoorState:
+    name: str = HERE
+    rules: DoorRules = field(default_factory=DoorRules)
+    groups: tuple[str, ...] = ()  # The settings keep it to these, if there are any.
     lockdown: bool = False
     roster_is_unconfirmed: bool = False
-    groups: tuple[str, ...] = ()  # With none, it is for everyone.
+    roster_is_too_old: bool = False
+    is_cut_off: bool = False  # from its station
     in_staged_trial: bool = False
-    panel_card_limit: int | None = (
-        None  # If an access panel drives the lock, it takes lower numbers.
-    )
+    panel_card_limit: int | None = None  # An access panel that drives the lock takes lower numbers.
     wait_seconds: float = 0
+    first_of_two: FirstOfTwo | None = None  # who is waiting for a second person
+    is_held: bool = False  # by an unlock that is still to last
+    # These two are dates, in seconds since 1970.
+    granted_at: float = 0  # the latest grant that can start open hours
+    interrupted_at: float = 0  # the latest lockdown, or order to lock
 
 
 @dataclass(frozen=True)
 class LocalTime:
     now: datetime | None  # None if the clock is not to be trusted
-    passed: date  # the latest day that a trusted clock has reached
+    passed: datetime  # the latest time that a trusted clock has reached
     holidays: Container[date] = ()
+    schedules: Mapping[str, str] = field(default_factory=dict)  # the hours of each, by name
+    has_jumped: bool = False
+
+    @property
+    def is_steady(self) -> bool:
+        return self.now is not None and not self.has_jumped
+
+    def period_start(self, schedule: str) -> datetime | None:
+        """When the schedule's current period began; None outside it, or if that is not known."""
+        if not self.now or schedule not in self.schedules:
+            return None
+        return Schedule.parse(self.schedules[schedule]).period_start(self.now, self.holidays)
+
+    def is_within(self, schedule: str | None) -> bool:
+        """No schedule means any hour."""
+        return schedule is None or self.period_start(schedule) is not None
 
 
 @dataclass(frozen=True)
@@ -77,7 +119,28 @@ class Case:
     door: DoorState
     time: LocalTime
     age_seconds: float = 0  # since the request was made
+    card_holder: str | None = None  # to whom the request's card belongs, even if it is lost
+
+    @property
+    def person(self) -> str | None:
+        """Whom a grant would let through."""
+        request = self.request
+        if request.way.is_biometric:
+            return request.match.person
+        if request.way is Way.PASS_CODE:
+            return request.claim.person if request.claim else None
+        return self.card_holder if request.way in (Way.CARD, Way.EXIT_READER) else None
 
     @property
     def matched(self) -> Rights | None:
-        return self.people.get(self.request.match.person or "")
+        return self.people.get(self.person or "")
+
+    @property
+    def card_is_lost(self) -> bool:
+        holder = self.people.get(self.card_holder or "")
+        return holder is not None and self.request.card in holder.terms.lost_cards
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether a grant would let a known person in through the door."""
+        return self.request.way.is_at_the_door and self.request.opens

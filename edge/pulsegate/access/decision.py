@@ -29,15 +29,26 @@ class Reason(Enum):
     POOR_SAMPLE = Outcome.TRY_AGAIN, "{}"
     CANCELLED = Outcome.TRY_AGAIN, "cancelled"
     NO_TOUCH = Outcome.TRY_AGAIN, "nobody touched the sensors"
+    CARD_NEEDED = Outcome.TRY_AGAIN, "show your card first"
+    PIN_NEEDED = Outcome.TRY_AGAIN, "now type your PIN and #"
+    BIOMETRICS_NEEDED = Outcome.TRY_AGAIN, "now use the sensors"
     NO_MATCH = Outcome.NO_MATCH, ""
+    UNKNOWN_CARD = Outcome.NO_MATCH, "this door does not know the card"
+    WRONG_PIN = Outcome.NO_MATCH, "the PIN or code is wrong"
     NOBODY_ENROLLED = Outcome.NO_MATCH, "nobody is enrolled"
     LOCKED_OUT = Outcome.WAIT, "too many failed attempts; try again in {} s"
+    SECOND_PERSON_NEEDED = Outcome.WAIT, "a second person must follow within {} s"
     STAGED_TRIAL = Outcome.DENIED, "this was a test, and came out as {}"
     UNUSABLE_RECORD = Outcome.DENIED, "the record is damaged or outdated; ask to be enrolled again"
     WRONG_GROUP = Outcome.DENIED, "this door is for other groups"
     NO_CARD_NUMBER = Outcome.DENIED, "no card number is set that the access panel can take"
     LOCKDOWN = Outcome.DENIED, "the door is in lockdown"
     ROSTER_UNCONFIRMED = Outcome.DENIED, "the restored roster is not confirmed yet"
+    ROSTER_TOO_OLD = Outcome.DENIED, "the door has not heard from its station for too long"
+    CARD_LOST = Outcome.DENIED, "the card was reported lost"
+    NO_PASSES = Outcome.DENIED, "this door does not take a visitor's code"
+    PASSBACK = Outcome.DENIED, "already inside; nobody saw you leave"
+    TWO_PERSON_DOOR = Outcome.DENIED, "this door opens only for two known people"
     SUSPENDED = Outcome.DENIED, "access is suspended"
     CLOCK_NOT_SET = Outcome.DENIED, "the door's clock is not set"
     NOT_STARTED = Outcome.DENIED, "access has not started yet"
@@ -52,6 +63,11 @@ class Reason(Enum):
     @property
     def code(self) -> str:
         return self.name.lower()
+
+    @property
+    def accepts_card(self) -> bool:
+        """Whether the card was good, and the door now waits for the rest."""
+        return self in (Reason.PIN_NEEDED, Reason.BIOMETRICS_NEEDED)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from pulsegate.access.alarms import AlarmKind
-from pulsegate.access.case import Case, Way
+from pulsegate.access.case import Case, FirstOfTwo, Way
 from pulsegate.access.decision import Decision, Outcome, Reason
 from pulsegate.access.lockouts import ALLOWED_FAILURES
+from pulsegate.access.passage import is_passback, partner
 
-_FAILED_MATCHES = (Reason.NO_MATCH, Reason.POOR_SAMPLE, Reason.NO_PULSE, Reason.CANCELLED)
+_FAILED_MATCHES = (Reason.NO_MATCH, Reason.POOR_SAMPLE, Reason.NO_PULSE, Reason.CANCELLED, Reason.WRONG_PIN)
 
 
 @dataclass(frozen=True)
@@ -20,34 +21,54 @@ class Effects:
     counts_against_the_way: bool
     counts_against: frozenset[str]
     clears_the_way: bool  # of its failed attempts
-    entered: str | None  # Their failed attempts are forgotten, and their use is noted.
+    entered: tuple[str, ...]  # Their failed attempts are forgotten, and their use is noted.
+    moves: tuple[tuple[str, str], ...]  # each person who passes, and the zone that they pass into
+    first_of_two: FirstOfTwo | None
+    starts_the_day: bool  # for open hours that wait for the first grant
 
 
 def effects_of(case: Case, decision: Decision) -> Effects:
     request = case.request
-    at_the_sensors = request.way is Way.SENSORS
+    at_the_door = request.way.is_at_the_door
     failed = _is_failed_match(case, decision)
-    blamed = implicated(case) if failed and at_the_sensors else frozenset()
+    blamed = implicated(case) if failed and at_the_door else frozenset()
     typed_a_pin = bool(request.claim and request.claim.has_pin)
+    entered = tuple(filter(None, (case.person, partner(case)))) if decision.granted and at_the_door else ()
+    has_staff = any(not case.people[each].terms.is_visitor for each in entered)
+    waiting = case.person if decision.cause is Reason.SECOND_PERSON_NEEDED else None
     return Effects(
         logged_under=_subject(case, decision),
         opens=decision.granted and request.opens,
         alarms=tuple(_alarms(case, decision, blamed)),
         counts_against_the_way=decision.outcome is Outcome.NO_MATCH or (failed and typed_a_pin),
         counts_against=blamed,
-        clears_the_way=decision.granted and request.way.is_biometric,
-        entered=request.match.person if decision.granted and at_the_sensors else None,
+        clears_the_way=decision.granted or decision.cause.accepts_card,
+        entered=entered,
+        moves=_moves(case, entered),
+        first_of_two=FirstOfTwo(waiting, request.card) if waiting else None,
+        starts_the_day=case.is_entry and has_staff and case.door.rules.first_grant,
     )
 
 
 def implicated(case: Case) -> frozenset[str]:
     """Whoever was matched; or else those who had a trait shown, or their PIN tried."""
     request = case.request
-    people = {request.match.person} if request.match.person else set(request.suspects)
+    people = {case.person} if case.person else set(request.suspects)
     claimed = case.people.get(request.claim.person) if request.claim else None
     if request.claim and request.claim.has_pin and claimed and claimed.has_pin:
         people.add(request.claim.person)
     return frozenset(people & case.people.keys())
+
+
+def _moves(case: Case, entered: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    """Whoever leaves with a lost card is not its holder, who must stay on the roll call."""
+    rules = case.door.rules
+    if not rules.to_zone:
+        return ()
+    if case.is_entry:
+        return tuple((each, rules.to_zone) for each in entered)
+    is_leaving = case.request.way is Way.EXIT_READER and case.matched and not case.card_is_lost
+    return ((case.person, rules.from_zone),) if is_leaving and case.person else ()
 
 
 def _is_failed_match(case: Case, decision: Decision) -> bool:
@@ -67,8 +88,10 @@ def _subject(case: Case, decision: Decision) -> str | None:
     request = case.request
     if decision.cause is Reason.STAGED_TRIAL:
         return None
+    if request.way is Way.EXIT_READER and case.card_is_lost:
+        return None
     if case.matched:
-        return request.match.person
+        return case.person
     if decision.cause is Reason.LOCKED_OUT and not case.door.wait_seconds:
         return max(implicated(case), key=lambda each: case.people[each].wait_seconds)
     return request.claim.person if request.claim and request.claim.person in case.people else None
@@ -88,6 +111,11 @@ def _alarms(
         for kind, people in about_people.items()
         for person in sorted(people & case.people.keys())
     ]
+    if case.card_is_lost:
+        alarms.append((AlarmKind.LOST_CARD, case.card_holder))
+    passes = decision.granted or decision.cause is Reason.SECOND_PERSON_NEEDED
+    if decision.cause is Reason.PASSBACK or (passes and is_passback(case)):
+        alarms.append((AlarmKind.PASSBACK, case.person))
     if decision.cause is Reason.CLOCK_NOT_SET:
         alarms.append((AlarmKind.CLOCK_NOT_SET, None))
     return alarms

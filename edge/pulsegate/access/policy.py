@@ -1,16 +1,19 @@
 """May this person pass? One pure function decides for every way in.
 
 The rules are tried in order, and the first that objects gives the reason. If none does, it is a
-grant. Leaving is no business of the policy: the exit button releases the lock by itself.
+grant. No rule stands in the way out, and the exit button releases the lock by itself.
 """
 
 import math
 from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
-from pulsegate.access.case import Case, DoorState, LocalTime, Rights, Way
+from pulsegate.access.case import Case, Way
 from pulsegate.access.decision import Decision, Holder, Reason
+from pulsegate.access.door_rules import Credentials
 from pulsegate.access.effects import Effects, effects_of, implicated
+from pulsegate.access.passage import SECOND_PERSON_SECONDS, is_in_open_hours, is_passback, partner
+from pulsegate.access.rights import closure, credentials_asked, lack_of_right
 from pulsegate.recognition.match import Match
 
 FRESH_SECONDS = 2.0  # After this, whoever asked may have gone.
@@ -23,8 +26,7 @@ class Ruling:
 
 
 def decide(case: Case) -> Ruling:
-    rules = BIOMETRIC_RULES if case.request.way.is_biometric else RELEASE_RULES
-    objections = (rule(case) for rule in rules)
+    objections = (rule(case) for rule in RULES[case.request.way])
     decision = next(filter(None, objections), None) or _grant(case)
     decision = replace(decision, live=case.request.match.live)
     return Ruling(decision, effects_of(case, decision))
@@ -80,8 +82,78 @@ def no_lockdown(case: Case) -> Decision | None:
 
 def has_the_right(case: Case) -> Decision | None:
     assert case.matched
-    reason = lack_of_right(case.matched, case.door, case.time)
+    reason = lack_of_right(case.matched.terms, case.door, case.time)
     return Decision(reason) if reason else None
+
+
+def card_not_lost(case: Case) -> Decision | None:
+    return Decision(Reason.CARD_LOST) if case.card_is_lost else None
+
+
+def known_card(case: Case) -> Decision | None:
+    return None if case.matched else Decision(Reason.UNKNOWN_CARD)
+
+
+def card_came_first(case: Case) -> Decision | None:
+    """Biometrics stand in for a PIN, and for a card that would be enough alone."""
+    asked = credentials_asked(case.door.rules, case.time)
+    needs_card = asked in (Credentials.CARD_AND_PIN, Credentials.CARD_AND_BIOMETRICS)
+    if needs_card and case.request.way is Way.SENSORS and case.card_holder != case.person:
+        return Decision(Reason.CARD_NEEDED)
+    return None
+
+
+def card_is_enough(case: Case) -> Decision | None:
+    """A card is a claim of identity, unless the owner has chosen to take it as more."""
+    asked, claim = credentials_asked(case.door.rules, case.time), case.request.claim
+    if _one_thing_is_enough(case):
+        return None
+    if asked is not Credentials.CARD_AND_PIN:
+        return Decision(Reason.BIOMETRICS_NEEDED)
+    if not (claim and claim.has_pin):
+        return Decision(Reason.PIN_NEEDED)
+    is_right = claim.pin_is_right and claim.person == case.card_holder
+    return None if is_right else Decision(Reason.WRONG_PIN)
+
+
+def right_code(case: Case) -> Decision | None:
+    """Only a visitor's PIN can open a door with no card and no biometrics."""
+    claim, visitor = case.request.claim, case.matched
+    if not (claim and claim.pin_is_right and visitor and visitor.terms.is_visitor):
+        return Decision(Reason.WRONG_PIN)
+    return None if _one_thing_is_enough(case) else Decision(Reason.NO_PASSES)
+
+
+def no_passback(case: Case) -> Decision | None:
+    """A door that is cut off or has no clock cannot know who has left, so it only warns."""
+    is_sure = case.time.is_steady and not case.door.is_cut_off
+    if case.door.rules.passback == "deny" and is_sure and is_passback(case):
+        return Decision(Reason.PASSBACK)
+    return None
+
+
+def second_person(case: Case) -> Decision | None:
+    if case.door.rules.two_person and case.is_entry and not partner(case):
+        return Decision(Reason.SECOND_PERSON_NEEDED, str(SECOND_PERSON_SECONDS))
+    return None
+
+
+def not_two_person(case: Case) -> Decision | None:
+    """An operator may still release such a door for its set time."""
+    is_brief_unlock = case.request.way is Way.UNLOCK and not case.request.hold_seconds
+    if case.door.rules.two_person and not is_brief_unlock:
+        return Decision(Reason.TWO_PERSON_DOOR)
+    return None
+
+
+def steady_clock(case: Case) -> Decision | None:
+    is_to_last = case.request.way is Way.OPEN_HOURS or case.request.hold_seconds
+    return Decision(Reason.CLOCK_NOT_SET) if is_to_last and not case.time.is_steady else None
+
+
+def open_hours(case: Case) -> Decision | None:
+    is_open = case.door.is_held or is_in_open_hours(case.door, case.time)
+    return None if is_open else Decision(Reason.OUT_OF_HOURS)
 
 
 def in_time(case: Case) -> Decision | None:
@@ -90,7 +162,8 @@ def in_time(case: Case) -> Decision | None:
 
 
 Rule = Callable[[Case], Decision | None]
-BIOMETRIC_RULES: tuple[Rule, ...] = (
+_ENTRY: tuple[Rule, ...] = (no_passback, in_time, second_person)
+_BIOMETRIC: tuple[Rule, ...] = (
     staged_trial,
     door_lockout,
     fault,
@@ -98,18 +171,43 @@ BIOMETRIC_RULES: tuple[Rule, ...] = (
     cancelled,
     recognised,
     usable_record,
+    card_not_lost,
     door_is_open,
     has_the_right,
-    in_time,
+    card_came_first,
+    *_ENTRY,
 )
-RELEASE_RULES: tuple[Rule, ...] = (no_lockdown, in_time)
-
-
-def closure(door: DoorState) -> Reason | None:
-    """Why the door lets nobody in by the sensors."""
-    if door.lockdown:
-        return Reason.LOCKDOWN
-    return Reason.ROSTER_UNCONFIRMED if door.roster_is_unconfirmed else None
+_CARD: tuple[Rule, ...] = (
+    door_lockout,
+    fault,
+    known_card,
+    card_not_lost,
+    personal_lockout,
+    door_is_open,
+    has_the_right,
+    card_is_enough,
+    *_ENTRY,
+)
+_PASS_CODE: tuple[Rule, ...] = (
+    door_lockout,
+    fault,
+    personal_lockout,
+    right_code,
+    door_is_open,
+    has_the_right,
+    *_ENTRY,
+)
+_RELEASE: tuple[Rule, ...] = (no_lockdown, not_two_person, steady_clock, in_time)
+RULES: dict[Way, tuple[Rule, ...]] = {
+    Way.SENSORS: _BIOMETRIC,
+    Way.FILES: _BIOMETRIC,
+    Way.CARD: _CARD,
+    Way.PASS_CODE: _PASS_CODE,
+    Way.RELEASE_INPUT: _RELEASE,
+    Way.UNLOCK: _RELEASE,
+    Way.OPEN_HOURS: (*_RELEASE, open_hours),
+    Way.EXIT_READER: (),
+}
 
 
 def refusal_of(match: Match, waived: Container[str | None] = ()) -> Decision | None:
@@ -127,25 +225,10 @@ def refusal_of(match: Match, waived: Container[str | None] = ()) -> Decision | N
     return Decision(Reason.NO_MATCH, live=match.live)
 
 
-def lack_of_right(person: Rights, door: DoorState, time: LocalTime) -> Reason | None:
-    """Why this person may not use this door now, however well they are recognised."""
-    terms = person.terms
-    if not terms.is_in(door.groups):
-        return Reason.WRONG_GROUP
-    if door.panel_card_limit and (terms.card is None or terms.card >= door.panel_card_limit):
-        return Reason.NO_CARD_NUMBER
-    if terms.suspended:
-        return Reason.SUSPENDED
-    # A day that a trusted clock has passed stays passed, whatever the clock says now.
-    if terms.valid_until and time.passed > terms.valid_until:
-        return Reason.EXPIRED
-    if terms.valid_from and time.passed < terms.valid_from:
-        return Reason.NOT_STARTED if time.now else Reason.CLOCK_NOT_SET
-    if not time.now:
-        return Reason.CLOCK_NOT_SET if terms.valid_until or terms.schedule else None
-    if terms.schedule and not (person.schedule and person.schedule.allows(time.now, time.holidays)):
-        return Reason.OUT_OF_HOURS
-    return None
+def _one_thing_is_enough(case: Case) -> bool:
+    rules = case.door.rules
+    has_pass = rules.takes_passes and case.matched is not None and case.matched.terms.is_visitor
+    return has_pass or credentials_asked(rules, case.time) is Credentials.CARD
 
 
 def _wait(seconds: float) -> Decision | None:
@@ -153,8 +236,8 @@ def _wait(seconds: float) -> Decision | None:
 
 
 def _grant(case: Case) -> Decision:
-    person_id, rights = case.request.match.person, case.matched
+    person_id, rights = case.person, case.matched
     if not (person_id and rights):
         return Decision(Reason.GRANTED)
-    holder = Holder(person_id, rights.name, rights.terms.badge, rights.terms.card)
+    holder = Holder(person_id, rights.name, rights.terms.badge, rights.terms.main_card)
     return Decision(Reason.GRANTED, person=holder)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Self
 
 from pulsegate.errors import InputError
@@ -34,15 +34,19 @@ class Schedule:
             raise InputError(f"hours need 1 to {MAX_TEXT} characters, like mon-fri 08:00-18:00")
         return cls(tuple(period for line in lines for period in _periods(line)))
 
-    def allows(self, local: datetime, holidays: Container[date]) -> bool:
-        """By the clock on the wall. A night shift belongs to the day on which it starts."""
-        for days_ago in (0, 1):
+    def period_start(self, local: datetime, holidays: Container[date]) -> datetime | None:
+        """When the period that is running began, by the clock on the wall; None between periods.
+
+        A night shift belongs to the day on which it starts.
+        """
+        for days_ago in (1, 0):
             started = local.date() - timedelta(days_ago)
             day = _HOLIDAY if started in holidays else started.weekday()
             minute = days_ago * _MINUTES_A_DAY + local.hour * 60 + local.minute
-            if any(each.day == day and each.start <= minute < each.end for each in self.periods):
-                return True
-        return False
+            starts = [p.start for p in self.periods if p.day == day and p.start <= minute < p.end]
+            if starts:
+                return datetime.combine(started, time(*divmod(min(starts), 60)), local.tzinfo)
+        return None
 
 
 def _periods(line: str) -> list[Period]:

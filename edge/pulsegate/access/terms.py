@@ -2,10 +2,40 @@
 
 import json
 from collections.abc import Collection
-from datetime import date
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+from pulsegate.access.cards import CARD_LIMIT, parse_card
+from pulsegate.errors import InputError
+
+_MOST_CARDS = 20
+_CARD_TERMS = ("card", "more_cards", "lost_cards")
+_NOT_LOGGED = ("badge", "staff_number", "host", *_CARD_TERMS)
+
+
+def _as_card(value: object) -> object:
+    try:
+        return parse_card(value) if isinstance(value, str) else value
+    except InputError as error:
+        raise ValueError(str(error)) from error
+
+
+def _as_day_or_time(limit: date) -> date:
+    """A spreadsheet writes a whole day as its midnight."""
+    if isinstance(limit, datetime) and not limit.tzinfo and limit.time() == time.min:
+        return limit.date()
+    return limit
+
 
 Label = Annotated[
     str,
@@ -13,34 +43,103 @@ Label = Annotated[
         strip_whitespace=True, min_length=1, max_length=64, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$"
     ),
 ]
+Card = Annotated[int, Field(ge=0, lt=CARD_LIMIT), BeforeValidator(_as_card)]
+# It is a whole day, or a time. A time with no offset is the door's local time.
+Limit = Annotated[datetime | date, AfterValidator(_as_day_or_time)]
 
 
 class Terms(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     badge: Label | None = Field(default=None, description="The ID that they type at a kiosk")
-    card: int | None = Field(default=None, ge=0, lt=2**32, description="Sent to an OSDP panel")
-    groups: tuple[Label, ...] = Field(default=(), max_length=100, description="Of doors")
-    schedule: Label | None = None
-    valid_from: date | None = None
-    valid_until: date | None = Field(default=None, description="The last day on which they pass")
+    staff_number: Label | None = Field(default=None, description="As an HR sheet has it")
+    card: Card | None = Field(default=None, description="Their main card, which a panel is sent")
+    more_cards: tuple[Card, ...] = Field(default=(), max_length=_MOST_CARDS)
+    lost_cards: tuple[Card, ...] = Field(
+        default=(), max_length=_MOST_CARDS, description="These open nothing, and raise an alarm"
+    )
+    groups: tuple[Label, ...] = Field(default=(), max_length=100, description="Their access levels")
+    schedule: Label | None = Field(default=None, description="It limits them at every door")
+    valid_from: Limit | None = Field(default=None, description="Their first day, or a time")
+    valid_until: Limit | None = Field(default=None, description="Their last day, or a time")
     suspended: bool = False
+    host: Label | None = Field(default=None, description="For a visitor, the id of their host")
 
     @model_validator(mode="after")
-    def _dates_are_in_order(self) -> Self:
-        if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
+    def _limits_are_in_order(self) -> Self:
+        first, last = self.valid_from, self.valid_until
+        if first and last and _instant(last, time.max) <= _instant(first, time.min):
             raise ValueError("the last day is before the first day")
+        if self.is_visitor and not last:
+            raise ValueError("a visitor's pass needs an end")
         return self
+
+    @property
+    def is_visitor(self) -> bool:
+        return self.host is not None
+
+    @property
+    def cards(self) -> tuple[int, ...]:
+        """Those that work. One that is lost stays so, even if an old sheet gives it again."""
+        held = dict.fromkeys((self.card, *self.more_cards))
+        return tuple(card for card in held if card is not None and card not in self.lost_cards)
+
+    @property
+    def main_card(self) -> int | None:
+        return next(iter(self.cards), None)
 
     def is_in(self, groups: Collection[str]) -> bool:
         """A door that names no groups is for everyone."""
         mine = {group.casefold() for group in self.groups}
         return not groups or any(group.casefold() in mine for group in groups)
 
+    def has_begun(self, local: datetime) -> bool:
+        if isinstance(self.valid_from, datetime):
+            return _has_come(self.valid_from, local)
+        return not self.valid_from or local.date() >= self.valid_from
+
+    def has_ended(self, local: datetime) -> bool:
+        if isinstance(self.valid_until, datetime):
+            return _has_come(self.valid_until, local)
+        return self.valid_until is not None and local.date() > self.valid_until
+
+    def without_ids_of(self, other: "Terms") -> "Terms":
+        """These terms, less the badge, staff number and cards that another person now has."""
+        taken = {other.card, *other.more_cards, *other.lost_cards}
+        kept: dict[str, object] = {
+            "card": None if self.card in taken else self.card,
+            "more_cards": tuple(card for card in self.more_cards if card not in taken),
+            "lost_cards": tuple(card for card in self.lost_cards if card not in taken),
+        }
+        for term in ("badge", "staff_number"):
+            if (getattr(self, term) or "").lower() == (getattr(other, term) or "").lower():
+                kept[term] = None
+        return self.model_copy(update=kept)
+
     def differences(self, before: "Terms") -> str:
-        """For the log, which outlives a person: badge and card are named but not shown."""
+        """For the log, which outlives a person: what would identify them is named but not shown."""
         return ", ".join(
-            name if name in ("badge", "card") else f"{name} {json.dumps(value, ensure_ascii=False)}"
+            name if name in _NOT_LOGGED else f"{name} {json.dumps(value, ensure_ascii=False)}"
             for name, value in self.model_dump(mode="json").items()
             if getattr(self, name) != getattr(before, name)
         )
+
+
+def groups_in(differences: str) -> list[str] | None:
+    """The groups that a logged change left a person with, or None if it did not touch them."""
+    terms, found, rest = differences.partition("groups [")
+    if not found or '"' in terms:  # Only bare names come before the groups.
+        return None
+    groups: list[str] = json.JSONDecoder().raw_decode(f"[{rest}")[0]
+    return groups
+
+
+def _has_come(limit: datetime, local: datetime) -> bool:
+    """Instants are compared, so the hour that comes twice in autumn revives nobody."""
+    return local.timestamp() >= limit.replace(tzinfo=limit.tzinfo or local.tzinfo).timestamp()
+
+
+def _instant(limit: date, time_of_day: time) -> datetime:
+    """It serves only to put two limits in order, so they need not have a zone."""
+    exact = limit if isinstance(limit, datetime) else datetime.combine(limit, time_of_day)
+    return exact.replace(tzinfo=exact.tzinfo or UTC)

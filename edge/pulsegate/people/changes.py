@@ -23,6 +23,12 @@ class RosterEvent(EventKind):
     SCHEDULE_REMOVED = "schedule removed"
     HOLIDAY_ADDED = "holiday added"
     HOLIDAY_REMOVED = "holiday removed"
+    GROUP_ADDED = "group added"
+    GROUP_REMOVED = "group removed"
+    LEVEL_SET = "access level set"
+    LEVEL_REMOVED = "access level removed"
+    DOOR_RULES_SET = "door rules set"
+    CARD_LOST = "card lost"
 
 
 def record_change(

@@ -8,6 +8,7 @@ from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
 from pulsegate.people.terms import checked_terms
+from pulsegate.people.zones import forget_whereabouts
 from pulsegate.store.database import Store
 from pulsegate.store.records import Listing, Person, tidy_name
 
@@ -15,11 +16,13 @@ _MOST_CANDIDATES_SHOWN = 10
 
 
 def candidates(store: Store, text: str) -> list[Person]:
-    """Everyone whose id, badge or name this is."""
+    """Everyone whose id, badge or name this is; or else whose staff number."""
     text = tidy_name(text)
     if person := store.people.by_id(text):
         return [person]
     found = [store.people.by_badge(text), *store.people.named(text)]
+    if not any(found):
+        found = [store.people.by_staff_number(text)]
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -87,6 +90,7 @@ def remove(store: Store, person: Person, origin: Origin) -> None:
     """Call it inside a transaction. `Store.flush_deleted` must follow."""
     if store.people.delete(person.id):
         record_change(store, RosterEvent.ERASED, person, origin)
+        forget_whereabouts(store, person.id)
 
 
 def _told_apart(store: Store, person: Person) -> str:

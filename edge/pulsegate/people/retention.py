@@ -44,12 +44,9 @@ def expire(store: Store, settings: Settings, stopping: Event | None = None) -> N
 
 def _to_erase(store: Store, settings: Settings) -> list[Person]:
     """Someone whose last day is still ahead is expected, however long they have stayed away."""
-    today = local_time(store, settings).passed
-    return [
-        person
-        for person in due_for_erasure(store, settings)
-        if not (last_day := store.people.terms(person.id).valid_until) or last_day < today
-    ]
+    passed = local_time(store, settings).passed
+    idle = ((person, store.people.terms(person.id)) for person in due_for_erasure(store, settings))
+    return [person for person, terms in idle if not terms.valid_until or terms.has_ended(passed)]
 
 
 def _erase_each(store: Store, people: list[Person]) -> Iterator[None]:

@@ -33,6 +33,9 @@ def remove_schedule(store: Store, name: str, origin: Origin) -> None:
         name = spelling(store, name)
         if count := store.calendar.users(name):
             raise InputError(f"{name!r} is still the schedule of {count} on the roster")
+        for door, rules in store.door_rules.all().items():
+            if name in rules.schedules:
+                raise InputError(f"{name!r} is still used by the door {door!r}")
         store.calendar.delete_schedule(name)
         record_change(store, RosterEvent.SCHEDULE_REMOVED, None, origin, name)
 

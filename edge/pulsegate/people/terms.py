@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 
+from pulsegate.access.cards import parse_card
 from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.people.groups import checked_groups
 from pulsegate.people.schedules import spelling
 from pulsegate.store.database import Store
 from pulsegate.store.records import Listing, Person
@@ -18,6 +20,7 @@ _DATES = (
     re.compile(r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)" + _MIDNIGHT, re.ASCII),
     re.compile(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})" + _MIDNIGHT, re.ASCII),
 )
+_WITH_TIME = re.compile(r"(?P<day>\S+?)(?: +|T)(?P<hour>\d\d?)(?P<rest>:\d\d\S*)", re.ASCII)
 
 
 def amend(store: Store, person: Person, changes: Mapping[str, object], origin: Origin) -> Listing:
@@ -42,9 +45,11 @@ def checked_terms(store: Store, person: Person, values: Mapping[str, object]) ->
 def known_terms(store: Store, values: Mapping[str, object]) -> Terms:
     """Terms that are well formed, and name nothing that does not exist."""
     terms = validated(Terms, dict(values))
-    if terms.schedule:
-        return terms.model_copy(update={"schedule": spelling(store, terms.schedule)})
-    return terms
+    spelt = {
+        "groups": checked_groups(store, terms.groups),
+        "schedule": terms.schedule and spelling(store, terms.schedule),
+    }
+    return terms.model_copy(update=spelt)
 
 
 def from_text(fields: Mapping[str, str]) -> dict[str, object]:
@@ -61,6 +66,17 @@ def parse_date(text: str) -> date:
     raise InputError(f"cannot tell day, month and year in {text!r}; write it like 2027-12-31")
 
 
+def parse_limit(text: str) -> date:
+    """A day, or a day and a time such as `2027-12-31 17:30`, which gives a datetime."""
+    if not (parts := _WITH_TIME.fullmatch(text.strip())):
+        return parse_date(text)
+    day = parse_date(parts["day"])
+    try:
+        return datetime.fromisoformat(f"{day}T{parts['hour']:0>2}{parts['rest']}")
+    except ValueError as error:
+        raise InputError(f"{text!r} has no time of day like 17:30") from error
+
+
 def parse_groups(text: str) -> tuple[str, ...]:
     return tuple(filter(None, (group.strip() for group in re.split("[,;]", text))))
 
@@ -71,5 +87,7 @@ def _value(name: str, text: str) -> object:
     if name == "suspended":
         return text or False
     if text and name in ("valid_from", "valid_until"):
-        return parse_date(text)
+        return parse_limit(text)
+    if name in ("more_cards", "lost_cards"):
+        return tuple(map(parse_card, parse_groups(text)))
     return text or None

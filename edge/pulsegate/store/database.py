@@ -11,10 +11,13 @@ from pulsegate.store.calendar import Calendar
 from pulsegate.store.chain import Chain
 from pulsegate.store.changes import Changes
 from pulsegate.store.connection import Connection
+from pulsegate.store.door_rules import DoorRulesTable
 from pulsegate.store.failures import FailureCounts
+from pulsegate.store.groups import Groups
 from pulsegate.store.imports import Imports
 from pulsegate.store.opening import prepare
 from pulsegate.store.operators import Operators
+from pulsegate.store.passage import Passage
 from pulsegate.store.people import People
 from pulsegate.store.rounds import Rounds
 from pulsegate.store.single_rows import BackupRecord, DoorRecord, PasswordRecord, SingleRow
@@ -23,6 +26,7 @@ from pulsegate.store.templates import Templates
 from pulsegate.store.timekeeper import Timekeeper
 from pulsegate.store.tokens import Tokens
 from pulsegate.store.trials import Trials
+from pulsegate.store.whereabouts import WhereaboutsTable
 
 
 class Store:
@@ -42,6 +46,10 @@ class Store:
         self.changes = Changes(db)
         self.imports = Imports(db)
         self.calendar = Calendar(db)
+        self.groups = Groups(db)
+        self.door_rules = DoorRulesTable(db)
+        self.whereabouts = WhereaboutsTable(db)
+        self.passage = Passage(db, self.time)
         self.audit = AuditLog(db, Chain(db, self.sealer), self.time, self.people)
         self.log = self.audit.write
         self.alarms = Alarms(db, self.audit, self.time)

@@ -2,9 +2,11 @@
 
 from pydantic import ValidationError
 
+from pulsegate.access.cards import card_text
 from pulsegate.access.terms import Terms
 from pulsegate.errors import NotFoundError, StoreError
 from pulsegate.store.connection import Connection
+from pulsegate.store.groups import Groups
 from pulsegate.store.records import Listing, Person, fold, search_form
 from pulsegate.store.sealing import Sealer
 from pulsegate.store.templates import Templates
@@ -18,6 +20,7 @@ class People:
         self, db: Connection, sealer: Sealer, templates: Templates, time: Timekeeper
     ) -> None:
         self._db, self._sealer, self._templates, self._time = db, sealer, templates, time
+        self._groups = Groups(db)
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM people"))
@@ -35,19 +38,32 @@ class People:
     def by_badge(self, badge: str) -> Person | None:
         return next(iter(self._people("badge = ?", badge.strip())), None)
 
+    def by_staff_number(self, number: str) -> Person | None:
+        return next(iter(self._people("staff_number = ?", number.strip())), None)
+
     def by_card(self, card: int) -> Person | None:
-        return next(iter(self._people("card = ?", card)), None)
+        """The card may be one that they have lost."""
+        holder = "id = (SELECT person FROM cards WHERE number = ?)"
+        return next(iter(self._people(holder, card)), None)
+
+    def visitors(self) -> list[tuple[Person, Terms]]:
+        return self._with_terms("host IS NOT NULL")
+
+    def with_terms(self) -> list[tuple[Person, Terms]]:
+        """Everyone, in order of name."""
+        return self._with_terms("1")
 
     def named(self, name: str) -> list[Person]:
         return self._people("folded_name = ?", fold(name))
 
     def holders(self, terms: Terms) -> dict[str, Person]:
-        """Who has the badge of these terms, and who has their card."""
-        found = {
-            "badge": None if terms.badge is None else self.by_badge(terms.badge),
-            "card": None if terms.card is None else self.by_card(terms.card),
-        }
-        return {term: holder for term, holder in found.items() if holder}
+        """Who has the badge, the staff number and each card of these terms."""
+        found = {f"card {card_text(card)}": self.by_card(card) for card in _all_cards(terms)}
+        if terms.badge:
+            found["badge"] = self.by_badge(terms.badge)
+        if terms.staff_number:
+            found["staff number"] = self.by_staff_number(terms.staff_number)
+        return {what: holder for what, holder in found.items() if holder}
 
     def matching(self, text: str) -> list[str]:
         """The ids of those whose name holds each word of the text, or whose badge it is."""
@@ -103,11 +119,7 @@ class People:
                 update = "UPDATE people SET name = ?, folded_name = ?, search_name = ? WHERE id = ?"
                 self._db.query(update, *names, person.id)
             if terms is not None:
-                self._db.query(
-                    "UPDATE people SET terms = ?, badge = ?, card = ? WHERE id = ?",
-                    terms.model_dump_json(exclude_defaults=True),
-                    *(terms.badge, terms.card, person.id),
-                )
+                self._put_terms(person.id, terms)
 
     def note_consent(self, person_id: str, at: str, waived: str | None) -> None:
         """The date of their first consent stands."""
@@ -141,6 +153,21 @@ class People:
             self._db.query("DELETE FROM import_rows WHERE person = ?", person_id)
             self._templates.note_change(person_id)
             return bool(self._db.query("DELETE FROM people WHERE id = ? RETURNING id", person_id))
+
+    def _put_terms(self, person_id: str, terms: Terms) -> None:
+        self._db.query(
+            "UPDATE people SET terms = ?, badge = ?, staff_number = ?, host = ? WHERE id = ?",
+            terms.model_dump_json(exclude_defaults=True),
+            *(terms.badge, terms.staff_number, terms.host, person_id),
+        )
+        self._db.query("DELETE FROM cards WHERE person = ?", person_id)
+        for card in _all_cards(terms):
+            self._db.query("REPLACE INTO cards VALUES (?, ?)", card, person_id)
+        self._groups.add_all(terms.groups)
+
+    def _with_terms(self, test: str) -> list[tuple[Person, Terms]]:
+        select = f"SELECT id, name, terms FROM people WHERE {test} ORDER BY +folded_name, id"
+        return [(Person(*person), _terms(terms)) for *person, terms in self._db.query(select)]
 
     def _cell(self, column: str, person_id: str) -> str:
         found: str | None = self._db.value(f"SELECT {column} FROM people WHERE id = ?", person_id)
@@ -176,6 +203,10 @@ def _terms(stored: str) -> Terms:
         return Terms.model_validate_json(stored)
     except ValidationError:
         return Terms(suspended=True)
+
+
+def _all_cards(terms: Terms) -> tuple[int, ...]:
+    return (*terms.cards, *terms.lost_cards)
 
 
 def _name_test(text: str) -> tuple[str, list[str]]:

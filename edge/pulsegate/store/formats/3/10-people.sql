@@ -5,8 +5,9 @@ CREATE TABLE new_people (
     folded_name TEXT NOT NULL,
     search_name TEXT NOT NULL,
     terms TEXT NOT NULL DEFAULT '{}',
-    badge TEXT UNIQUE COLLATE NOCASE,  -- The badge and the card are copied from the terms.
-    card INTEGER UNIQUE,
+    badge TEXT UNIQUE COLLATE NOCASE,  -- This and the next two are copied from the terms.
+    staff_number TEXT UNIQUE COLLATE NOCASE,
+    host TEXT,
     consented_at TEXT,
     waived TEXT,
     sealed_pin BLOB,
@@ -15,18 +16,18 @@ CREATE TABLE new_people (
     templates_revision INTEGER         -- NULL until they have templates
 );
 INSERT INTO new_people (
-    rowid, id, name, folded_name, search_name, terms, badge, card, consented_at, waived, used_at,
+    rowid, id, name, folded_name, search_name, terms, badge, consented_at, waived, used_at,
     templates_revision
 )
 SELECT
     rowid, id, name, folded_name, search_form(name), terms,
     iif(json_valid(terms), json_extract(terms, '$.badge'), NULL),
-    iif(json_valid(terms), json_extract(terms, '$.card'), NULL),
     consented_at, waived, used_at, iif(consented_at IS NULL, NULL, 0)
 FROM people;
 DROP TABLE people;
 ALTER TABLE new_people RENAME TO people;
 CREATE INDEX people_by_name ON people (folded_name, id);
+CREATE INDEX people_by_host ON people (host) WHERE host IS NOT NULL;
 CREATE INDEX people_by_use ON people (used_elapsed);
 
 ALTER TABLE templates ADD COLUMN learned INTEGER NOT NULL DEFAULT 0;

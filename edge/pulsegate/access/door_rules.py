@@ -1,0 +1,74 @@
+"""What one door asks for, whom it is for, when it stands open, and where it leads."""
+
+from collections.abc import Collection
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from pulsegate.access.terms import Label, Terms
+
+HERE = "here"  # the name of a home's own door, unless it has joined a site
+OUTSIDE = "outside"  # the zone of everyone who is not on the roll call
+
+
+class Credentials(StrEnum):
+    """What a door asks for, from the least to the most."""
+
+    CARD = "card"
+    CARD_AND_PIN = "card+pin"
+    BIOMETRICS = "biometrics"
+    CARD_AND_BIOMETRICS = "card+biometrics"
+
+
+class DoorRules(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    everyone: bool = Field(default=True, description="Whether it admits those with no level here")
+    levels: dict[Label, Label | None] = Field(
+        default={}, description="Each group's schedule at this door; null is any hour"
+    )
+    credentials: Credentials = Credentials.BIOMETRICS
+    credentials_during: dict[Label, Credentials] = Field(
+        default={}, description="What it asks for instead, during each of these schedules"
+    )
+    takes_passes: bool = Field(default=False, description="A visitor needs only a card or a code")
+    open_hours: Label | None = Field(default=None, description="It stands unlocked in this schedule")
+    first_grant: bool = Field(default=False, description="Open hours wait for the day's first grant")
+    from_zone: Label = Field(default=OUTSIDE, description="The zone on the side of its sensors")
+    to_zone: Label | None = Field(default=None, description="The zone that it leads into")
+    passback: Literal["off", "warn", "deny"] = "off"
+    passback_hours: float = Field(default=12, gt=0, le=8760, description="Until it is forgiven")
+    two_person: bool = False
+
+    @model_validator(mode="after")
+    def _they_agree(self) -> Self:
+        if self.passback != "off" and not self.to_zone:
+            raise ValueError("anti-passback needs the zone that the door leads into")
+        if self.to_zone and self.to_zone.casefold() == self.from_zone.casefold():
+            raise ValueError("a door leads between two different zones")
+        if self.two_person and self.open_hours:
+            raise ValueError("a door with the two-person rule cannot have open hours")
+        return self
+
+    @property
+    def schedules(self) -> set[str]:
+        """The names of all that it uses."""
+        return set(filter(None, (*self.levels.values(), *self.credentials_during, self.open_hours)))
+
+    def is_for(self, terms: Terms) -> bool:
+        """Whether the person belongs at this door, at some hour."""
+        return bool(self.levels_of(terms))
+
+    def levels_of(self, terms: Terms, only: Collection[str] = ()) -> dict[str | None, str | None]:
+        """Each group that gives the person this door, and its schedule. None is `everyone`.
+
+        `only` is the setting `door.groups`, whose groups have any hour unless they have a level.
+        At a door for everyone, a person who has a level there is still held to its hours.
+        """
+        if not terms.is_in(only):
+            return {}
+        mine = {group.casefold() for group in terms.groups}
+        levels = [*((group, None) for group in only), *self.levels.items()]
+        theirs = {group.casefold(): (group, hours) for group, hours in levels if group.casefold() in mine}
+        return {None: None} if self.everyone and not theirs else dict(theirs.values())

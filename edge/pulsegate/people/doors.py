@@ -1,0 +1,92 @@
+"""Names the doors that a home rules, and changes their rules."""
+
+import json
+from collections.abc import Mapping
+
+from pulsegate.access.door_rules import HERE, OUTSIDE, DoorRules
+from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import Origin
+from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.people.schedules import spelling
+from pulsegate.store.database import Store
+from pulsegate.store.records import fold
+from pulsegate.validation import validated
+
+
+def own_door(store: Store) -> str:
+    return HERE
+
+
+def door_names(store: Store) -> list[str]:
+    """The home's own door comes first, and then those of a station's site."""
+    return [own_door(store), *(door.name for door in store.site.doors() if not door.removed)]
+
+
+def find_door(store: Store, name: str) -> str:
+    names = door_names(store)
+    if fold(name) == HERE:
+        return names[0]
+    if found := next((each for each in names if fold(each) == fold(name)), None):
+        return found
+    raise NotFoundError(f"there is no door named {name!r}; the doors are {', '.join(names[:20])}")
+
+
+def zone_names(store: Store) -> list[str]:
+    """A zone exists as long as a door leads into it or out of it."""
+    doors = store.door_rules.all().values()
+    return sorted({OUTSIDE, *(zone for each in doors for zone in _zones(each))})
+
+
+def change_rules(
+    store: Store, door: str, changes: Mapping[str, object], origin: Origin
+) -> DoorRules:
+    if "levels" in changes:
+        raise InputError("access levels are set group by group")
+    with store.transaction():
+        door = find_door(store, door)
+        before = store.door_rules.of(door)
+        rules = validated(DoorRules, before.model_dump() | dict(changes))
+        put_rules(store, door, _as_first_spelt(store, rules), origin)
+        return store.door_rules.of(door)
+
+
+def put_rules(store: Store, door: str, rules: DoorRules, origin: Origin) -> None:
+    """Call it inside a transaction. It logs every change but that of the levels."""
+    before = store.door_rules.of(door)
+    store.door_rules.put(door, rules)
+    differences = ", ".join(
+        f"{name} {json.dumps(value, ensure_ascii=False)}"
+        for name, value in rules.model_dump(mode="json", exclude={"levels"}).items()
+        if getattr(rules, name) != getattr(before, name)
+    )
+    if differences:
+        record_change(store, RosterEvent.DOOR_RULES_SET, None, origin, f"{door}: {differences}")
+    if door != HERE:
+        _note_who_gains_or_loses_it(store, before, rules)
+
+
+def _note_who_gains_or_loses_it(store: Store, before: DoorRules, after: DoorRules) -> None:
+    """The station sends a door only those who belong there."""
+    if (before.everyone, before.levels.keys()) == (after.everyone, after.levels.keys()):
+        return
+    had, has = ({group.casefold() for group in rules.levels} for rules in (before, after))
+    for person, terms in store.people.with_terms():
+        mine = {group.casefold() for group in terms.groups}
+        if (before.everyone or bool(mine & had)) != (after.everyone or bool(mine & has)):
+            store.changes.note(person.id)
+
+
+def _as_first_spelt(store: Store, rules: DoorRules) -> DoorRules:
+    zones = {fold(zone): zone for zone in zone_names(store)}
+    during = rules.credentials_during.items()
+    spelt = {
+        "credentials_during": {spelling(store, hours): asked for hours, asked in during},
+        "open_hours": rules.open_hours and spelling(store, rules.open_hours),
+        "from_zone": zones.get(fold(rules.from_zone), rules.from_zone),
+        "to_zone": rules.to_zone and zones.get(fold(rules.to_zone), rules.to_zone),
+    }
+    return rules.model_copy(update=spelt)
+
+
+def _zones(rules: DoorRules) -> tuple[str, ...]:
+    return (rules.from_zone, rules.to_zone) if rules.to_zone else ()

@@ -1,0 +1,150 @@
+"""Groups, and their access levels: the schedule that each has at each door."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from pulsegate.access.door_rules import HERE
+from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import Origin
+from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.people.doors import find_door, put_rules
+from pulsegate.people.schedules import spelling
+from pulsegate.store.database import Store
+from pulsegate.store.records import search_form, tidy_name
+
+_MAX_NAME = 64
+_TYPO_SIMILARITY = 0.75  # by difflib's ratio; two letters swapped among four reach it
+_SERIES = re.compile(r"\d+|\b[a-z]\b")  # what tells "floor 1" from "floor 2", and "lab a" from "b"
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    members: int
+    doors: dict[str, str | None]  # its schedule at each; None is any hour
+
+
+def all_groups(store: Store) -> list[Group]:
+    names = {name.casefold(): name for name in store.groups.names()}
+    members = dict.fromkeys(names, 0)
+    doors: dict[str, dict[str, str | None]] = {key: {} for key in names}
+    for _, terms in store.people.with_terms():
+        for key in {group.casefold() for group in terms.groups} & names.keys():
+            members[key] += 1
+    for door, rules in store.door_rules.all().items():
+        for group, hours in rules.levels.items():
+            doors.get(group.casefold(), {})[door] = hours
+    return [Group(name, members[key], doors[key]) for key, name in names.items()]
+
+
+def find_group(store: Store, name: str) -> str:
+    """Its name as it was first written."""
+    if spelt := store.groups.spelling(name.strip()):
+        return spelt
+    meant = _probably_meant(store, name)
+    advice = f"did you mean {meant!r}? If it is new," if meant else "if it is new,"
+    raise NotFoundError(f"there is no group named {name!r}; {advice} use `pulsegate group add`")
+
+
+def checked_groups(store: Store, names: Iterable[str]) -> tuple[str, ...]:
+    """Their spellings. A new name passes only if it is like no other, and none was declared."""
+    checked = []
+    for name in names:
+        spelt = store.groups.spelling(name)
+        if not spelt and (store.groups.any_is_declared() or _probably_meant(store, name)):
+            spelt = find_group(store, name)
+        checked.append(spelt or tidy_name(name, _MAX_NAME))
+    return tuple(dict.fromkeys(checked))
+
+
+def add_group(store: Store, name: str, origin: Origin) -> str:
+    """From then on, no group is made by merely naming it."""
+    name = tidy_name(name, _MAX_NAME)
+    if re.search("[,;]", name):
+        raise InputError("a group's name cannot hold a comma or a semicolon")
+    with store.transaction():
+        known = store.groups.spelling(name)
+        store.groups.declare(known or name)
+        if not known:
+            record_change(store, RosterEvent.GROUP_ADDED, None, origin, name)
+    return known or name
+
+
+def remove_group(store: Store, name: str, origin: Origin) -> None:
+    with store.transaction():
+        name = find_group(store, name)
+        group = next(each for each in all_groups(store) if each.name.casefold() == name.casefold())
+        if group.members:
+            raise InputError(f"{name!r} is still a group of {group.members} on the roster")
+        for door in group.doors:
+            remove_level(store, name, door, origin)
+        store.groups.delete(name)
+        record_change(store, RosterEvent.GROUP_REMOVED, None, origin, name)
+
+
+def set_level(store: Store, group: str, door: str, schedule: str | None, origin: Origin) -> None:
+    """The first level at a home's own door keeps it to its groups. A site's door was asked."""
+    with store.transaction():
+        group, door = find_group(store, group), find_door(store, door)
+        rules = store.door_rules.of(door)
+        everyone = rules.everyone and (door != HERE or bool(rules.levels))
+        levels = _without(rules.levels, group) | {group: schedule and spelling(store, schedule)}
+        _put_levels(store, door, everyone, levels, origin)
+
+
+def remove_level(store: Store, group: str, door: str, origin: Origin) -> None:
+    """A door that loses its last level admits nobody. It never falls back to everyone."""
+    with store.transaction():
+        group, door = find_group(store, group), find_door(store, door)
+        rules = store.door_rules.of(door)
+        _put_levels(store, door, rules.everyone, _without(rules.levels, group), origin)
+
+
+def set_door_groups(store: Store, door: str, groups: Iterable[str], origin: Origin) -> None:
+    """Keeps a door of the site to these groups, or with none gives it to everyone."""
+    if door.casefold() == HERE:
+        raise InputError(f"{HERE!r} is the name of the station's own door; choose another")
+    with store.transaction():
+        groups = checked_groups(store, groups)
+        store.groups.add_all(groups)
+        had = {key.casefold(): hours for key, hours in store.door_rules.of(door).levels.items()}
+        levels = {group: had.get(group.casefold()) for group in groups}
+        _put_levels(store, door, not groups, levels, origin)
+
+
+def level_in(detail: str) -> tuple[str, str]:
+    """The group and the door that the log's entry for an access level names."""
+    group, end = json.JSONDecoder().raw_decode(detail)
+    return group, json.JSONDecoder().raw_decode(detail, end + len(" at "))[0]
+
+
+def _put_levels(
+    store: Store, door: str, everyone: bool, levels: Mapping[str, str | None], origin: Origin
+) -> None:
+    def named(group: str) -> str:
+        return " at ".join(json.dumps(name, ensure_ascii=False) for name in (group, door))
+
+    before = store.door_rules.of(door)
+    put_rules(store, door, before.model_copy(update={"everyone": everyone, "levels": levels}), origin)
+    for group in sorted(before.levels.keys() - levels.keys()):
+        record_change(store, RosterEvent.LEVEL_REMOVED, None, origin, named(group))
+    for group, hours in levels.items():
+        if (group, hours) not in before.levels.items():
+            detail = f"{named(group)}: {hours or 'at any hour'}"
+            record_change(store, RosterEvent.LEVEL_SET, None, origin, detail)
+
+
+def _without(levels: Mapping[str, str | None], group: str) -> dict[str, str | None]:
+    return {key: hours for key, hours in levels.items() if key.casefold() != group.casefold()}
+
+
+def _probably_meant(store: Store, name: str) -> str | None:
+    typed = search_form(name)
+    others = {search_form(each): each for each in store.groups.names()}
+    for close in difflib.get_close_matches(typed, others, cutoff=_TYPO_SIMILARITY):
+        if close == typed or _SERIES.sub("#", close) != _SERIES.sub("#", typed):
+            return others[close]
+    return None

@@ -1,0 +1,94 @@
+"""Who is inside: moving people between zones, forgiving them, and the roll call."""
+
+from collections.abc import Iterable
+
+from pulsegate.access.door_rules import OUTSIDE
+from pulsegate.access.whereabouts import Whereabouts
+from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import EventKind, Origin
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person, fold
+
+_STEP_SECONDS = 0.001  # puts a record after the one that it replaces, whatever the clock says
+
+
+class ZoneEvent(EventKind):
+    FORGIVEN = "passback forgiven"
+    MARKED_OUT = "marked out"
+
+
+def move(store: Store, person: Person, zone: str, door: str) -> None:
+    record = Whereabouts(person=person.id, at=_next_time(store, person.id), zone=zone, door=door)
+    if record.is_inside:
+        host = store.people.by_id(store.people.terms(person.id).host or "")
+        record = record.model_copy(update={"name": person.name, "host": host.name if host else ""})
+    store.whereabouts.put(record)
+
+
+def forget_whereabouts(store: Store, person_id: str) -> None:
+    """A bare record stays, so that it reaches every door and takes the name from each."""
+    if store.whereabouts.of(person_id):
+        store.whereabouts.put(Whereabouts(person=person_id, at=_next_time(store, person_id)))
+
+
+def take_in(store: Store, records: Iterable[Whereabouts]) -> None:
+    """Merges what other doors have seen. The order and any repeats do not matter."""
+    with store.transaction():
+        is_station = not store.site.is_member()
+        for record in records:
+            known = store.whereabouts.of(record.person)
+            if known and not record.is_later_than(known):
+                continue
+            store.whereabouts.put(record)
+            # A door that was cut off has let in someone who has since been erased.
+            if is_station and record.is_inside and not store.people.by_id(record.person):
+                forget_whereabouts(store, record.person)
+
+
+def roll_call(store: Store) -> list[Whereabouts]:
+    """Everyone who is inside, by zone and then by name."""
+    return sorted(store.whereabouts.inside(), key=lambda each: (fold(each.zone), fold(each.name)))
+
+
+def find_inside(store: Store, text: str) -> Whereabouts:
+    """By id, badge or name. They need not be on this door's roster."""
+    holder = store.people.by_badge(text)
+    found = [
+        each
+        for each in store.whereabouts.inside()
+        if each.person in (text, holder and holder.id) or fold(each.name) == fold(text)
+    ]
+    if not found:
+        raise NotFoundError(f"nobody named {text!r} is inside")
+    if len(found) > 1:
+        ids = ", ".join(each.person for each in found)
+        raise InputError(f"{text!r} could be {len(found)} people; give a badge or an id: {ids}")
+    return found[0]
+
+
+def forgive(store: Store, text: str | None, origin: Origin) -> int:
+    """Lets one person, or everyone, in once more. They stay on the roll call. Returns how many."""
+    with store.transaction():
+        records = store.whereabouts.inside() if text is None else [find_inside(store, text)]
+        for record in records:
+            changes = {"at": record.at + _STEP_SECONDS, "is_forgiven": True}
+            store.whereabouts.put(record.model_copy(update=changes))
+        person = None if text is None else Person(records[0].person, records[0].name)
+        store.log(ZoneEvent.FORGIVEN, person, origin, "" if person else "everyone")
+    return len(records)
+
+
+def mark_out(store: Store, text: str | None, origin: Origin) -> int:
+    """Takes off the roll call one person, or everyone, who left unseen. Returns how many."""
+    with store.transaction():
+        records = store.whereabouts.inside() if text is None else [find_inside(store, text)]
+        for record in records:
+            person = Person(record.person, record.name)
+            move(store, person, OUTSIDE, "")
+            store.log(ZoneEvent.MARKED_OUT, person, origin, record.zone)
+    return len(records)
+
+
+def _next_time(store: Store, person_id: str) -> float:
+    now, known = store.time.now(), store.whereabouts.of(person_id)
+    return max(now.moment.wall, now.passed, known.at + _STEP_SECONDS if known else 0)
