@@ -1,8 +1,10 @@
 """The controller on the simulated bench, in this process."""
 
 import re
+import shutil
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -261,11 +263,11 @@ def test_a_kiosk_needs_no_lock_and_no_front_end_once_the_gate_is_off():
         assert not stage.play(copied)[0].granted
 
 
-def test_a_finger_with_no_hands_on_the_electrodes_gets_a_hint(stage, ada):
+def test_a_finger_with_no_hands_on_the_electrodes_gets_a_hint(stage, ada, until):
     decision, moved = stage.play(Visit(ada.visit().finger, None, None))
     assert (decision.outcome, decision.live, moved) == (Outcome.TRY_AGAIN, False, [])
     assert "electrodes" in decision.reason
-    assert 1 in levels(stage, CUES["red"]) and 1 in levels(stage, CUES["buzzer"])
+    until(lambda: 1 in levels(stage, CUES["red"]) and 1 in levels(stage, CUES["buzzer"]))
 
 
 def test_enrolment_from_the_sensors(stage):
@@ -300,3 +302,12 @@ def test_a_hand_that_stays_makes_one_attempt(stage, ada, until):
     until(lambda: "granted" in kinds(stage))
     time.sleep(3)  # twelve seconds on the bench
     assert kinds(stage) == ["consent", "enrolled", "granted"]
+
+
+def test_the_manuals_example_ends_in_a_grant(people, tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[3] / "docs/hardware.md").read_text()
+    for name, paths in zip(("f.png", "e.jpg", "h.csv"), vars(people[0]).values(), strict=True):
+        shutil.copy(paths[0], tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert capsys.readouterr().out == "granted [1, 0]\n"
