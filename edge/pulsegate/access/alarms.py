@@ -18,6 +18,18 @@ class AlarmKind(StrEnum):
     BACKUP_FAULT = "backup fault"
     EXPIRY_FAULT = "expiry fault"
     ERASURE_FAULT = "erasure fault"
+    LOST_CARD = "lost card"
+    PASSBACK = "passback"
+    ALERT_FAULT = "alert fault"
+    DOOR_SILENT = "silent door"
+    DOOR_OUT_OF_STEP = "door out of step"
+    DOOR_WENT_BACK = "door went back in time"
+    DOOR_CLONED = "cloned door"
+    DOOR_UNKNOWN = "unknown door"
+    DOOR_LEFT = "door left the site"
+    REMOVED_DOOR_HEARD = "removed door in use"
+    STATION_WENT_BACK = "station went back in time"
+    DUPLICATE_ENROLMENT = "duplicate enrolment"
 
     @property
     def is_lasting(self) -> bool:

@@ -1,9 +1,14 @@
 """What an operator can switch at the door: a lockdown, a restored roster and a lockout."""
 
+import secrets
+from collections.abc import Iterable
+from dataclasses import replace
+
 from pulsegate.errors import InputError
-from pulsegate.events import EventKind, Origin
+from pulsegate.events import DOOR, EventKind, Origin
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
+from pulsegate.store.site import FROM_AN_INPUT, SiteDoor
 
 
 class SwitchEvent(EventKind):
@@ -14,9 +19,34 @@ class SwitchEvent(EventKind):
 
 
 def set_lockdown(store: Store, on: bool, origin: Origin) -> None:
+    """At a station it is for every door of the site."""
     with store.transaction():
-        store.door.update(lockdown=on)
-        store.log(SwitchEvent.LOCKDOWN if on else SwitchEvent.LOCKDOWN_ENDED, None, origin)
+        set_own_lockdown(store, on, origin)
+        order_lockdown(store, store.site.doors(), on)
+
+
+def set_own_lockdown(store: Store, on: bool, origin: Origin) -> None:
+    token = ""
+    if on:
+        token = (FROM_AN_INPUT if origin == DOOR else "") + secrets.token_hex(4)
+    with store.transaction():
+        store.site.update(own_lockdown=token)
+        switch_lockdown(store, on, origin)
+
+
+def switch_lockdown(store: Store, on: bool, origin: Origin) -> None:
+    """Every lockdown begins and ends here, whoever ordered it. Call it inside a transaction."""
+    store.door.update(lockdown=on)
+    store.log(SwitchEvent.LOCKDOWN if on else SwitchEvent.LOCKDOWN_ENDED, None, origin)
+
+
+def order_lockdown(store: Store, doors: Iterable[SiteDoor], on: bool) -> None:
+    """An order to end one also ends a door's own, but only one that the station has heard of."""
+    milliseconds = round(1000 * store.time.now().moment.wall)
+    for door in doors:
+        stamp = max(door.lockdown_stamp + 1, milliseconds)
+        ends = door.ends if on else door.own_lockdown
+        store.site.put_door(replace(door, lockdown=on, lockdown_stamp=stamp, ends=ends))
 
 
 def confirm_roster(store: Store, origin: Origin) -> None:
@@ -24,6 +54,7 @@ def confirm_roster(store: Store, origin: Origin) -> None:
         if not store.door.read().restored_from:
             raise InputError("no restored roster is waiting to be confirmed")
         store.door.update(restored_from=None)
+        store.site.overrule_versions(store.time.now().moment.wall)
         store.log(SwitchEvent.ROSTER_CONFIRMED, None, origin)
 
 

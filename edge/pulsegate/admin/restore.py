@@ -76,7 +76,7 @@ def _mark_restored(store: Store, about: Any, present: _Present, origin: Origin) 
         store.door.update(restored_from=about["made_at"], lockdown=lockdown)
         for alarm in reversed(present.alarms):
             store.alarms.hold(alarm.at, alarm.kind, alarm.person_id or "", alarm.door)
-        store.site.forget_place()
+        store.site.update(lineage=None)
         store.log(BackupEvent.RESTORED, None, origin, f"from a backup of {about['made_at']}")
     now, listings = store.time.now(), store.people.page()
     age = now.utc - datetime.fromisoformat(about["made_at"])

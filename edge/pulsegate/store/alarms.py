@@ -23,6 +23,23 @@ class Alarms:
             self._log.write(Kind.ALARM, person, origin, kind.value)
             self.hold(self._time.now().stamp, kind.value, person_id, "")
 
+    def sound_about(self, kind: AlarmKind, door: str, origin: Origin) -> None:
+        """A station raises an alarm about one of its doors, unless that alarm stands already."""
+        with self._db.transaction():
+            if self.find(kind.value, "", door) is None:
+                self._log.write(Kind.ALARM, None, origin, f"{kind.value}: {door}")
+                self.hold(self._time.now().stamp, kind.value, "", door)
+
+    def find(self, kind: str, person_id: str, door: str) -> int | None:
+        select = "SELECT id FROM alarms WHERE kind = ? AND person = ? AND door = ?"
+        found: int | None = self._db.value(select, kind, person_id, door)
+        return found
+
+    def drop(self, kind: str, person_id: str, door: str) -> None:
+        """For an alarm that was cleared at its own door, whose event says so."""
+        delete = "DELETE FROM alarms WHERE kind = ? AND person = ? AND door = ?"
+        self._db.query(delete, kind, person_id, door)
+
     def hold(self, at: str, kind: str, person_id: str, door: str) -> None:
         """Of several that are alike, the latest stands."""
         self._db.query("REPLACE INTO alarms VALUES (NULL, ?, ?, ?, ?)", at, kind, person_id, door)

@@ -1,68 +1,192 @@
-"""A home's place in a site: a station's doors, or a door's membership."""
+"""A home's place in a site: a station's doors and versions, or a door's membership."""
 
-import json
-from dataclasses import astuple, dataclass
+import secrets
+from dataclasses import dataclass
+from enum import StrEnum
 
-from pulsegate.access.timekeeping import Moment
+from pydantic import TypeAdapter
+
 from pulsegate.store.connection import Connection
+from pulsegate.store.marks import Marks, Place
 from pulsegate.store.single_rows import SingleRow
+from pulsegate.store.site_exchange import EarlierDoors, EventLinks, Recruits, UnlockOrders
+
+FROM_AN_INPUT = "input-"  # begins the token of a lockdown that a switch at the door set off
+
+
+class Membership(StrEnum):
+    MEMBER = "member"
+    LEFT = "left"  # by a command at the door
+    REMOVED = "removed"  # by the station
+
+
+class Standing(StrEnum):
+    LISTED = "listed"
+    UNKNOWN = "unknown"  # It has a key of this site, but the station has lost its record.
+    REMOVED = "removed"  # It has yet to confirm that it has erased its roster.
+    FORGOTTEN = "forgotten"  # It has confirmed that, or an operator has given it up.
 
 
 @dataclass(frozen=True)
 class SiteRecord:
-    lineage: str | None  # At a station, this tells it from its own backups.
+    """The columns are explained in the script that makes the table."""
+
+    marked: int
+    confirmed: int
+    highest: int
     sealed_invitation: str | None
+    standing: Membership
+    versions: str
+    orders: str
     delivered: int  # the last of this door's events that the station has
+    own_lockdown: str  # a random token for a lockdown that began at this door
+    proved_elapsed: float
+    carried_at: float
+    lineage: str | None
     starts: int
     cursors: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
+class Orders:
+    """What a station tells one door about itself."""
+
+    name: str = ""
+    lockdown: bool = False
+    lockdown_stamp: int = 0  # It rises with each order to begin or end a lockdown.
+    ends: str = ""  # the token of a lockdown of the door's own, which the station has ended
+    may_enrol: bool = False
+    retired: tuple[str, ...] = ()  # vouchers for removed doors, kept in case the station forgets
+
+
+@dataclass(frozen=True, slots=True)
 class SiteDoor:
     id: str
     name: str
-    groups: list[str]  # With none, it admits everyone.
-    removed: bool
-    epoch: int
-    events: int  # the last of its events that is in the station's log
-    report: str | None  # its latest, without the events
-    heard: Moment | None
+    standing: Standing = Standing.LISTED
+    lockdown: bool = False
+    lockdown_stamp: int = 0
+    ends: str = ""
+    may_enrol: bool = False
+    is_carried: bool = False  # It has no network, and its messages go by file.
+    own_lockdown: str = ""  # the token of the last lockdown of its own that it reported
+
+    @property
+    def is_removed(self) -> bool:
+        return self.standing is Standing.REMOVED or self.standing is Standing.FORGOTTEN
+
+
+_DOOR, _ORDERS = TypeAdapter(SiteDoor), TypeAdapter(Orders)
+_RANDOM_BITS = 20
+
+
+def version_after(highest: int, wall: float, chance: int) -> int:
+    """A version is the time in milliseconds, then random bits.
+
+    So versions rise even across a restore, and two copies of a station never make the same one.
+    """
+    milliseconds = max((highest >> _RANDOM_BITS) + 1, round(1000 * wall))
+    return milliseconds << _RANDOM_BITS | chance % 2**_RANDOM_BITS
 
 
 class Site(SingleRow[SiteRecord]):
     def __init__(self, db: Connection) -> None:
         super().__init__(db, "site", SiteRecord)
+        self.marks = Marks(db)
+        self.links, self.unlocks = EventLinks(db), UnlockOrders(db)
+        self.recruits, self.earlier = Recruits(db), EarlierDoors(db)
 
     def is_member(self) -> bool:
         """Whether this door takes its roster from a station."""
-        return bool(self._db.value("SELECT sealed_invitation FROM site"))
+        return bool(self._db.value("SELECT sealed_invitation FROM site WHERE standing = 'member'"))
 
-    def has_doors(self) -> bool:
-        return bool(self._db.value("SELECT 1 FROM doors LIMIT 1"))
+    def orders(self) -> Orders:
+        return _ORDERS.validate_json(self._db.value("SELECT orders FROM site"))
+
+    def put_orders(self, orders: Orders) -> None:
+        self.update(orders=_ORDERS.dump_json(orders).decode())
+
+    def door_name(self) -> str | None:
+        """What the station calls this door. None at a station, and at a door that stands alone."""
+        if not self.is_member():
+            return None
+        # A door that joined under release 0.2.0 has had no orders yet, but it logged its name.
+        joined = "SELECT detail FROM events WHERE kind = 'joined a site' ORDER BY id DESC LIMIT 1"
+        return self.orders().name or str(self._db.value(joined) or "")
+
+    def claim_change(self, person_id: str | None) -> bool:
+        """Whether this home may change this person or, with None, what all share.
+
+        A door that may enrol changes only its own recruits, which a new person becomes here.
+        """
+        if not self.is_member():
+            return True
+        if not person_id or not self.orders().may_enrol:
+            return False
+        mark = self.marks.of(person_id)
+        if mark.place == Place.FIELD:
+            return True
+        if mark.entry or mark.promised is not None or mark.place == Place.PARKED:
+            return False
+        self.marks.put(mark._replace(place=Place.FIELD))
+        return True
 
     def undelivered_from(self) -> int | None:
         """A door must keep the events from this one on, as its station lacks them."""
         return self.read().delivered + 1 if self.is_member() else None
 
-    def forget_place(self) -> None:
-        """After a restore, a door joins again and a station sends everything afresh."""
-        self.update(lineage=None, sealed_invitation=None)
+    def has_doors(self) -> bool:
+        """Whether this is a station: it has a door that it has not finished with."""
+        standing = "json_extract(door, '$.standing')"
+        return bool(self._db.value(f"SELECT 1 FROM site_doors WHERE {standing} != 'forgotten'"))
 
-    def doors(self, door_id: str | None = None) -> list[SiteDoor]:
-        select = "SELECT * FROM doors WHERE ?1 IS NULL OR id = ?1 ORDER BY name"
-        return [
-            SiteDoor(
-                *(number, name, json.loads(groups), bool(removed), epoch, events, report),
-                Moment(*json.loads(heard)) if heard else None,
-            )
-            for number, name, groups, removed, epoch, events, report, heard in self._db.query(
-                select, door_id
-            )
-        ]
+    def doors(self) -> list[SiteDoor]:
+        rows = self._db.column("SELECT door FROM site_doors ORDER BY name, rowid")
+        return [_DOOR.validate_json(row) for row in rows]
+
+    def door(self, door_id: str) -> SiteDoor | None:
+        row = self._db.value("SELECT door FROM site_doors WHERE id = ?", door_id)
+        return _DOOR.validate_json(row) if row else None
 
     def put_door(self, door: SiteDoor) -> None:
+        """It counts as a change of the roster, so the doors hear of it."""
         self._db.query(
-            "REPLACE INTO doors VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(door.id, door.name, json.dumps(door.groups), door.removed, door.epoch, door.events),
-            *(door.report, json.dumps(astuple(door.heard)) if door.heard else None),
+            "INSERT INTO site_doors (id, name, door) VALUES (?1, ?2, ?3)"
+            " ON CONFLICT DO UPDATE SET name = ?2, door = ?3",
+            *(door.id, door.name, _DOOR.dump_json(door).decode()),
         )
+        self._db.query("UPDATE state SET roster_revision = roster_revision + 1")
+
+    def contact(self, door_id: str) -> str | None:
+        found: str | None = self._db.value("SELECT contact FROM site_doors WHERE id = ?", door_id)
+        return found
+
+    def put_contact(self, door_id: str, contact: str) -> None:
+        self._db.query("UPDATE site_doors SET contact = ? WHERE id = ?", contact, door_id)
+
+    def head(self) -> int:
+        """The last version that this station gave out."""
+        return int(self._db.value("SELECT max(version) FROM site_versions") or 0)
+
+    def has_version(self, version: int) -> bool:
+        return bool(self._db.value("SELECT 1 FROM site_versions WHERE version = ?", version))
+
+    def versions_from(self, version: int, limit: int) -> list[int]:
+        """The latest, if there are more than the limit."""
+        select = "SELECT version FROM site_versions WHERE version >= ? ORDER BY version DESC"
+        return self._db.column(f"{select} LIMIT ?", version, limit)
+
+    def add_version(self, wall: float) -> int:
+        version = self._next_version(wall)
+        self._db.query("INSERT INTO site_versions VALUES (?)", version)
+        return version
+
+    def overrule_versions(self, wall: float) -> None:
+        """From now on the roster here stands, whatever the doors were given until now."""
+        self.update(confirmed=self._next_version(wall))
+        self._db.query("UPDATE state SET roster_revision = roster_revision + 1")
+
+    def _next_version(self, wall: float) -> int:
+        version = version_after(self.read().highest, wall, secrets.randbits(_RANDOM_BITS))
+        self.update(highest=version)
+        return version

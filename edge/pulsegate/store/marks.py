@@ -1,0 +1,83 @@
+"""Digests of what is stored of each person, by which two homes prove that they agree."""
+
+import secrets
+from enum import StrEnum
+from typing import NamedTuple
+
+from pulsegate.store.connection import Connection
+
+
+class Place(StrEnum):
+    """Whose a person at a door is."""
+
+    STATION = ""
+    FIELD = "field"  # They were enrolled here, and the station has yet to merge them.
+    PARKED = "parked"  # They may no longer pass, and stay only for their part in a trial.
+
+
+class Mark(NamedTuple):
+    person: str
+    entry: str | None = None
+    templates: str | None = None
+    promised: str | None = None
+    learned_dropped: str = ""  # It changes each time that their learned templates are dropped.
+    place: str = Place.STATION
+    version: int = 0
+
+
+_COLUMNS = ", ".join(Mark._fields)
+
+
+class Marks:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def of(self, person_id: str) -> Mark:
+        rows = self._db.query(f"SELECT {_COLUMNS} FROM marks WHERE person = ?", person_id)
+        return Mark(*rows[0]) if rows else Mark(person_id)
+
+    def put(self, mark: Mark) -> None:
+        self._db.query(f"REPLACE INTO marks ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", *mark)
+
+    def touch(self, person_id: str) -> None:
+        """Has this person's digests worked out again."""
+        self._db.query("INSERT INTO touched VALUES (?)", person_id)
+
+    def note_learned_dropped(self, person_id: str) -> None:
+        """Each door then drops what it has learned of this person."""
+        self.put(self.of(person_id)._replace(learned_dropped=secrets.token_hex(4)))
+        self.touch(person_id)
+
+    def give_out(self, version: int) -> None:
+        self._db.query("UPDATE marks SET version = ? WHERE version = 0", version)
+
+    def since(self, version: int) -> list[tuple[str, str | None]]:
+        """The id and digest of each who changed after this version, the latest first."""
+        select = "SELECT person, entry FROM marks WHERE version > ? ORDER BY version DESC"
+        return self._db.query(select, version)
+
+    def entries(self) -> dict[str, str]:
+        select = "SELECT person, entry FROM marks WHERE entry IS NOT NULL AND place = ''"
+        return dict(self._db.query(select))
+
+    def lacking(self) -> list[str]:
+        """Those whose templates here are not the ones that the station promised."""
+        select = "SELECT person FROM marks WHERE templates != promised AND +entry IS NOT NULL"
+        return self._db.column(select)
+
+    def placed(self, place: Place) -> list[str]:
+        """Those on the roster who are not the station's."""
+        select = "SELECT person FROM marks JOIN people ON id = person WHERE place != ''"
+        return self._db.column(f"{select} AND place = ?", place.value)
+
+    def next_people(self, after: str, limit: int) -> list[str]:
+        return self._db.column(
+            "SELECT id FROM people WHERE id > ? ORDER BY id LIMIT ?", after, limit
+        )
+
+    def copy_consent(self, person_id: str, at: str | None, waived: str | None) -> None:
+        update = "UPDATE people SET consented_at = ?, waived = ? WHERE id = ?"
+        self._db.query(update, at, waived, person_id)
+
+    def is_in_a_trial(self, person_id: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM participants WHERE person = ?", person_id))

@@ -1,0 +1,150 @@
+"""What a station and its doors keep of their exchanges, apart from the roster."""
+
+import json
+from dataclasses import astuple, dataclass
+from typing import NamedTuple
+
+from pulsegate.access.timekeeping import Moment
+from pulsegate.store.chain import Entry
+from pulsegate.store.connection import Connection
+
+_MOST_ORDERS_KEPT = 100
+
+
+class Position(NamedTuple):
+    """An event's place in its door's log. The link stands for it and for all before it."""
+
+    number: int = 0
+    link: str = ""
+
+
+class DoorEvent(NamedTuple):
+    number: int
+    link: str
+    at: str
+    kind: str
+    person: str | None = None
+    source: str = ""
+    detail: str = ""
+    actor: str | None = None
+    reason_code: str | None = None
+    lock_moved: int | None = None
+    simulated: int | None = None
+
+    def as_entry(self, door: str) -> Entry:
+        fields = self._asdict()
+        del fields["number"], fields["link"]
+        return Entry(door=door, **fields)
+
+
+class EventLinks:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def own_after(self, number: int, limit: int) -> list[DoorEvent]:
+        columns = ", ".join(DoorEvent._fields[2:])
+        select = f"SELECT id, lower(hex(link)), {columns} FROM events WHERE id > ? ORDER BY id"
+        return [DoorEvent(*row) for row in self._db.query(f"{select} LIMIT ?", number, limit)]
+
+    def own_position(self, number: int) -> Position:
+        """That of no event, if this one is not in the log."""
+        link = self._db.value("SELECT lower(hex(link)) FROM events WHERE id = ?", number)
+        return Position(number, link) if link else Position()
+
+    def is_received(self, link: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM received_events WHERE link = ?", link))
+
+    def note_received(self, event: int, link: str) -> None:
+        self._db.query("INSERT INTO received_events VALUES (?, ?)", event, link)
+
+    def unlinked_copy(self, entry: Entry) -> int | None:
+        """The id of an event like this one that came by the protocol of release 0.2.0."""
+        found: int | None = self._db.value(
+            "SELECT id FROM events INDEXED BY events_by_kind_and_time"
+            " WHERE kind = ? AND at = ? AND person IS ? AND source = ? AND detail = ? AND door = ?"
+            " AND NOT EXISTS (SELECT 1 FROM received_events WHERE event = id)",
+            *(entry.kind, entry.at, entry.person, entry.source, entry.detail, entry.door),
+        )
+        return found
+
+
+class UnlockOrder(NamedTuple):
+    id: str
+    door: str
+    actor: str
+    given: Moment
+
+
+class UnlockOrders:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def add(self, order: UnlockOrder) -> None:
+        given = json.dumps(astuple(order.given))
+        self._db.query("INSERT INTO unlock_orders VALUES (?, ?, ?, ?, NULL)", *order[:3], given)
+        newest = "SELECT max(rowid) FROM unlock_orders"
+        self._db.query(f"DELETE FROM unlock_orders WHERE rowid < ({newest}) - ?", _MOST_ORDERS_KEPT)
+
+    def unanswered(self) -> list[UnlockOrder]:
+        select = "SELECT id, door, actor, given FROM unlock_orders WHERE outcome IS NULL"
+        return [
+            UnlockOrder(*row[:3], Moment(*json.loads(row[3]))) for row in self._db.query(select)
+        ]
+
+    def outcome(self, order_id: str) -> str | None:
+        select = "SELECT outcome FROM unlock_orders WHERE id = ?"
+        found: str | None = self._db.value(select, order_id)
+        return found
+
+    def answer(self, order_id: str, door_id: str, outcome: str) -> None:
+        update = "UPDATE unlock_orders SET outcome = ? WHERE id = ? AND door = ?"
+        self._db.query(f"{update} AND outcome IS NULL", outcome, order_id, door_id)
+
+
+class Recruits:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def put(self, person_id: str, door_id: str, sealed: bytes) -> None:
+        self._db.query("REPLACE INTO recruits VALUES (?, ?, ?)", person_id, door_id, sealed)
+
+    def waiting(self) -> list[tuple[str, str]]:
+        """The id of each, and that of their door."""
+        return self._db.query("SELECT person, door FROM recruits ORDER BY rowid")
+
+    def sealed(self, person_id: str) -> bytes:
+        return bytes(self._db.value("SELECT sealed FROM recruits WHERE person = ?", person_id))
+
+    def delete(self, person_id: str) -> None:
+        self._db.query("DELETE FROM recruits WHERE person = ?", person_id)
+
+
+@dataclass(frozen=True)
+class EarlierDoor:
+    """How far a door has come by the protocol of release 0.2.0."""
+
+    id: str
+    epoch: int = 0
+    events: int = 0  # the last of its events that is in the station's log
+    report: str | None = None  # its latest, without the events
+    heard: Moment | None = None
+
+
+class EarlierDoors:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def of(self, door_id: str) -> EarlierDoor:
+        select = "SELECT epoch, events, report, heard FROM doors WHERE id = ?"
+        for epoch, events, report, heard in self._db.query(select, door_id):
+            moment = Moment(*json.loads(heard)) if heard else None
+            return EarlierDoor(door_id, epoch, events, report, moment)
+        return EarlierDoor(door_id)
+
+    def put(self, door: EarlierDoor) -> None:
+        heard = json.dumps(astuple(door.heard)) if door.heard else None
+        self._db.query(
+            "REPLACE INTO doors (id, name, groups, epoch, events, report, heard)"
+            " VALUES (?, '', '[]', ?, ?, ?, ?)",
+            *(door.id, door.epoch, door.events, door.report, heard),
+        )
