@@ -1,5 +1,6 @@
 """Where an alarm of this door goes."""
 
+from pulsegate.alerts.targets import targets
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 
@@ -9,6 +10,7 @@ def alarm_routes(store: Store, settings: Settings) -> list[str]:
     routes = []
     if settings.cues.alarm:
         routes.append(f"the alarm output on GPIO {settings.cues.alarm}")
+    routes += [f"alert {target.label}" for target in targets(settings)]
     if settings.home_assistant.enabled:
         routes.append("Home Assistant")
     if store.site.is_member():
@@ -21,5 +23,5 @@ def duress_advice(store: Store, settings: Settings) -> str:
         return f"A duress alarm goes to {', '.join(routes)} and the pages."
     return (
         "A duress alarm would show only on the pages and in `pulsegate alarms`, where nobody may"
-        " be looking. Wire cues.alarm to someone who will respond."
+        " be looking. Set alerts.urls, or wire cues.alarm, to reach someone who will respond."
     )

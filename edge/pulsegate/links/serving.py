@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
+from pulsegate.alerts.targets import register_targets, targets
 from pulsegate.controller.assembly import Controller, worker
+from pulsegate.errors import StoreError
+from pulsegate.links.alerts import AlertLink
 from pulsegate.links.home_assistant import HOME_ASSISTANT_LINK, serve_home_assistant
 from pulsegate.site.service import SITE_LINK, serve_site
 
@@ -18,6 +21,9 @@ def linked(controller: Controller) -> Iterator[None]:
     links: dict[str, Link] = {SITE_LINK: serve_site}
     if controller.settings.home_assistant.enabled:
         links[HOME_ASSISTANT_LINK] = serve_home_assistant
+    links |= {link.part: link for link in map(AlertLink, targets(controller.settings))}
+    with suppress(StoreError):  # A full disk must not keep the door down.
+        register_targets(controller.store, controller.settings)
     with ExitStack() as stack:
         for part, link in links.items():
             stack.enter_context(worker(controller, part, partial(_keep_up, controller, part, link)))

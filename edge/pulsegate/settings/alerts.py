@@ -1,7 +1,37 @@
 """Where alarms are sent."""
 
+import re
+
+from pydantic import Field, field_validator
+
+from pulsegate.access.alarms import AlarmKind
 from pulsegate.settings.section import Section
+
+_URL = re.compile(r"[a-z][a-z0-9]{0,19}://\S.*", re.IGNORECASE)
 
 
 class AlertsSettings(Section):
-    pass
+    urls: list[str] = Field(default=[], max_length=10, repr=False)
+    door_name: str = Field(default="", max_length=64, pattern=r"^[^\x00-\x1f]*$")
+    names: bool = False
+    skip: list[str] = []
+
+    @field_validator("urls")
+    @classmethod
+    def _are_urls(cls, urls: list[str]) -> list[str]:
+        """A message never shows one, as it may hold a password."""
+        for number, url in enumerate(urls, 1):
+            if not _URL.fullmatch(url):
+                raise ValueError(f"number {number} is not a URL like ntfys://HOST/TOPIC")
+            if url in urls[: number - 1]:
+                raise ValueError(f"number {number} repeats an earlier one")
+        return urls
+
+    @field_validator("skip")
+    @classmethod
+    def _are_kinds_of_alarm(cls, kinds: list[str]) -> list[str]:
+        for kind in set(kinds) - set(AlarmKind):
+            raise ValueError(f"{kind!r} is no kind of alarm; they are {', '.join(AlarmKind)}")
+        if AlarmKind.DURESS in kinds:
+            raise ValueError("a duress alarm is always sent")
+        return kinds
