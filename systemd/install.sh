@@ -1,50 +1,22 @@
 #!/bin/bash
 # Installs, updates or rolls back Pulsegate on Raspberry Pi OS. It is safe to run again.
 set -euo pipefail
-umask 022
 
 usage="usage: install.sh [rollback]
 
 In a clone, installs that clone and downloads what it needs. In a bundle, needs no network.
 With 'rollback', returns to the release before the last update."
 
-root=${PULSEGATE_ROOT:-} # a scratch folder, in tests
-opt=$root/opt/pulsegate
-home=$root/var/lib/pulsegate
 here=$(dirname "$(readlink -f "$0")")
-parts=(install.sh pulsegate pulsegate.service watchdog.conf)
+# shellcheck source=systemd/switch.sh
+source "$here/switch.sh"
+parts=(install.sh switch.sh switch.conf pulsegate pulsegate.service readers.rules watchdog.conf)
 packages=(python3-venv python3-numpy python3-picamera2 python3-rpi-lgpio)
+usb_reader_packages=(python3-gi gir1.2-fprint-2.0)
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 unset PYTHONPATH
 
-scratch='' unfinished='' switching='' old='' older=''
-
-refuse() {
-    echo "install.sh: $1" >&2
-    exit 2
-}
-
-pulsegate() {
-    (cd / && PULSEGATE_INSTALLING=1 "$root/usr/local/bin/pulsegate" "$@")
-}
-
-in_home() {
-    (cd "$home" && setpriv --reuid pulsegate --regid pulsegate --init-groups "$@")
-}
-
-target() {
-    readlink "$opt/$1" || true
-}
-
-# Points a link at a release in one step, or removes it.
-point() {
-    if [[ $2 ]]; then
-        ln -sfn "$2" "$opt/$1.new"
-        mv -T "$opt/$1.new" "$opt/$1"
-    else
-        rm -f "$opt/$1"
-    fi
-}
+scratch='' unfinished='' switching=''
 
 check_system() {
     grep -qE '^VERSION_CODENAME="?(bookworm|trixie)' "$root/etc/os-release" ||
@@ -52,15 +24,22 @@ check_system() {
     [[ $(dpkg --print-architecture) == *64 ]] || refuse "a 64-bit system is needed"
 }
 
-install_packages() {
+install_missing() {
     local package missing=()
-    for package in "${packages[@]}"; do
+    for package; do
         [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    { apt-get update && apt-get install --yes --no-install-recommends "${missing[@]}"; } ||
-        refuse "cannot install ${missing[*]}; the first install needs a network for them"
+    apt-get update && apt-get install --yes --no-install-recommends "${missing[@]}"
+}
+
+# A door with no network must still be able to update, and most have no USB reader.
+install_packages() {
+    install_missing "${packages[@]}" ||
+        refuse "cannot install ${packages[*]}; the first install needs a network for them"
+    install_missing "${usb_reader_packages[@]}" ||
+        tell "Going on without ${usb_reader_packages[*]}, which only a USB reader needs."
 }
 
 prepare_user_and_home() {
@@ -118,66 +97,55 @@ build_release() {
     unfinished=''
 }
 
-# Makes a release the current one, with its own unit and commands.
-use() {
-    local watchdog=$root/etc/systemd/system.conf.d/pulsegate-watchdog.conf
-    point current "$1"
+# These serve every release, so they stay when an earlier one becomes current.
+install_tools() {
+    local tool rules=$root/etc/udev/rules.d/70-pulsegate-readers.rules
+    for tool in switch.sh install.sh pulsegate; do
+        put 755 "$here/$tool" "$opt/bin/$tool"
+    done
+    flush
+    put 644 "$here/switch.conf" "$root/etc/systemd/system/pulsegate.service.d/switch.conf"
     mkdir -p "$root"/usr/local/{bin,sbin}
-    ln -sfn "$opt/current/pulsegate" "$root/usr/local/bin/pulsegate"
-    ln -sfn "$opt/current/install.sh" "$root/usr/local/sbin/pulsegate-install"
-    install -D -m 644 "$opt/$1/pulsegate.service" "$root/etc/systemd/system/pulsegate.service"
-    if ! cmp -s "$opt/$1/watchdog.conf" "$watchdog"; then
-        install -D -m 644 "$opt/$1/watchdog.conf" "$watchdog"
-        systemctl daemon-reexec
-    fi
-    sync --file-system "$opt"
+    ln -sfn "$opt/bin/pulsegate" "$root/usr/local/bin/pulsegate"
+    ln -sfn "$opt/bin/install.sh" "$root/usr/local/sbin/pulsegate-install"
     systemctl daemon-reload
-    systemctl enable --quiet pulsegate
-}
-
-# A new release may convert the database to a format that the old one refuses. The copy is a file
-# in memory with no name, so it ends with this process and never outlives an erasure.
-copy_home() {
-    local file
-    file=$(mktemp -p /dev/shm)
-    exec 7<>"$file"
-    rm "$file"
-    in_home sh -c 'find . -maxdepth 1 -type f ! -name "*-shm" -print0 | tar -c --null -T -' >&7 ||
-        refuse "no room in memory for a copy of the database; the door is as it was"
-}
-
-restore_home() {
-    in_home sh -ec 'rm -rf .restoring; mkdir .restoring; trap "rm -rf .restoring" EXIT
-        tar -xpC .restoring; sync -f .; rm -f ./*.db-wal ./*.db-shm
-        find .restoring -type f -exec mv -t . {} +; sync -f .' </dev/fd/7
+    if ! cmp -s "$here/readers.rules" "$rules"; then
+        put 644 "$here/readers.rules" "$rules"
+        { udevadm control --reload && udevadm trigger --subsystem-match=usb; } ||
+            tell "Plug a USB reader in again before you use it."
+    fi
 }
 
 switch_to() {
-    old=$(target current) older=$(target previous)
-    if [[ $old && $old != "$1" ]]; then
+    local current previous
+    current=$(target current) previous=$(target previous)
+    if [[ $current && $current != "$1" ]]; then
+        [[ ! -L $home/pulsegate.db ]] ||
+            refuse "$home/pulsegate.db is a link, and could not be put back; link the whole folder"
         exec 9<"$opt/commands.lock"
         flock --wait 30 9 || refuse "a pulsegate command is running; let it end first"
-        switching=stopped
-        systemctl stop pulsegate
-        copy_home
-        switching=copied
-        point previous "$old"
+        switching=yes previous=$current
+        stop_service
+        begin_switch
     fi
-    use "$1"
-    pulsegate setup || refuse "${1#*/} cannot use $home"
-    systemctl start pulsegate || refuse "${1#*/} did not start; see: journalctl -u pulsegate"
+    use "$1" "$previous"
+    systemctl enable --quiet pulsegate
+    (cd / && PULSEGATE_INSTALLING=1 "$opt/bin/pulsegate" setup) || refuse "${1#*/} cannot use $home"
+    start_service || refuse "${1#*/} did not start; see: journalctl -u pulsegate"
+    end_switch
     switching=''
 }
 
+# A release that became ready in the meantime has ended the switch itself, and stays.
 switch_back() {
-    systemctl stop pulsegate
-    use "$old"
-    point previous "$older"
-    if [[ $switching == copied ]] && ! pulsegate people >/dev/null 2>&1; then restore_home; fi
-    if systemctl start pulsegate; then
-        echo "Went back to ${old#*/}, which is running." >&2
+    local current
+    stop_service
+    undo_switch
+    current=$(target current)
+    if start_service; then
+        tell "${current#*/} is running."
     else
-        echo "Went back to ${old#*/}, which does not start either." >&2
+        tell "${current#*/} does not start; see: journalctl -u pulsegate"
     fi
 }
 
@@ -197,9 +165,14 @@ install_release() {
     find_wheel
     build_release
     prepare_user_and_home
+    install_tools
     switch_to "$release"
     remove_other_releases
     echo "Pulsegate ${release#*/} is running. Check the devices with: sudo pulsegate doctor"
+}
+
+is_older() {
+    ! printf '%s\n' "${2%-*}" "${1%-*}" | sort --version-sort --check=quiet
 }
 
 # The data stay as they are: an older copy would let in people who have been erased since.
@@ -208,16 +181,22 @@ roll_back() {
     release=$(target previous)
     [[ $release && $release != "$(target current)" ]] || refuse "there is no earlier release"
     prepare_user_and_home
-    cause=$(in_home "$opt/$release/bin/pulsegate" --home "$home" people 2>&1 >/dev/null) ||
-        refuse "${release#*/} cannot use today's data, so nothing was changed (${cause#*: })"
+    # This spares the door a restart. A newer release is not asked, as it would convert the home.
+    if is_older "$release" "$(target current)"; then
+        cause=$(in_home "$opt/$release/bin/pulsegate" --home "$home" people 2>&1 >/dev/null) ||
+            refuse "${release#*/} cannot use today's data, so nothing was changed (${cause#*: })"
+    fi
     switch_to "$release"
     echo "Pulsegate ${release#*/} is running. Roll back again to undo this."
 }
 
+# If a step of going back fails, `undo` stays, and the next start of the service tries again.
 finish() {
-    set +e
     trap '' HUP INT TERM PIPE
-    [[ ! $switching ]] || switch_back
+    if [[ $switching ]]; then
+        switch_back
+        remove_other_releases
+    fi
     rm -rf "$scratch" "$unfinished"
 }
 
@@ -229,8 +208,9 @@ rollback) action=roll_back ;;
 esac
 [[ $(id -u) == 0 ]] || refuse "run it with sudo"
 mkdir -p "$opt/releases"
-(umask 077 && touch "$opt/commands.lock" "$opt/install.lock")
+(umask 077 && touch "$opt"/{commands,install,stopped}.lock)
 exec 8<"$opt/install.lock"
 flock --nonblock 8 || refuse "another install is under way"
 trap finish EXIT
+if [[ -f $undo ]]; then switch_back; fi
 "$action"

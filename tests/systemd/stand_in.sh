@@ -4,12 +4,16 @@
 set -eu
 root=$PULSEGATE_ROOT name=${0##*/}
 echo "$name $*" >>"$root/calls"
+# Each copy is the disk as a power cut just before this command would leave it.
+if [[ ${STAND_IN_CUTS:-} && $name =~ ^(sync|setpriv|systemctl|pulsegate)$ ]]; then
+    cp -a "$root" "$STAND_IN_CUTS/$(wc -l <"$root/calls")"
+fi
 
 case $name:$* in
 id:*) echo "${STAND_IN_USER:-0}" ;;
 dpkg:*) echo "${STAND_IN_ARCHITECTURE:-arm64}" ;;
-dpkg-query:*) [[ -f $root/packages ]] && printf installed ;;
-apt-get:*) [[ ! -f $root/offline ]] && touch "$root/packages" ;;
+dpkg-query:*) grep -qsx "$3" "$root/packages" && printf installed ;;
+apt-get:*) [[ ! -f $root/offline ]] && printf '%s\n' "$@" >>"$root/packages" ;;
 getent:passwd*) [[ -f $root/user ]] ;;
 useradd:*) touch "$root/user" ;;
 setpriv:*) exec "${@:6}" ;;
@@ -26,12 +30,15 @@ pulsegate:*)
     # shellcheck source=/dev/null
     source "${0%/*}/wheel"
     database=$2/pulsegate.db
-    [[ -f $database ]] || echo "$format" >"$database"
-    if (($(head -n 1 "$database") > format)); then
+    [[ -f $database ]] || echo "$format" | tee "$database" "$2/key" >"$2/settings.toml"
+    read -r found <"$database"
+    if ((found > format)); then
         echo "pulsegate: $database has a newer format" >&2
         exit 2
     fi
-    sed -i "1s/.*/$format/" "$database"
+    if ((found < format)); then
+        printf %s "$format" | tee "$2/key" "$database-wal" 1<>"$database"
+    fi
     case $3 in
     enroll) echo "$4" >>"$database" ;;
     erase) sed -i "/^$4$/d" "$database" ;;
@@ -42,7 +49,17 @@ pulsegate:*)
     ;;
 systemctl:stop*) rm -f "$root/running" ;;
 systemctl:start*)
+    [[ ! -f $root/running ]] || exit 0
     echo "$PPID" >"$root/installer"
-    exec "$root/opt/pulsegate/current/bin/pulsegate" --home "$root/var/lib/pulsegate" run
+    exec 8<&- 9<&-
+    hook() { # as the unit's drop-in names it
+        read -r program action < <(sed -n "s/^$1=+//p" "$root"/etc/systemd/system/*.d/switch.conf)
+        "$root$program" "$action"
+    }
+    hook ExecStartPre
+    "$root/opt/pulsegate/current/bin/pulsegate" --home "$root/var/lib/pulsegate" run
+    hook ExecStartPost
+    # The first start failed, and the unit's own retry succeeded before the installer stopped it.
+    ! rm "$root/first-start-fails" 2>/dev/null
     ;;
 esac

@@ -4,12 +4,14 @@ import fcntl
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 
 SOURCE = Path(__file__).parents[2] / "systemd"
-STAND_INS = "apt-get chown dpkg dpkg-query getent id python3 setpriv sync systemctl useradd usermod"
+STAND_INS = "apt-get dpkg dpkg-query getent id python3 setpriv sync systemctl useradd"
+DO_NOTHING = "chown udevadm usermod"
 
 
 class Pi:
@@ -19,6 +21,8 @@ class Pi:
         (self.root / "etc/os-release").write_text("VERSION_CODENAME=bookworm\n")
         for name in STAND_INS.split():
             (folder / name).symlink_to(Path(__file__).with_name("stand_in.sh"))
+        for name in DO_NOTHING.split():
+            (folder / name).symlink_to(shutil.which("true"))
         path = f"{folder}:{os.environ['PATH']}"
         self.environment = {"PATH": path, "PULSEGATE_ROOT": str(self.root)}
 
@@ -51,6 +55,30 @@ class Pi:
     def state(self):
         """The release that is running, and who is enrolled."""
         return self.read("running"), self.pulsegate("people").stdout.split()
+
+    @property
+    def home(self):
+        """Everything in it, at any depth."""
+        folder = self.root / "var/lib/pulsegate"
+        return {
+            str(path.relative_to(folder)): path.is_file() and path.read_text()
+            for path in folder.rglob("*")
+        }
+
+    def power_cuts(self, action):
+        """Runs the action, and then puts the disk back to each step of it in turn."""
+        cuts = Path(tempfile.mkdtemp(dir=self._folder))
+        self.environment["STAND_IN_CUTS"] = str(cuts)
+        action()
+        del self.environment["STAND_IN_CUTS"]
+        for disk in sorted(cuts.iterdir(), key=lambda path: int(path.name)):
+            shutil.rmtree(self.root)
+            disk.rename(self.root)
+            (self.root / "running").unlink(missing_ok=True)
+            yield
+
+    def boot(self):
+        assert self.run("systemctl", "start", "pulsegate").returncode == 0
 
     @property
     def releases(self):
@@ -105,7 +133,9 @@ def test_a_roll_back_brings_nobody_back_and_can_be_undone(pi):
 def test_no_roll_back_to_an_older_format_and_no_copy_of_it(pi):
     pi.install(2, form=2)
     pi.pulsegate("erase", "Ben")
+    (pi.root / "calls").unlink()
     refused = pi.roll_back()
+    assert "systemctl stop" not in pi.read("calls")
     assert (refused.returncode, pi.state) == (2, ("2", ["Ada"]))
     assert "newer format" in refused.stderr
     holders = pi.run("grep", "-rlx", "Ben", pi.root, "--exclude=stand_in.sh")
@@ -115,10 +145,79 @@ def test_no_roll_back_to_an_older_format_and_no_copy_of_it(pi):
 @pytest.mark.parametrize("flaw", ["pip", "import", "start", "hangup"])
 def test_a_failed_update_ends_on_the_old_release_and_its_format(pi, flaw):
     pi.install(2)
+    home = pi.home
     assert pi.install(3, form=2, flaw=flaw).returncode != 0
-    assert pi.state == ("2", ["Ada", "Ben"])
-    assert [path.name for path in (pi.root / "var/lib/pulsegate").iterdir()] == ["pulsegate.db"]
+    assert (pi.state, pi.home, pi.releases) == (("2", ["Ada", "Ben"]), home, ["1", "2"])
     assert (pi.roll_back().returncode, pi.state) == (0, ("1", ["Ada", "Ben"]))
+
+
+@pytest.mark.parametrize(("flaw", "endings"), [("", {"1", "2"}), ("start", {"1"})])
+def test_a_power_cut_at_any_step_leaves_one_release_on_its_whole_home(pi, flaw, endings):
+    old = pi.home
+    new = old | {"pulsegate.db": "2\nAda\nBen\n", "key": "2", "pulsegate.db-wal": "2"}
+    found = set()
+    for _ in pi.power_cuts(lambda: pi.install(2, form=2, flaw=flaw)):
+        pi.boot()
+        assert (pi.read("running"), pi.home) in (("1", old), ("2", new))
+        found.add(pi.read("running"))
+    assert found == endings
+
+
+def interrupt_an_update(pi):
+    """Leaves the disk as it is once release 2 has converted the home, before it is ready."""
+    for _ in pi.power_cuts(lambda: pi.install(2, form=2)):
+        if pi.home["key"] == "2":
+            return
+
+
+def test_after_a_power_cut_no_command_makes_a_change_that_would_be_undone(pi):
+    interrupt_an_update(pi)
+    refused = pi.pulsegate("erase", "Ben")
+    assert (refused.returncode, "cut short" in refused.stderr) == (2, True)
+
+
+def test_the_installer_ends_an_interrupted_update_before_it_begins_another(pi):
+    home = pi.home
+    interrupt_an_update(pi)
+    assert pi.install(3, form=2, flaw="start").returncode == 2
+    assert (pi.state, pi.home) == (("1", ["Ada", "Ben"]), home)
+
+
+def test_a_release_that_was_ready_once_keeps_its_data(pi):
+    (pi.root / "first-start-fails").touch()
+    pi.install(2, form=2)
+    assert (pi.state, pi.home["key"]) == (("2", ["Ada", "Ben"]), "2")
+
+
+def test_nobody_else_starts_the_service_while_the_home_is_copied(pi):
+    pi.run("systemctl", "stop", "pulsegate")
+    with (pi.root / "opt/pulsegate/stopped.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "changing releases" in pi.run("systemctl", "start", "pulsegate").stderr
+    assert not (pi.root / "running").exists()
+
+
+def test_the_copy_is_overwritten_and_not_only_unlinked(pi):
+    for _ in pi.power_cuts(lambda: pi.install(2, form=2)):
+        if (pi.root / "opt/pulsegate/undo").exists():
+            break
+    with (pi.root / "var/lib/pulsegate/.before-update/pulsegate.db").open("rb") as copy:
+        pi.run(pi.root / "opt/pulsegate/bin/switch.sh", "ready")
+        assert set(copy.read()) == {0}
+
+
+def test_going_forward_to_a_release_that_fails_does_not_convert_the_home(pi):
+    pi.install(2)
+    pi.roll_back()
+    (pi.root / "opt/pulsegate/previous/bin/wheel").write_text("version=2 format=2 flaw=start\n")
+    assert (pi.roll_back().returncode, pi.state) == (2, ("1", ["Ada", "Ben"]))
+
+
+def test_a_door_with_no_network_updates_without_the_packages_for_usb_readers(pi):
+    packages = pi.root / "packages"
+    packages.write_text(packages.read_text().replace("gir1.2-fprint-2.0\n", ""))
+    assert "only a USB reader needs" in pi.install(2).stderr
+    assert pi.state == ("2", ["Ada", "Ben"])
 
 
 def test_a_damaged_bundle_changes_nothing(pi):
