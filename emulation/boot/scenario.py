@@ -1,0 +1,235 @@
+"""scenario.py FOLDER EARLIER [--pip]: a door's life under real systemd, in QEMU.
+
+The guest is driven by the commands that a user would type, and its lock is watched from outside.
+With --pip, the update builds its release in the guest, which is slow without KVM.
+"""
+
+import json
+import sys
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from disk import LOCK_PIN, OPEN_SECONDS, make_disk, make_home
+from guest import CheckError, Guest, processor_options
+
+from pulsegate.sim.front_end import SimulatedFrontEnd
+from pulsegate.sim.people import GeneratedPerson
+from pulsegate.sim.reader import SimulatedReader
+
+SEEDS = {"Ada": 1, "Ben": 2, "a stranger": 3}
+HOME = "/var/lib/pulsegate"
+DEVICES = {"/dev/ttyS1", "/dev/ttyUSB0", "/dev/video0", "/dev/gpiochip0"}
+HARDWARE_WATCHDOG_SECONDS = 14
+VISIT_SECONDS = 15
+START_SECONDS = 180
+
+
+def expect(what: str, found: object, expected: object = True) -> None:
+    if found != expected:
+        raise CheckError(f"{what}: found {found!r}, not {expected!r}")
+    print(f"ok: {what}", flush=True)
+
+
+class Door:
+    """The guest with its devices, as its owner and its visitors meet it."""
+
+    def __init__(self, guest: Guest) -> None:
+        self.guest, self.run = guest, guest.run
+        self.reader, self.front_end = SimulatedReader(), SimulatedFrontEnd()
+        self._rng = np.random.default_rng(0)  # so that no visit repeats an enrolment sample
+
+    def power_on(self) -> None:
+        self.guest.power_on(self.reader.port, self.front_end.port)
+
+    def close(self) -> None:
+        self.guest.power_off()
+        self.reader.close()
+        self.front_end.close()
+
+    @property
+    def is_released(self) -> bool:
+        return self.guest.pin(LOCK_PIN) == 1
+
+    def ask(self, command: str) -> Any:
+        return json.loads(self.run(f"pulsegate {command} --json"))
+
+    def unit(self, name: str) -> str:
+        return self.run(f"systemctl show pulsegate --value --property={name}")
+
+    def wait_until_ready(self) -> None:
+        poll = "systemctl --quiet is-active pulsegate && exit; sleep 1"
+        self.run(f"for _ in $(seq {START_SECONDS}); do {poll}; done; exit 1")
+
+    def place(self, release: str) -> str:
+        """Puts what pip built where the installer would build it, and returns that folder."""
+        self.run("mkdir -p /opt/pulsegate/releases")
+        self.run(f"cp --archive --link /srv/{release}/built/* /opt/pulsegate/releases")
+        return "/opt/pulsegate/releases/" + self.run(f"ls /srv/{release}/built")
+
+    def expect_serving(self, release: str, people: list[str]) -> None:
+        self.wait_until_ready()
+        command = self.run(f"tr '\\0' ' ' </proc/{self.unit('MainPID')}/cmdline")
+        name = self.run(f"ls /srv/{release}/built")
+        expect(f"{name} is running", f"/releases/{name}/" in command)
+        listed = [line.split()[0] for line in self.run("pulsegate people").splitlines()]
+        expect(f"it knows {people}", [name for name in SEEDS if name in listed], people)
+        expect("one database is left", self.run(f"find {HOME} -name '*.db' | wc -l"), "1")
+
+    def visit(self, name: str) -> bool:
+        """Whether the lock opened. The camera shows a test pattern, so the eye is missing."""
+        person = replace(GeneratedPerson.from_seed(SEEDS[name]), rng=self._rng)
+        finger, ecg = person.sample("fingerprint"), person.sample("ecg")
+        self.run("sleep 4")  # for the sensors to be found after a start
+        self.guest.wait_for("a locked door", lambda: not self.is_released, OPEN_SECONDS + 1)
+        self.front_end.touch(ecg)
+        self.reader.press(finger)
+        end = self.guest.seconds() + VISIT_SECONDS
+        self.guest.wait_for(
+            "a decision", lambda: self.is_released or self.guest.seconds() > end, 2 * VISIT_SECONDS
+        )
+        self.reader.lift()
+        self.front_end.let_go()
+        return self.is_released
+
+
+def install_earlier_release(door: Door) -> None:
+    expect("there is no network device", door.run("ls /sys/class/net"), "lo")
+    door.guest.plug_in_ecg()
+    door.run(f"mv /srv/home {HOME}; mkdir /mnt/backup")
+    door.run("echo tmpfs /mnt/backup tmpfs >>/etc/fstab; mount /mnt/backup")
+    door.place("earlier")
+    expect("a first install", "Recovery key" in door.run("/srv/earlier/bundle/install.sh"))
+    door.expect_serving("earlier", ["Ada", "Ben"])
+    expect("the lock is driven to locked", door.guest.pin(LOCK_PIN), 0)
+
+
+def fail_an_update(door: Door) -> None:
+    """The release converts the home, and then finds that it cannot match the templates."""
+    door.run(f"find {door.place('this')} -name 'finger*.onnx' -delete")
+    said = door.run("/srv/this/bundle/install.sh", status=2)
+    expect("a release with no fingerprint models is not ready", "did not start" in said)
+    door.expect_serving("earlier", ["Ada", "Ben"])
+
+
+def cut_the_power_in_an_update(door: Door) -> None:
+    """The cut comes when the new release has converted the home, and is starting."""
+    door.place("this")
+    door.run("/srv/this/bundle/install.sh >/tmp/update.log 2>&1 &")
+    is_starting = "[[ $(systemctl show pulsegate --value --property=SubState) == start ]]"
+    door.run(f"until grep -qs 'The settings' /tmp/update.log && {is_starting}; do sleep 0.5; done")
+    door.guest.power_off()
+    door.power_on()
+    door.expect_serving("earlier", ["Ada", "Ben"])
+    expect("the boot undid the update", "Went back" in door.run("journalctl -b -u pulsegate"))
+
+
+def update(door: Door, builds_in_guest: bool) -> None:
+    if builds_in_guest:
+        door.run("rm -r /opt/pulsegate/releases/*+this-*")
+    door.run("rm -f /mnt/backup/*; /srv/this/bundle/install.sh")
+    door.expect_serving("this", ["Ada", "Ben"])
+
+
+def serve_inside_the_sandbox(door: Door) -> None:
+    door.guest.plug_in_ecg()  # only now, as the sandbox must admit a device that comes late
+    expect("Ada gets in, on the earlier release's templates", door.visit("Ada"))
+    process = f"/proc/{door.unit('MainPID')}"
+    limits = door.run(f"grep -E '^(CapBnd|NoNewPrivs|Seccomp):' {process}/status | cut -f2")
+    expect("no capabilities or new privileges, and a filter", limits.split(), ["0" * 16, "1", "2"])
+    expect("as its own user", door.run(f"stat -c %U {process}"), "pulsegate")
+    opened = set(door.run(f"readlink {process}/fd/* || true").split())
+    expect("it holds each device", DEVICES - opened, set())
+    page = "exec 3<>/dev/tcp/127.0.0.1/8080; printf 'GET /kiosk HTTP/1.0\\r\\n"
+    page += "Host: localhost:8080\\r\\n\\r\\n' >&3; head -n 1 <&3"
+    expect("the pages answer", door.run(page).split()[1], "200")
+    expect("the log is intact", door.ask("log --verify")["intact"])
+    expect("a stranger stays out", door.visit("a stranger"), False)
+    kinds = [event["kind"] for event in door.ask("log")]
+    expect(
+        "both are logged", [k for k in kinds if k in ("granted", "denied")], ["granted", "denied"]
+    )
+
+
+def fail_while_open(door: Door, what: str, command: str, cause: str) -> None:
+    restarts = int(door.unit("NRestarts"))
+    door.run("pulsegate unlock")
+    expect("the lock is released", door.is_released)
+    door.run(command)
+    seconds = door.guest.wait_for("the lock", lambda: not door.is_released, OPEN_SECONDS / 2)
+    expect(f"{what}: locked after {seconds:.1f} s", door.guest.pin(LOCK_PIN), 0)
+    door.wait_until_ready()
+    expect("it is started again", int(door.unit("NRestarts")), restarts + 1)
+    expect(f"for the cause {cause}", f"result '{cause}'" in door.run("journalctl -u pulsegate"))
+
+
+def crash(door: Door) -> None:
+    """The relock guard dies too, so only the unit can lock the door."""
+    fail_while_open(door, "every process killed", "systemctl kill -s KILL pulsegate", "signal")
+
+
+def freeze(door: Door) -> None:
+    fail_while_open(door, "frozen", f"kill -STOP {door.unit('MainPID')}", "watchdog")
+
+
+def roll_back(door: Door) -> None:
+    door.place("next")
+    door.run("/srv/next/bundle/install.sh")
+    door.run("pulsegate erase Ben")
+    door.run("pulsegate-install rollback")
+    door.expect_serving("this", ["Ada"])
+    expect("Ada gets in after a roll-back", door.visit("Ada"))
+
+
+def hang_the_system(door: Door) -> None:
+    """After a fault of its own, systemd freezes, and so no longer feeds the hardware watchdog."""
+    door.run("systemctl stop pulsegate")
+    door.guest.send("kill -ABRT 1")
+    limit = 2 * HARDWARE_WATCHDOG_SECONDS
+    seconds = door.guest.wait_for("a reset", lambda: not door.guest.is_on, limit)
+    expect(f"the hardware watchdog resets it, after {seconds:.0f} s", seconds > 5)
+
+
+def play(door: Door, builds_in_guest: bool) -> None:
+    door.power_on()
+    install_earlier_release(door)
+    fail_an_update(door)
+    cut_the_power_in_an_update(door)
+    update(door, builds_in_guest)
+    serve_inside_the_sandbox(door)
+    crash(door)
+    freeze(door)
+    roll_back(door)
+    hang_the_system(door)
+
+
+def open_door(stack: ExitStack, folder: Path, earlier: str) -> Door:
+    scratch = Path(stack.enter_context(TemporaryDirectory(dir=folder)))
+    people = {name: GeneratedPerson.from_seed(SEEDS[name]) for name in ("Ada", "Ben")}
+    make_home(scratch / "home", folder / earlier / "source", people)
+    releases = {"earlier": folder / earlier, "this": folder / "this", "next": folder / "next"}
+    disk = make_disk(folder, releases, scratch / "home", scratch)
+    (folder / "console.log").write_text("")
+    guest = Guest(folder, disk, processor_options(next(folder.glob("system/boot/vmlinuz-*"))))
+    # The simulated devices keep the guest's time, so that their rates are true inside it.
+    stack.enter_context(mock.patch.object(time, "monotonic", guest.seconds))
+    return stack.enter_context(closing(Door(guest)))
+
+
+def main(folder: str, earlier: str, *flags: str) -> None:
+    with ExitStack() as stack:
+        door = open_door(stack, Path(folder).resolve(), earlier)
+        try:
+            play(door, builds_in_guest="--pip" in flags)
+        except CheckError as error:
+            print(f"FAILED: {error}", flush=True)
+            sys.exit(door.run("journalctl --lines=80") if door.guest.is_on else 1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
