@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+ECG_ADAPTER = "usb-serial,chardev=ecg,always-plugged=on"  # an FTDI chip, as /dev/ttyUSB0
 _MEMORY_BYTES = 2**30
 _GPIO_PAGE = 0x2000_0000  # as in gpio.asl
 _GPIO_DIRECTION, _GPIO_OUTPUT = _GPIO_PAGE, _GPIO_PAGE + 8
@@ -104,9 +105,9 @@ class Guest:
         """A reset turns it off."""
         return self._process is not None and self._process.poll() is None
 
-    def plug_in_ecg(self) -> None:
-        """It comes as an FTDI adapter, /dev/ttyUSB0."""
-        self._ask_monitor("device_add usb-serial,chardev=ecg,always-plugged=on")
+    def plug_in(self, device: str) -> None:
+        if complaint := self._ask_monitor(f"device_add {device}"):
+            raise CheckError(f"cannot plug in {device}: {complaint}")
 
     def seconds(self) -> float:
         """The guest's own clock, which stands still while it is off."""

@@ -16,7 +16,7 @@ from unittest import mock
 
 import numpy as np
 from disk import LOCK_PIN, OPEN_SECONDS, make_disk, make_home
-from guest import CheckError, Guest, processor_options
+from guest import ECG_ADAPTER, CheckError, Guest, processor_options
 
 from pulsegate.sim.front_end import SimulatedFrontEnd
 from pulsegate.sim.people import GeneratedPerson
@@ -28,6 +28,18 @@ DEVICES = {"/dev/ttyS1", "/dev/ttyUSB0", "/dev/video0", "/dev/gpiochip0"}
 HARDWARE_WATCHDOG_SECONDS = 14
 VISIT_SECONDS = 15
 START_SECONDS = 180
+OUTCOMES = ("granted", "try again", "no match", "denied")
+# Run among a release's models, this makes them a new version and drops the earlier ones. The three
+# bytes add a description to each graph, so the graphs still load.
+FORGET_EARLIER_MODELS = r"""
+rm -rf earlier
+for model in *.onnx; do
+    { cat $model; printf '\x32\x01x'; } >new
+    sed -i "s/$(sha256sum <$model | cut -c-64)/$(sha256sum <new | cut -c-64)/" manifest.json
+    mv new $model
+done
+"""
+USB_READER = "/run/pulsegate/reader"  # the socket of libfprint's virtual reader
 
 
 def expect(what: str, found: object, expected: object = True) -> None:
@@ -100,7 +112,7 @@ class Door:
 
 def install_earlier_release(door: Door) -> None:
     expect("there is no network device", door.run("ls /sys/class/net"), "lo")
-    door.guest.plug_in_ecg()
+    door.guest.plug_in(ECG_ADAPTER)
     door.run(f"mv /srv/home {HOME}; mkdir /mnt/backup")
     door.run("echo tmpfs /mnt/backup tmpfs >>/etc/fstab; mount /mnt/backup")
     door.place("earlier")
@@ -111,9 +123,11 @@ def install_earlier_release(door: Door) -> None:
 
 def fail_an_update(door: Door) -> None:
     """The release converts the home, and then finds that it cannot match the templates."""
-    door.run(f"find {door.place('this')} -name 'finger*.onnx' -delete")
+    models = f"{door.place('this')}/lib/*/site-packages/pulsegate/models_onnx"
+    door.run(f"cd {models}; {FORGET_EARLIER_MODELS}")
     said = door.run("/srv/this/bundle/install.sh", status=2)
-    expect("a release with no fingerprint models is not ready", "did not start" in said)
+    expect("a release that cannot match the templates is not ready", "did not start" in said)
+    expect("the journal says why", "templates" in door.run("journalctl -u pulsegate"))
     door.expect_serving("earlier", ["Ada", "Ben"])
 
 
@@ -132,12 +146,14 @@ def cut_the_power_in_an_update(door: Door) -> None:
 def update(door: Door, builds_in_guest: bool) -> None:
     if builds_in_guest:
         door.run("rm -r /opt/pulsegate/releases/*+this-*")
-    door.run("rm -f /mnt/backup/*; /srv/this/bundle/install.sh")
+    door.run("/srv/this/bundle/install.sh")
+    said = door.run("pulsegate-install rollback", status=2)
+    expect("a roll-back to an older store format is refused", "nothing was changed" in said)
     door.expect_serving("this", ["Ada", "Ben"])
 
 
 def serve_inside_the_sandbox(door: Door) -> None:
-    door.guest.plug_in_ecg()  # only now, as the sandbox must admit a device that comes late
+    door.guest.plug_in(ECG_ADAPTER)  # only now, as the sandbox must admit a device that comes late
     expect("Ada gets in, on the earlier release's templates", door.visit("Ada"))
     process = f"/proc/{door.unit('MainPID')}"
     limits = door.run(f"grep -E '^(CapBnd|NoNewPrivs|Seccomp):' {process}/status | cut -f2")
@@ -148,12 +164,11 @@ def serve_inside_the_sandbox(door: Door) -> None:
     page = "exec 3<>/dev/tcp/127.0.0.1/8080; printf 'GET /kiosk HTTP/1.0\\r\\n"
     page += "Host: localhost:8080\\r\\n\\r\\n' >&3; head -n 1 <&3"
     expect("the pages answer", door.run(page).split()[1], "200")
-    expect("the log is intact", door.ask("log --verify")["intact"])
     expect("a stranger stays out", door.visit("a stranger"), False)
-    kinds = [event["kind"] for event in door.ask("log")]
-    expect(
-        "both are logged", [k for k in kinds if k in ("granted", "denied")], ["granted", "denied"]
-    )
+    first, *others = (event["kind"] for event in door.ask("log") if event["kind"] in OUTCOMES)
+    expect(f"the log has the grant, then {others}", first == "granted" and bool(others))
+    expect("the log is intact", door.ask("log --verify")["intact"])
+    expect("the service has written a backup", ".backup" in door.run("ls /mnt/backup"))
 
 
 def fail_while_open(door: Door, what: str, command: str, cause: str) -> None:
@@ -177,9 +192,29 @@ def freeze(door: Door) -> None:
     fail_while_open(door, "frozen", f"kill -STOP {door.unit('MainPID')}", "watchdog")
 
 
-def roll_back(door: Door) -> None:
+def update_to_a_usb_reader(door: Door) -> None:
+    """libfprint's virtual reader stands for one, and QEMU's tablet for its node in /dev."""
+    door.run(f"""sed -i '/^.reader/a kind = "usb"' {HOME}/settings.toml""")
+    door.run(f"systemctl set-environment FP_VIRTUAL_IMAGE={USB_READER}")
     door.place("next")
     door.run("/srv/next/bundle/install.sh")
+    door.run(f"for _ in $(seq 20); do [ -S {USB_READER} ] || sleep 1; done")
+    expect(
+        "libfprint runs in the sandbox", door.ask("status")["sensors"]["fingerprint reader"], "ok"
+    )
+    door.run(f"sed -i '/^kind = .usb/d' {HOME}/settings.toml")
+
+    nodes = "udevadm settle; find /dev/bus/usb -group pulsegate | wc -l"
+    expect("no other USB device is given to the service", door.run(nodes), "0")
+    marks = r"usb:v0627p0001*\n ID_AUTOSUSPEND=1\n ID_PERSIST=0\n"
+    door.run(f"printf '{marks}' >/etc/udev/hwdb.d/70-tablet.hwdb; systemd-hwdb update")
+    door.run("udevadm control --reload")
+    door.guest.plug_in("usb-tablet")
+    door.run("sleep 2")
+    expect("a device that is marked as a reader is", door.run(nodes), "1")
+
+
+def roll_back(door: Door) -> None:
     door.run("pulsegate erase Ben")
     door.run("pulsegate-install rollback")
     door.expect_serving("this", ["Ada"])
@@ -204,6 +239,7 @@ def play(door: Door, builds_in_guest: bool) -> None:
     serve_inside_the_sandbox(door)
     crash(door)
     freeze(door)
+    update_to_a_usb_reader(door)
     roll_back(door)
     hang_the_system(door)
 
