@@ -4,30 +4,21 @@ The guest is driven by the commands that a user would type, and its lock is watc
 With --pip, the update builds its release in the guest, which is slow without KVM.
 """
 
-import json
 import sys
 import time
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from unittest import mock
 
-import numpy as np
 from disk import LOCK_PIN, OPEN_SECONDS, make_disk, make_home
+from door import HOME, SEEDS, Door, expect
 from guest import ECG_ADAPTER, CheckError, Guest, processor_options
 
-from pulsegate.sim.front_end import SimulatedFrontEnd
 from pulsegate.sim.people import GeneratedPerson
-from pulsegate.sim.reader import SimulatedReader
 
-SEEDS = {"Ada": 1, "Ben": 2, "a stranger": 3}
-HOME = "/var/lib/pulsegate"
 DEVICES = {"/dev/ttyS1", "/dev/ttyUSB0", "/dev/video0", "/dev/gpiochip0"}
 HARDWARE_WATCHDOG_SECONDS = 14
-VISIT_SECONDS = 15
-START_SECONDS = 180
 OUTCOMES = ("granted", "try again", "no match", "denied")
 # Run among a release's models, this makes them a new version and drops the earlier ones. The three
 # bytes add a description to each graph, so the graphs still load.
@@ -42,79 +33,10 @@ done
 USB_READER = "/run/pulsegate/reader"  # the socket of libfprint's virtual reader
 
 
-def expect(what: str, found: object, expected: object = True) -> None:
-    if found != expected:
-        raise CheckError(f"{what}: found {found!r}, not {expected!r}")
-    print(f"ok: {what}", flush=True)
-
-
-class Door:
-    """The guest with its devices, as its owner and its visitors meet it."""
-
-    def __init__(self, guest: Guest) -> None:
-        self.guest, self.run = guest, guest.run
-        self.reader, self.front_end = SimulatedReader(), SimulatedFrontEnd()
-        self._rng = np.random.default_rng(0)  # so that no visit repeats an enrolment sample
-
-    def power_on(self) -> None:
-        self.guest.power_on(self.reader.port, self.front_end.port)
-
-    def close(self) -> None:
-        self.guest.power_off()
-        self.reader.close()
-        self.front_end.close()
-
-    @property
-    def is_released(self) -> bool:
-        return self.guest.pin(LOCK_PIN) == 1
-
-    def ask(self, command: str) -> Any:
-        return json.loads(self.run(f"pulsegate {command} --json"))
-
-    def unit(self, name: str) -> str:
-        return self.run(f"systemctl show pulsegate --value --property={name}")
-
-    def wait_until_ready(self) -> None:
-        poll = "systemctl --quiet is-active pulsegate && exit; sleep 1"
-        self.run(f"for _ in $(seq {START_SECONDS}); do {poll}; done; exit 1")
-
-    def place(self, release: str) -> str:
-        """Puts what pip built where the installer would build it, and returns that folder."""
-        self.run("mkdir -p /opt/pulsegate/releases")
-        self.run(f"cp --archive --link /srv/{release}/built/* /opt/pulsegate/releases")
-        return "/opt/pulsegate/releases/" + self.run(f"ls /srv/{release}/built")
-
-    def expect_serving(self, release: str, people: list[str]) -> None:
-        self.wait_until_ready()
-        command = self.run(f"tr '\\0' ' ' </proc/{self.unit('MainPID')}/cmdline")
-        name = self.run(f"ls /srv/{release}/built")
-        expect(f"{name} is running", f"/releases/{name}/" in command)
-        listed = [line.split()[0] for line in self.run("pulsegate people").splitlines()]
-        expect(f"it knows {people}", [name for name in SEEDS if name in listed], people)
-        expect("one database is left", self.run(f"find {HOME} -name '*.db' | wc -l"), "1")
-
-    def visit(self, name: str) -> bool:
-        """Whether the lock opened. The camera shows a test pattern, so the eye is missing."""
-        person = replace(GeneratedPerson.from_seed(SEEDS[name]), rng=self._rng)
-        finger, ecg = person.sample("fingerprint"), person.sample("ecg")
-        self.run("sleep 4")  # for the sensors to be found after a start
-        self.guest.wait_for("a locked door", lambda: not self.is_released, OPEN_SECONDS + 1)
-        self.front_end.touch(ecg)
-        self.reader.press(finger)
-        end = self.guest.seconds() + VISIT_SECONDS
-        self.guest.wait_for(
-            "a decision", lambda: self.is_released or self.guest.seconds() > end, 2 * VISIT_SECONDS
-        )
-        self.reader.lift()
-        self.front_end.let_go()
-        return self.is_released
-
-
 def install_earlier_release(door: Door) -> None:
     expect("there is no network device", door.run("ls /sys/class/net"), "lo")
     door.guest.plug_in(ECG_ADAPTER)
     door.run(f"mv /srv/home {HOME}; mkdir /mnt/backup")
-    door.run("echo tmpfs /mnt/backup tmpfs >>/etc/fstab; mount /mnt/backup")
     door.place("earlier")
     expect("a first install", "Recovery key" in door.run("/srv/earlier/bundle/install.sh"))
     door.expect_serving("earlier", ["Ada", "Ben"])
@@ -146,7 +68,7 @@ def cut_the_power_in_an_update(door: Door) -> None:
 def update(door: Door, builds_in_guest: bool) -> None:
     if builds_in_guest:
         door.run("rm -r /opt/pulsegate/releases/*+this-*")
-    door.run("/srv/this/bundle/install.sh")
+    door.run("mount -t tmpfs backups /mnt/backup; /srv/this/bundle/install.sh")
     said = door.run("pulsegate-install rollback", status=2)
     expect("a roll-back to an older store format is refused", "nothing was changed" in said)
     door.expect_serving("this", ["Ada", "Ben"])

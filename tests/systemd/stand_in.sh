@@ -44,6 +44,7 @@ pulsegate:*)
     erase) sed -i "/^$4$/d" "$database" ;;
     people) tail -n +2 "$database" ;;
     run) [[ $flaw != hangup ]] || kill -HUP "$(<"$root/installer")" ;;&
+    run) [[ $flaw != kill ]] || kill -KILL "$(<"$root/installer")" ;;&
     run) [[ ! $flaw ]] && echo "$version" >"$root/running" ;;
     esac
     ;;

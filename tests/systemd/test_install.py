@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -90,14 +91,24 @@ def bare(tmp_path):
     return Pi(tmp_path)
 
 
-@pytest.fixture
-def pi(bare):
-    """Running release 1 for Ada and Ben, and with no network from now on."""
-    assert bare.install(1).returncode == 0
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """A Pi after its first install, and a copy of its disk."""
+    pi = Pi(tmp_path_factory.mktemp("pi"))
+    assert pi.install(1).returncode == 0
     for name in ("Ada", "Ben"):
-        bare.pulsegate("enroll", name)
-    (bare.root / "offline").touch()
-    return bare
+        pi.pulsegate("enroll", name)
+    (pi.root / "offline").touch()
+    return pi, pi.root.rename(pi.root.with_name("installed"))
+
+
+@pytest.fixture
+def pi(installed):
+    """Running release 1 for Ada and Ben, and with no network from now on."""
+    pi, disk = installed
+    shutil.copytree(disk, pi.root, symlinks=True)
+    yield pi
+    shutil.rmtree(pi.root)
 
 
 def test_a_first_install(pi):
@@ -164,13 +175,12 @@ def test_a_power_cut_at_any_step_leaves_one_release_on_its_whole_home(pi, flaw, 
 
 
 def interrupt_an_update(pi):
-    """Leaves the disk as it is once release 2 has converted the home, before it is ready."""
-    for _ in pi.power_cuts(lambda: pi.install(2, form=2)):
-        if pi.home["key"] == "2":
-            return
+    """The installer is killed once release 2 has converted the home, before it is ready."""
+    assert pi.install(2, form=2, flaw="kill").returncode == -signal.SIGKILL
+    assert pi.home["key"] == "2"
 
 
-def test_after_a_power_cut_no_command_makes_a_change_that_would_be_undone(pi):
+def test_after_an_interruption_no_command_makes_a_change_that_would_be_undone(pi):
     interrupt_an_update(pi)
     refused = pi.pulsegate("erase", "Ben")
     assert (refused.returncode, "cut short" in refused.stderr) == (2, True)
@@ -198,9 +208,7 @@ def test_nobody_else_starts_the_service_while_the_home_is_copied(pi):
 
 
 def test_the_copy_is_overwritten_and_not_only_unlinked(pi):
-    for _ in pi.power_cuts(lambda: pi.install(2, form=2)):
-        if (pi.root / "opt/pulsegate/undo").exists():
-            break
+    interrupt_an_update(pi)
     with (pi.root / "var/lib/pulsegate/.before-update/pulsegate.db").open("rb") as copy:
         pi.run(pi.root / "opt/pulsegate/bin/switch.sh", "ready")
         assert set(copy.read()) == {0}
