@@ -102,7 +102,7 @@ def fail_while_open(door: Door, what: str, command: str, cause: str) -> None:
     expect(f"{what}: locked after {seconds:.1f} s", door.guest.pin(LOCK_PIN), 0)
     door.wait_until_ready()
     expect("it is started again", int(door.unit("NRestarts")), restarts + 1)
-    expect(f"for the cause {cause}", f"result '{cause}'" in door.run("journalctl -u pulsegate"))
+    expect(f"for the cause {cause}", f"result '{cause}'" in door.run("journalctl -b -u pulsegate"))
 
 
 def crash(door: Door) -> None:
@@ -121,9 +121,9 @@ def update_to_a_usb_reader(door: Door) -> None:
     door.place("next")
     door.run("/srv/next/bundle/install.sh")
     door.run(f"for _ in $(seq 20); do [ -S {USB_READER} ] || sleep 1; done")
-    expect(
-        "libfprint runs in the sandbox", door.ask("status")["sensors"]["fingerprint reader"], "ok"
-    )
+    status = door.ask("status")
+    expect("libfprint runs in the sandbox", "USB reader, Virtual" in status["reader"])
+    expect("and its reader works", status["sensors"]["fingerprint reader"], "ok")
     door.run(f"sed -i '/^kind = .usb/d' {HOME}/settings.toml")
 
     nodes = "udevadm settle; find /dev/bus/usb -group pulsegate | wc -l"
