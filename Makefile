@@ -85,3 +85,5 @@ $(VENV)/.dev: pyproject.toml | $(BIN)/python
 $(VENV)/.train: pyproject.toml | $(BIN)/python
 	$(INSTALL) --editable '.[train]' torch==2.13.0
 	touch $@
+
+include emulation/boot.mk
