@@ -46,8 +46,11 @@ def search_for(
     return Search(text.strip(), kind, person, start, end, before)
 
 
-def rows(events: Iterable[Event]) -> Iterator[list[object]]:
-    return ([getattr(event, column) for column in COLUMNS] for event in events)
+def rows(events: Iterable[Event], zone: tzinfo | None) -> Iterator[list[object]]:
+    """Times are local, as on the screen, and each has its offset."""
+    for event in events:
+        cells = vars(event) | {"at": datetime.fromisoformat(event.at).astimezone(zone).isoformat()}
+        yield [cells[column] for column in COLUMNS]
 
 
 def _midnight(day: date, days_later: int, zone: tzinfo | None) -> str:

@@ -1,25 +1,27 @@
-"""The administrator's password. Choosing one needs a code that only the device's owner can get."""
+"""Operators' passwords. Choosing one needs a code from the device's owner or an administrator."""
 
 import hashlib
-import hmac
 import math
 import threading
+from dataclasses import replace
 from ipaddress import ip_network
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
+from pulsegate.admin.one_time_codes import use_code
 from pulsegate.errors import InputError, ThrottledError
 from pulsegate.events import EventKind, Origin
 from pulsegate.store.database import Store
+from pulsegate.store.operators import Operator, Role
 from pulsegate.store.sealing import new_spelt_secret
 
 SHORTEST, LONGEST = 12, 200
-_PAGES = Origin("pages")
+_PAGES = "pages"
 _SUBJECT_PREFIX = "sign-in "
 _LONGEST_WAIT = 900  # seconds
 _HASHER = PasswordHasher(time_cost=4, memory_cost=32 * 1024, parallelism=1)
-_one_at_a_time = threading.Lock()  # bounds the memory, and guesses cannot outrun their count
+_one_at_a_time = threading.Lock()  # It bounds the memory, and guesses cannot outrun their count.
 
 
 class SignInEvent(EventKind):
@@ -30,80 +32,126 @@ class SignInEvent(EventKind):
     FAILED = "sign-in failed"
 
 
-def password_hash(store: Store) -> str | None:
-    return store.password.read().hash
+def origin_of(operator: Operator) -> Origin:
+    return Origin(_PAGES, operator.name)
 
 
-def issue_setup_code(store: Store, origin: Origin) -> str:
-    """Forgets the password, which signs everyone out."""
+def administrators(store: Store) -> list[Operator]:
+    """There is always one, and the oldest account comes first."""
+    return [each for each in store.operators.all() if each.role is Role.ADMINISTRATOR]
+
+
+def issue_setup_code(store: Store, origin: Origin, operator: Operator | None = None) -> str:
+    """Signs out the operator, or else the first administrator, and forgets how they signed in."""
     code = new_spelt_secret(10)
     with store.transaction():
-        store.password.update(hash=None, setup_code_digest=_digest(code))
+        operator = operator or administrators(store)[0]
+        store.operators.start_afresh(operator.id, _digest(code))
         store.failures.reset_all(_SUBJECT_PREFIX)
-        store.log(SignInEvent.SETUP_CODE_ISSUED, None, origin)
+        store.log(SignInEvent.SETUP_CODE_ISSUED, None, origin, f"for {operator.name}")
     return code
 
 
-def choose_password(store: Store, address: str, code: str, new: str) -> None:
-    _check_new(new)
+def choose_password(store: Store, address: str, code: str, new: str) -> Operator:
     with _one_at_a_time:
-        _throttle(store, address)
-        is_right = hmac.compare_digest(store.password.read().setup_code_digest or "", _digest(code))
-        _count(store, address, is_right, "that is not the set-up code")
-        _set(store, new)
+        _throttle(store, address, None)
+        operator = store.operators.by_setup_code(_digest(code))
+        if not operator:
+            _count_failure(store, address, None)
+            raise InputError("that is not the set-up code")
+        _refuse_if_on_hold(operator)
+        store.failures.reset(_subjects(address, None)[0])
+        return _set(store, operator, new)
 
 
-def change_password(store: Store, address: str, old: str, new: str) -> None:
-    _check_new(new)
-    check_password(store, address, old)
+def change_password(store: Store, operator: Operator, new: str) -> Operator:
+    """For an operator whom `check_password` has just given."""
     with _one_at_a_time:
-        _set(store, new)
+        return _set(store, operator, new)
 
 
-def check_password(store: Store, address: str, password: str) -> None:
+def check_password(
+    store: Store, address: str, password: str, name: str = "", code: str = ""
+) -> Operator:
+    """While there is only one account it needs no name. A refusal does not say what was wrong."""
     with _one_at_a_time:
-        _throttle(store, address)
-        known = password_hash(store)
-        try:
-            is_right = known is not None and _HASHER.verify(known, password)
-        except VerificationError:
-            is_right = False
-        _count(store, address, is_right, "that is not the password")
+        everyone = store.operators.all()
+        is_alone = len(everyone) == 1
+        operator = everyone[0] if is_alone and not name else store.operators.named(name)
+        _throttle(store, address, operator)
+        is_right = _is_password_of(operator, password)
+        if operator and is_right and (not operator.uses_codes or use_code(store, operator, code)):
+            for subject in _subjects(address, operator):
+                store.failures.reset(subject)
+            _refuse_if_on_hold(operator)
+            return operator
+        _count_failure(store, address, operator)
+    if any(each.uses_codes for each in everyone):
+        raise InputError("that is not right; check each field, and use a code only once")
+    raise InputError("that is not the password" + ("" if is_alone else " for that name"))
 
 
-def _check_new(password: str) -> None:
+def check_new(password: str) -> None:
     if not SHORTEST <= len(password) <= LONGEST:
         raise InputError(f"a password needs {SHORTEST} to {LONGEST} characters")
 
 
-def _set(store: Store, password: str) -> None:
+def _is_password_of(operator: Operator | None, password: str) -> bool:
+    if not (operator and operator.password_hash):
+        _HASHER.hash(password)  # A name that nobody has takes as long to refuse.
+        return False
+    try:
+        return _HASHER.verify(operator.password_hash, password)
+    except VerificationError:
+        return False
+
+
+def _refuse_if_on_hold(operator: Operator) -> None:
+    if operator.is_on_hold:
+        raise InputError(
+            "this account came from a backup and is on hold; an administrator can confirm it,"
+            " or `pulsegate operator NAME --confirm` on the device"
+        )
+
+
+def _set(store: Store, operator: Operator, password: str) -> Operator:
+    check_new(password)
     hashed = _HASHER.hash(password)
     with store.transaction():
-        store.password.update(hash=hashed, setup_code_digest=None)
-        store.log(SignInEvent.PASSWORD_SET, None, _PAGES)
+        if store.operators.by_id(operator.id) != operator:
+            raise InputError("the account was changed meanwhile; try again")
+        store.operators.set_password(operator.id, hashed)
+        store.log(SignInEvent.PASSWORD_SET, None, origin_of(operator))
+    return replace(operator, password_hash=hashed)
 
 
-def _throttle(store: Store, address: str) -> None:
-    failures = store.failures.of(_subject(address))
-    if seconds := failures.wait(store.time.now().moment, _LONGEST_WAIT):
+def _throttle(store: Store, address: str, operator: Operator | None) -> None:
+    now, counts = store.time.now().moment, map(store.failures.of, _subjects(address, operator))
+    if seconds := max(failures.wait(now, _LONGEST_WAIT) for failures in counts):
         raise ThrottledError(f"too many wrong tries; wait {math.ceil(seconds)} s")
 
 
-def _count(store: Store, address: str, is_right: bool, complaint: str) -> None:
+def _count_failure(store: Store, address: str, operator: Operator | None) -> None:
+    """A name that nobody has is not logged, as it may be a password in the wrong field."""
     with store.transaction():
-        if is_right:
-            return store.failures.reset(_subject(address))
-        store.failures.add(_subject(address), store.time.now().moment)
-        store.log(SignInEvent.FAILED, None, _PAGES, f"from {address}")
-    raise InputError(complaint)
+        for subject in _subjects(address, operator):
+            store.failures.add(subject, store.time.now().moment)
+        whose = f"as {operator.name}, " if operator else ""
+        store.log(SignInEvent.FAILED, None, Origin(_PAGES), f"{whose}from {address}")
 
 
-def _subject(address: str) -> str:
+def _subjects(address: str, operator: Operator | None) -> list[str]:
+    """Each account counts apart as well, or a guard could clear the count by signing in."""
+    place = f"{_SUBJECT_PREFIX}{_place(address)}"
+    return [place, f"{place} as {operator.id}"] if operator else [place]
+
+
+def _place(address: str) -> str:
     """One host may hold a whole IPv6 network, or all of loopback."""
     host = ip_network(address.removeprefix("::ffff:").partition("%")[0])
     if host.is_loopback:
-        return f"{_SUBJECT_PREFIX}here"
-    return f"{_SUBJECT_PREFIX}{host.supernet(new_prefix=64) if host.version == 6 else host}"
+        return "here"
+    return str(host.supernet(new_prefix=64) if host.version == 6 else host)
 
 
 def _digest(code: str) -> str:

@@ -16,6 +16,7 @@ SCOPES = {
     "events:read": "Read the log",
     "door:read": "Read the door's state and alarms",
     "door:control": "Unlock, lock down and clear alarms",
+    "operators": "Add, change and remove operators, administrators too",
     "verify": "Ask for verifications",
 }
 

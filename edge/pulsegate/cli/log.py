@@ -33,9 +33,10 @@ def log(last: int, person: str | None, out: Path | None, verify: bool, **filters
         say({"intact": True, "events": count}, f"the log is intact: {count} events")
         return
     who = common.person(person).id if person else ""
-    search = log_search.search_for(settings().clock.tzinfo, person=who, before=None, **filters)
+    zone = settings().clock.tzinfo
+    search = log_search.search_for(zone, person=who, before=None, **filters)
     if out:
-        write_table(out, log_search.COLUMNS, log_search.rows(audit.find_all(search)))
+        write_table(out, log_search.COLUMNS, log_search.rows(audit.find_all(search), zone))
         store().log(log_search.LogEvent.EXPORTED, None, origin())
         say({"out": str(out)}, f"wrote {out}")
         return

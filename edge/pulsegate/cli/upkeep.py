@@ -25,12 +25,12 @@ from pulsegate.errors import DeviceError
 
 @click.command()
 @click.option("--new-recovery-key", is_flag=True, help="For later backups; the old one is lost.")
-@click.option("--reset-password", is_flag=True, help="Forget the password of the pages.")
+@click.option("--reset-password", is_flag=True, help="Forget the first administrator's password.")
 @json_option
 def setup(new_recovery_key: bool, reset_password: bool) -> None:
     """Issue the recovery key for backups, and the code for the pages. Safe to run again."""
     from pulsegate.admin.backup import issue_recovery_key
-    from pulsegate.admin.password import issue_setup_code, password_hash
+    from pulsegate.admin.password import administrators, issue_setup_code
 
     door, held = home(), store()
     result: dict[str, object] = {"home": str(door.folder), "recovery_key": None, "setup_code": None}
@@ -41,9 +41,11 @@ def setup(new_recovery_key: bool, reset_password: bool) -> None:
         lines.append(
             "It is shown only now, and no backup opens without it. Keep it off this device."
         )
-    if reset_password or not password_hash(held):
+    if reset_password or not any(each.password_hash for each in administrators(held)):
         result["setup_code"] = code = issue_setup_code(held, origin())
         lines.append(f"Set-up code, to choose a password for the pages: {code}")
+        if len(held.operators.all()) > 1:
+            lines.append(f"It is for the operator {administrators(held)[0].name!r}.")
     say(result, "\n".join(lines))
     if sys.stdin.isatty() and not wants_json():
         _offer_a_faster_reader()
@@ -132,6 +134,16 @@ def restore(file: Path, recovery_key: str | None, replace: bool) -> None:
     ]
     if revoked := result["revoked_since"]:
         lines.append(f"These were erased or suspended here since: {', '.join(revoked)}.")
+    if on_hold := result.get("operators_on_hold"):
+        lines.append(
+            f"These operators cannot sign in yet: {', '.join(on_hold)}."
+            " For each who still has their role, run `pulsegate operator NAME --confirm`."
+        )
+    else:
+        lines.append(
+            "The pages' password is that of the backup. If it has changed hands since,"
+            " run `pulsegate setup --reset-password`."
+        )
     if result["lockdown"]:
         lines.append("The door is in lockdown, until `pulsegate lockdown off`.")
     if aside := result.get("set_aside"):

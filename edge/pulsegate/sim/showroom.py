@@ -63,7 +63,7 @@ def _bench_page(stage: Stage, puppets: Puppets) -> Blueprint:
     def bench() -> str:
         return render_template(
             "bench.html",
-            names=[each.person.name for each in store().people.page(limit=100)] or ["Ada"],
+            names=sorted({each.name for each in store().people.all()}) or ["Ada"],
             ways=WAYS,
             switches=_SWITCHES,
             state=live_status(stage.controller),

@@ -17,7 +17,7 @@ from pulsegate.store.opening import prepare
 from pulsegate.store.operators import Operators
 from pulsegate.store.people import People
 from pulsegate.store.rounds import Rounds
-from pulsegate.store.single_rows import BackupRecord, DoorRecord, PasswordRecord, SingleRow
+from pulsegate.store.single_rows import BackupRecord, DoorRecord, SingleRow
 from pulsegate.store.site import Site
 from pulsegate.store.templates import Templates
 from pulsegate.store.timekeeper import Timekeeper
@@ -48,7 +48,6 @@ class Store:
         self.failures = FailureCounts(db)
         self.door = SingleRow(db, "door", DoorRecord)
         self.backups = SingleRow(db, "backups", BackupRecord)
-        self.password = SingleRow(db, "password", PasswordRecord)
         self.tokens = Tokens(db)
         self.operators = Operators(db, self.sealer)
         self.alerts = Alerts(db, self.sealer)

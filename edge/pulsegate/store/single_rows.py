@@ -28,12 +28,6 @@ class BackupRecord:
     scheduled_uptime: float | None
 
 
-@dataclass(frozen=True)
-class PasswordRecord:
-    hash: str | None
-    setup_code_digest: str | None
-
-
 class SingleRow(Generic[Record]):
     def __init__(self, db: Connection, table: str, record: type[Record]) -> None:
         self._db, self._table, self._record = db, table, TypeAdapter(record)

@@ -1,14 +1,16 @@
 """What a request can reach, and who is making it."""
 
-from flask import current_app, g
+from contextlib import suppress
+from urllib.parse import urlsplit
 
+from flask import current_app, g, request
+
+from pulsegate.admin.password import origin_of
 from pulsegate.controller.assembly import Controller
 from pulsegate.events import Origin
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.web.sessions import Sessions
-
-_PAGES = Origin("pages", "administrator")
 
 
 def controller() -> Controller:
@@ -30,5 +32,13 @@ def settings() -> Settings:
 
 
 def origin() -> Origin:
-    found: Origin = g.token.origin if "token" in g else _PAGES
+    found: Origin = g.token.origin if "token" in g else origin_of(g.operator)
     return found
+
+
+def page_before() -> str:
+    """The page that the request came from, as an address that cannot lead to another site."""
+    with suppress(ValueError):
+        page = urlsplit(request.referrer or "/")
+        return "/" + page.path.lstrip("/\\") + (f"?{page.query}" if page.query else "")
+    return "/"

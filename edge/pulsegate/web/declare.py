@@ -32,7 +32,11 @@ class Declared:
 
 
 def declared(endpoint: str | None) -> Declared:
-    return _of(current_app.view_functions.get(endpoint or ""))
+    return declared_by(current_app.view_functions.get(endpoint or ""))
+
+
+def declared_by(view: object) -> Declared:
+    return getattr(view, "declared", Declared())
 
 
 def allow(*roles: Role) -> Callable[[View], View]:
@@ -51,7 +55,7 @@ def watched(view: View) -> View:
 
 
 def upload(max_bytes: int) -> Callable[[View], View]:
-    """The route takes a larger body than a form needs, from an operator who may use it."""
+    """The route takes a larger body than a form needs, from those who may use it."""
     return _declare(max_bytes=max_bytes)
 
 
@@ -64,11 +68,7 @@ def menu(
 
 def _declare(**changes: Any) -> Callable[[View], View]:
     def decorate(view: View) -> View:
-        vars(view)["declared"] = replace(_of(view), **changes)
+        vars(view)["declared"] = replace(declared_by(view), **changes)
         return view
 
     return decorate
-
-
-def _of(view: object) -> Declared:
-    return getattr(view, "declared", Declared())

@@ -12,6 +12,7 @@ from pulsegate.web import forms, guards
 from pulsegate.web.declare import declared
 from pulsegate.web.failures import sentence
 from pulsegate.web.sessions import Message
+from pulsegate.web.week import clock_time
 
 _TRAIT_WORDS = {trait.name: trait.noun for trait in TRAITS.values()} | {DURESS: "duress finger"}
 
@@ -27,12 +28,14 @@ def prepare_templates(app: Flask, settings: Settings) -> None:
         sentence=sentence,
         pairs=lambda values: [(value, value) for value in values],
         trait=lambda name: _TRAIT_WORDS.get(name, name),
+        clock_time=clock_time,
         as_shown=forms.as_shown,
     )
     app.jinja_env.globals.update(
         settings=settings,
         menu=_menu,
         page_id=_page_id,
+        is_refresh=guards.is_refresh,
         may=guards.may,
         may_send=guards.may_send,
         drawing=forms.drawing,
@@ -64,4 +67,4 @@ def _message() -> dict[str, Any]:
         return {}
     message, signed_in.message = signed_in.message, Message()
     g.typed = message.typed
-    return {"notes": message.notes}
+    return {"notes": message.notes, "follows_a_form": message.follows_a_form}

@@ -1,17 +1,38 @@
 """Turns an error into an answer: JSON for the API, and for a form a note above what was typed."""
 
-from urllib.parse import urlsplit
-
 from flask import g, jsonify, make_response, redirect, render_template, request
+from flask_wtf.csrf import CSRFError
+from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
 from pulsegate.errors import BusyError, InputError, NotFoundError, PulsegateError, ThrottledError
+from pulsegate.web.context import page_before
 from pulsegate.web.forms import what_was_typed
 from pulsegate.web.guards import API
 from pulsegate.web.sessions import Message
 
 _STATUSES = {NotFoundError: 404, ThrottledError: 429, InputError: 400, BusyError: 409}
+_HTTP_TEXTS = {
+    404: "There is no such page.",
+    405: "That address cannot be opened like this.",
+    413: "That is too large.",
+    500: "Something went wrong in the controller. Its journal says what.",
+}
+_FIELD_WORDS = {"badge": "ID", "valid_from": "first day", "valid_until": "last day"}
+# Each is found by a part of pydantic's name for the error, and filled from the error's context.
+_COMPLAINTS = {
+    "int_": "must be a whole number",
+    "float_": "must be a number",
+    "less_than": "is too large",
+    "greater_than": "is too small",
+    "string_too_long": "may have at most {max_length} characters",
+    "too_long": "may have at most {max_length} entries",
+    "too_short": "must be filled in",
+    "missing": "must be filled in",
+    "pattern": "holds a character that cannot be used",
+    "date": "must be a date, like 2027-12-31",
+}
 
 
 def status_of(error: Exception) -> int:
@@ -19,30 +40,49 @@ def status_of(error: Exception) -> int:
 
 
 def sentence(error: object) -> str:
-    text = str(error)
+    """Advice about a command's options is left out, as a page has none."""
+    text = "; ".join(clause for clause in str(error).split("; ") if "pass --" not in clause)
     return f"{text[:1].upper()}{text[1:].rstrip('.')}."
 
 
 def answer_error(error: PulsegateError | HTTPException) -> Response:
-    if isinstance(error, HTTPException):
-        status, text = error.code or 500, error.description or error.name
-        text = "That is too large." if status == 413 else text
-    else:
-        status, text = status_of(error), str(error)
+    status = (error.code or 500) if isinstance(error, HTTPException) else status_of(error)
     if request.path.startswith(API):
-        response = make_response(jsonify(error=text), status)
+        response = make_response(jsonify(error=_text(error)), status)
         if status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
         return response
+    text = sentence(_about_a_field(error) or _text(error))
     if not (signed_in := g.get("session")):
-        text = "The door is out of order" if status == 503 else text  # the cause may name paths
+        text = "The door is out of order." if status == 503 else text  # The cause may name paths.
     elif isinstance(error, PulsegateError) and request.method == "POST" and request.referrer:
-        signed_in.message = Message((("bad", sentence(text)),), what_was_typed())
+        signed_in.message = Message((("bad", text),), what_was_typed())
         return back()
-    return make_response(render_template("error.html", text=sentence(text)), status)
+    return make_response(render_template("error.html", text=text, before=page_before()), status)
 
 
 def back() -> Response:
     """To the page of this site that the form was on."""
-    page = urlsplit(request.referrer or "/")
-    return redirect("/" + page.path.lstrip("/\\") + (f"?{page.query}" if page.query else ""), 303)
+    return redirect(page_before(), 303)
+
+
+def _text(error: PulsegateError | HTTPException) -> str:
+    if isinstance(error, CSRFError):
+        return "That page was out of date, so nothing was done. Go back, and try again."
+    if isinstance(error, HTTPException):
+        return _HTTP_TEXTS.get(error.code or 500) or error.description or error.name
+    return str(error)
+
+
+def _about_a_field(error: Exception) -> str | None:
+    """A program is told the field's own name, and a person is told in plain words."""
+    if not isinstance(error.__cause__, ValidationError):
+        return None
+    first = error.__cause__.errors()[0]
+    context = first.get("ctx", {})
+    if first["type"] == "value_error":
+        return str(context["error"])
+    name = str(first["loc"][0]) if first["loc"] else "form"
+    complaints = (words for part, words in _COMPLAINTS.items() if part in first["type"])
+    complaint = next(complaints, "cannot be used as it is").format(**context)
+    return f"the {_FIELD_WORDS.get(name, name.replace('_', ' '))} {complaint}"

@@ -30,7 +30,7 @@ def as_shown(values: Mapping[str, object]) -> str:
 
 def check_unchanged(now: Mapping[str, object]) -> None:
     """`now` is what the form's `shows` would be now. Call it in the transaction that writes."""
-    if request.form.get("shown", as_shown(now)) != as_shown(now):
+    if request.values.get("shown", as_shown(now)) != as_shown(now):
         raise InputError(
             "someone changed this while your page was open, so nothing was saved;"
             " check what it says now, and try again"

@@ -2,18 +2,18 @@
 
 from contextlib import suppress
 from ipaddress import ip_address
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from flask import Response, abort, current_app, g, redirect, request, session, url_for
 from werkzeug.wrappers import Response as BaseResponse
 
-from pulsegate.admin.password import password_hash
 from pulsegate.admin.tokens import find_token
-from pulsegate.web.context import sessions, settings, store
+from pulsegate.web.context import page_before, sessions, settings, store
 from pulsegate.web.declare import declared
 
 API = "/api/"
 MAX_BODY = 64_000
+_LONGEST_ADDRESS = 1000  # It is kept in a cookie, which holds 4 kB.
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self';"
     " frame-ancestors 'none'"
@@ -33,16 +33,34 @@ def check_credentials() -> BaseResponse | None:
     if request.path.startswith(API):
         _check_token()
         return None
+    if request.endpoint == "static":
+        return None
+    _find_operator()
     route = declared(request.endpoint)
-    g.session = sessions().resume(session.get("id", ""), password_hash(store()), not is_refresh())
-    if route.is_public or request.endpoint == "static" or _is_own_screen():
+    if route.is_public or _is_own_screen():
         return None
-    if g.session:
-        request.max_content_length = route.max_bytes
-        return None
-    if is_refresh() or request.method not in ("GET", "HEAD"):
+    if not g.session or (only_watches() and not route.is_watched):
+        return ask_to_sign_in()
+    if request.endpoint and not may(request.endpoint):
+        abort(403, f"The role {g.operator.role} cannot do that. Ask an administrator.")
+    request.max_content_length = route.max_bytes
+    return None
+
+
+def ask_to_sign_in() -> BaseResponse:
+    """Afterwards they come back to the page that they asked for, or that their form was on."""
+    if is_refresh():
         abort(401, "Sign in first.")
-    return redirect(url_for("account.sign_in"))
+    if request.method == "POST":
+        session["asked"] = page_before()[:_LONGEST_ADDRESS]
+        session["why"] = "You had been signed out, so that was not done. Sign in, and try again."
+    elif request.endpoint:
+        session["asked"] = quote(request.path) + _query()[:_LONGEST_ADDRESS]
+    return redirect(url_for("account.sign_in"), 303)
+
+
+def only_watches() -> bool:
+    return bool(g.session.only_watches)
 
 
 def is_refresh() -> bool:
@@ -51,13 +69,31 @@ def is_refresh() -> bool:
 
 def may(endpoint: str) -> bool:
     """Whether there is such a route, and this operator may use it."""
-    return endpoint in current_app.view_functions
+    if endpoint not in current_app.view_functions:
+        return False
+    route, operator = declared(endpoint), g.get("operator")
+    return route.is_public or (operator is not None and operator.role in route.roles)
 
 
 def may_send(url: str) -> bool:
     """Whether this operator may send a form there."""
     endpoint, _ = current_app.url_map.bind("").match(unquote(urlsplit(url).path), "POST")
     return may(endpoint)
+
+
+def _find_operator() -> None:
+    """The account is read for each request, so that a change of role or a removal holds at once."""
+    g.session = g.operator = None
+    found = sessions().resume(session.get("id", ""), is_use=not is_refresh())
+    operator = store().operators.by_id(found.operator_id) if found else None
+    if not (found and operator and operator.can_sign_in):
+        return
+    if operator.password_hash == found.password_hash:
+        g.session, g.operator = found, operator
+
+
+def _query() -> str:
+    return f"?{urlencode(list(request.args.items(multi=True)))}" if request.args else ""
 
 
 def _is_own_screen() -> bool:

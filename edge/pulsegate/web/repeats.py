@@ -6,7 +6,7 @@ its notes, a secret that is shown once, and a new sign-in.
 
 import hashlib
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from flask import Flask, g, redirect, request, session
 from werkzeug.wrappers import Response
@@ -54,7 +54,9 @@ class Repeats:
     def _remember(self, response: Response) -> Response:
         if "sending" in g and "is_repeat" not in g and response.status_code == 303:
             g.sending.location, g.sending.session_id = response.location, session.get("id", "")
-            g.sending.message = g.session.message if g.session else Message()
+            if g.session:
+                g.session.message = replace(g.session.message, follows_a_form=True)
+                g.sending.message = g.session.message
         return response
 
     def _let_the_next_in(self, _error: BaseException | None) -> None:

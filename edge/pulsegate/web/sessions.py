@@ -1,13 +1,16 @@
 """Who is signed in. A browser's cookie holds only a random id, and a restart signs everyone out."""
 
 import secrets
+import threading
 from dataclasses import dataclass, field, replace
 
+from pulsegate.admin.one_time_codes import new_secret
 from pulsegate.clock import Clock
+from pulsegate.store.operators import Operator
 from pulsegate.web.forms import Typed
 
 _IDLE_SECONDS, _LONGEST_SECONDS = 30 * 60, 12 * 3600
-_MOST = 50
+_MOST = 200
 
 
 @dataclass(frozen=True)
@@ -16,14 +19,19 @@ class Message:
 
     notes: tuple[tuple[str, str], ...] = ()  # Each has a kind and a text.
     typed: Typed = field(default_factory=Typed)
+    follows_a_form: bool = False  # A second click may be on its way to this page.
 
 
 @dataclass
 class Session:
-    password_hash: str  # a new password ends it
+    operator_id: int
+    password_hash: str | None  # A new password ends the session.
     started: float
-    used: float
+    used: float  # by the operator
+    heard: float  # from the browser, if only to refresh a page
+    only_watches: bool = False  # It is too old to act, but its screen still shows alarms.
     message: Message = field(default_factory=Message)
+    offered_code_secret: bytes = field(default_factory=new_secret)
 
     def note(self, kind: str, text: str) -> None:
         self.message = replace(self.message, notes=(*self.message.notes, (kind, text)))
@@ -31,28 +39,32 @@ class Session:
 
 class Sessions:
     def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+        self._clock, self._turn = clock, threading.Lock()
         self._open: dict[str, Session] = {}
 
-    def start(self, password_hash: str) -> str:
+    def start(self, operator: Operator) -> str:
         now, key = self._clock.read()[0].uptime, secrets.token_urlsafe(32)
-        self._open = dict([*self._open.items()][1 - _MOST :]) | {
-            key: Session(password_hash, now, now)
-        }
+        with self._turn:
+            if len(self._open) >= _MOST:
+                del self._open[min(self._open, key=lambda each: self._open[each].heard)]
+            self._open[key] = Session(operator.id, operator.password_hash, now, now, now)
         return key
 
     def find(self, key: str) -> Session | None:
         return self._open.get(key)
 
-    def resume(self, key: str, password_hash: str | None, is_use: bool) -> Session | None:
+    def resume(self, key: str, is_use: bool) -> Session | None:
         """A page that only refreshes itself is not in use."""
         now, found = self._clock.read()[0].uptime, self._open.get(key)
-        if not found or found.password_hash != password_hash:
+        if not found or now - found.heard > _IDLE_SECONDS:
             return None
         if now - found.used > _IDLE_SECONDS or now - found.started > _LONGEST_SECONDS:
-            return None
-        found.used = now if is_use else found.used
+            found.only_watches = True
+        found.heard = now
+        if is_use:
+            found.used = now
         return found
 
     def end(self, key: str) -> None:
-        self._open.pop(key, None)
+        with self._turn:
+            self._open.pop(key, None)

@@ -1,12 +1,18 @@
+import html
 import re
 from types import SimpleNamespace
 
 import pytest
+from argon2 import PasswordHasher
+from jinja2 import FileSystemBytecodeCache
 
+from pulsegate.admin import password
+from pulsegate.admin.operators import add_operator
 from pulsegate.admin.password import issue_setup_code
 from pulsegate.admin.tokens import SCOPES, create_token
 from pulsegate.events import CONTROLLER
 from pulsegate.sim.stage import open_stage
+from pulsegate.store.operators import Role
 from pulsegate.web.app import create_app
 
 PASSWORD = "correct horse battery"
@@ -21,23 +27,50 @@ class Browser:
     def get(self, path, **options):
         response = self.client.get(path, follow_redirects=True, **options)
         self.token = next(iter(re.findall(r'name="csrf_token" value="(.*?)"', response.text)), "")
-        self.page = f"http://localhost{response.request.path}"
+        self.page = f"http://localhost{response.request.full_path.rstrip('?')}"
         return response
 
     def post(self, path, **fields):
         data, headers = fields | {"csrf_token": self.token}, {"Referer": self.page}
         return self.client.post(path, data=data, headers=headers, follow_redirects=True)
 
-    def sign_in(self, password=PASSWORD):
+    def form(self, path, action):
+        """Opens a page, and gives the inputs of its form for that action as they are drawn."""
+        form = re.search(f'(?s)<form [^>]*action="{action}".*?</form>', self.get(path).text)[0]
+        inputs = re.findall(r'<input type="(?!checkbox)[^"]*" name="(.*?)" value="(.*?)"', form)
+        return {name: html.unescape(value) for name, value in inputs}
+
+    def sign_in(self, password=PASSWORD, **fields):
         self.get("/sign-in")
-        return self.post("/sign-in", password=password)
+        return self.post("/sign-in", password=password, **fields)
+
+    def set_up(self, code):
+        self.get("/set-up")
+        self.post("/set-up", code=code, new=PASSWORD, again=PASSWORD)
+        self.get("/")
+        return self
+
+    @property
+    def is_signed_in(self):
+        return self.get("/people").request.path == "/people"
+
+
+@pytest.fixture(autouse=True)
+def _quick_hashes(monkeypatch):
+    monkeypatch.setattr(password, "_HASHER", PasswordHasher(1, memory_cost=8, parallelism=1))
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
 
 
 @pytest.fixture
-def site(clock):
+def site(clock, compiled_templates):
     """A simulated door, and its pages."""
     with open_stage(speed=4, open_seconds=0.1, clock=clock) as stage:
         controller, app = stage.controller, create_app(stage.controller)
+        app.jinja_env.bytecode_cache = compiled_templates
         yield SimpleNamespace(stage=stage, controller=controller, store=stage.store, app=app)
 
 
@@ -48,13 +81,17 @@ def browser(site):
 
 @pytest.fixture
 def admin(site, browser):
-    admin = browser()
-    admin.get("/")
-    admin.post(
-        "/set-up", code=issue_setup_code(site.store, CONTROLLER), new=PASSWORD, again=PASSWORD
-    )
-    admin.get("/")
-    return admin
+    return browser().set_up(issue_setup_code(site.store, CONTROLLER))
+
+
+@pytest.fixture
+def operator(site, admin, browser):
+    """Adds an operator, and gives their browser."""
+
+    def operator(role, name=None):
+        return browser().set_up(add_operator(site.store, name or role, Role(role), CONTROLLER))
+
+    return operator
 
 
 @pytest.fixture

@@ -23,10 +23,6 @@ def routes(site):
     ]
 
 
-def signed_in(browser):
-    return browser.get("/people").request.path == "/people"
-
-
 @pytest.mark.parametrize("where", [{}, ELSEWHERE])
 def test_every_route_without_credentials(site, admin, where):
     client, before, answered = site.app.test_client(), list(site.store.audit.latest(1)), set()
@@ -36,7 +32,7 @@ def test_every_route_without_credentials(site, admin, where):
             assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
         elif response.status_code != 401 and response.location != "/sign-in":
             answered.add(path.split("/")[1])
-    assert answered == {"sign-in", "set-up", "static"} | (set() if where else {"kiosk"})
+    assert answered == {"sign-in", "sign-out", "set-up", "static"} | (set() if where else {"kiosk"})
     assert (list(site.store.audit.latest(1)), len(site.stage.bench.gpio.history(17))) == (before, 1)
 
 
@@ -71,13 +67,13 @@ def test_there_is_no_password_until_the_devices_code_is_given(site, browser):
     code = issue_setup_code(site.store, CONTROLLER)
     assert "12 to 200" in first.post("/set-up", code=code, new="short", again="short").text
     first.post("/set-up", code=code.lower(), new=PASSWORD, again=PASSWORD)
-    assert signed_in(first)
-    assert site.store.password.read().hash.startswith("$argon2id$")
+    assert first.is_signed_in
+    assert site.store.operators.all()[0].password_hash.startswith("$argon2id$")
     (second := browser()).get("/sign-in")
     second.post("/set-up", code=code, new="x" * 12, again="x" * 12)
-    assert not signed_in(second)
+    assert not second.is_signed_in
     issue_setup_code(site.store, CONTROLLER)
-    assert not signed_in(first)
+    assert not first.is_signed_in
 
 
 def test_guesses_are_throttled(admin, browser, clock):
@@ -86,21 +82,19 @@ def test_guesses_are_throttled(admin, browser, clock):
     assert guesser.sign_in().status_code == 429
     clock.advance(30)
     guesser.sign_in()
-    assert signed_in(guesser)
+    assert guesser.is_signed_in
 
 
 def test_a_session_ends_by_idleness_signing_out_or_a_new_password(admin, browser, clock):
-    for _ in range(2):
-        clock.advance(20 * 60)
-        status = admin.client.get("/", headers={"X-Refresh": "1"}).status_code
-    assert status == 401
+    clock.advance(31 * 60)
+    assert admin.client.get("/", headers={"X-Refresh": "1"}).status_code == 401
     admin.sign_in(), (other := browser()).sign_in()
     admin.post("/password", password=PASSWORD, new="y" * 12, again="y" * 12)
-    assert (signed_in(admin), signed_in(other)) == (True, False)
+    assert (admin.is_signed_in, other.is_signed_in) == (True, False)
     name = admin.client.application.config["SESSION_COOKIE_NAME"]
     other.client.set_cookie(name, admin.client.get_cookie(name).value)
     admin.post("/sign-out")
-    assert not signed_in(other)
+    assert not other.is_signed_in
 
 
 def test_size_limits(admin, api):

@@ -9,6 +9,7 @@ from flask import Blueprint, Response, abort, g, request
 from pydantic import BaseModel
 
 from pulsegate.validation import validated
+from pulsegate.web.declare import declared_by
 from pulsegate.web.discovery import modules_of
 
 View = TypeVar("View", bound=Callable[..., BaseModel | None])
@@ -32,6 +33,7 @@ class Operation:
     def __call__(self, **arguments: Any) -> Response:
         if self.scope not in g.token.scopes:
             abort(403, f"the token lacks the scope {self.scope}")
+        request.max_content_length = declared_by(self.view).max_bytes
         if query := self.model("query"):
             arguments["query"] = validated(query, request.args.to_dict())
         if body := self.model("body"):

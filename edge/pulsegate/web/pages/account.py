@@ -1,16 +1,18 @@
-"""First set-up, signing in and out, and a new password."""
+"""Set-up, signing in and out, and an operator's own password and one-time codes."""
 
 from collections.abc import Callable
 
+import segno
 from flask import Blueprint, g, make_response, redirect, render_template, request, session, url_for
 from werkzeug.wrappers import Response
 
-from pulsegate.admin import password
+from pulsegate.admin import one_time_codes, password
 from pulsegate.errors import InputError
+from pulsegate.store.operators import Operator
 from pulsegate.web.context import origin, sessions, store
 from pulsegate.web.declare import EVERY_ROLE, allow, public
 from pulsegate.web.failures import sentence, status_of
-from pulsegate.web.pages.common import done
+from pulsegate.web.pages.common import done, field
 
 pages = Blueprint("account", __name__)
 
@@ -18,60 +20,97 @@ pages = Blueprint("account", __name__)
 @pages.route("/sign-in", methods=["GET", "POST"])
 @public
 def sign_in() -> Response:
-    if not password.password_hash(store()):
+    if not any(each.password_hash for each in store().operators.all()):
         return redirect(url_for(".set_up"))
-    given = request.form.get("password", "")
-    return _form("sign_in.html", lambda: password.check_password(store(), _address(), given))
+    return _way_in("sign_in.html", lambda: _prove(field("name")))
 
 
 @pages.route("/set-up", methods=["GET", "POST"])
 @public
 def set_up() -> Response:
-    if password.password_hash(store()):
+    if all(each.password_hash for each in store().operators.all()):
         return redirect(url_for(".sign_in"))
-    code = request.form.get("code", "")
-    return _form("set_up.html", lambda: password.choose_password(store(), _address(), code, _new()))
+    return _way_in(
+        "set_up.html", lambda: password.choose_password(store(), _address(), field("code"), _new())
+    )
+
+
+@pages.post("/sign-out")
+@public
+def sign_out() -> Response:
+    sessions().end(session.pop("id", ""))
+    if g.session:
+        store().log(password.SignInEvent.SIGNED_OUT, None, origin(), f"from {_address()}")
+    return redirect(url_for(".sign_in"), 303)
+
+
+@pages.get("/account")
+@allow(*EVERY_ROLE)
+def own() -> str:
+    secret = g.session.offered_code_secret
+    square = segno.make(one_time_codes.app_address(secret, g.operator), micro=False)
+    return render_template(
+        "account.html",
+        secret=one_time_codes.spelt(secret),
+        square=square.svg_data_uri(scale=4, light="white"),
+    )
 
 
 @pages.post("/password")
 @allow(*EVERY_ROLE)
 def change() -> Response:
-    password.change_password(store(), _address(), request.form.get("password", ""), _new())
-    _start_session()
-    return done("The password is changed, and other browsers are signed out.")
+    new = _new()
+    changed = password.change_password(store(), _prove(g.operator.name), new)
+    g.session.password_hash = changed.password_hash
+    return done("The password is changed, and your other browsers are signed out.")
 
 
-@pages.post("/sign-out")
+@pages.post("/account/codes")
 @allow(*EVERY_ROLE)
-def sign_out() -> Response:
-    sessions().end(session.pop("id"))
-    store().log(password.SignInEvent.SIGNED_OUT, None, origin(), f"from {_address()}")
-    return redirect(url_for(".sign_in"), 303)
+def turn_codes_on() -> Response:
+    if g.operator.uses_codes:
+        raise InputError("you use one-time codes already")
+    secret = g.session.offered_code_secret
+    one_time_codes.turn_on(store(), _prove(g.operator.name), secret, field("code"), origin())
+    g.session.offered_code_secret = one_time_codes.new_secret()
+    return done("From now on, signing in needs a code from the app.")
 
 
-def _form(template: str, prove: Callable[[], None]) -> Response:
+@pages.post("/account/codes/remove")
+@allow(*EVERY_ROLE)
+def turn_codes_off() -> Response:
+    one_time_codes.turn_off(store(), _prove(g.operator.name), origin())
+    return done("Signing in needs no code now.")
+
+
+def _way_in(template: str, prove: Callable[[], Operator]) -> Response:
+    everyone = store().operators.all()
     if request.method != "POST":
-        return make_response(render_template(template))
+        notes = [("warn", session.pop("why"))] if "why" in session else []
+        return make_response(render_template(template, everyone=everyone, notes=notes))
     try:
-        prove()
+        operator = prove()
     except InputError as error:
-        page = render_template(template, notes=[("bad", sentence(error))])
+        page = render_template(template, everyone=everyone, notes=[("bad", sentence(error))])
         return make_response(page, status_of(error))
-    _start_session()
+    sessions().end(session.get("id", ""))
+    session["id"] = sessions().start(operator)
+    g.session, g.operator = sessions().find(session["id"]), operator
     store().log(password.SignInEvent.SIGNED_IN, None, origin(), f"from {_address()}")
-    return redirect(url_for("door.overview"), 303)
+    return redirect(session.pop("asked", url_for("door.overview")), 303)
 
 
-def _start_session() -> None:
-    known = password.password_hash(store()) or ""
-    session["id"] = sessions().start(known)
-    g.session = sessions().resume(session["id"], known, is_use=True)
+def _prove(name: str) -> Operator:
+    given = request.form.get("password", "")
+    return password.check_password(store(), _address(), given, name, field("code"))
 
 
 def _new() -> str:
-    if request.form.get("new") != request.form.get("again"):
+    new = request.form.get("new", "")
+    if new != request.form.get("again"):
         raise InputError("the two passwords differ")
-    return request.form.get("new", "")
+    password.check_new(new)
+    return new
 
 
 def _address() -> str:

@@ -1,8 +1,14 @@
 """What the pages share."""
 
+import re
+from datetime import date
+from urllib.parse import quote
+
 from flask import g, request
+from werkzeug.utils import secure_filename
 from werkzeug.wrappers import Response
 
+from pulsegate.web.context import settings, store
 from pulsegate.web.failures import back
 
 PAGE_ROWS = 50
@@ -22,5 +28,12 @@ def done(text: str) -> Response:
 
 
 def as_download(response: Response, name: str) -> Response:
-    response.headers.set("Content-Disposition", "attachment", filename=name)
+    """The name may be in any script. A browser that cannot take that gets its ASCII letters."""
+    name = re.sub(r'[\\/:*?"<>|]', "-", name)
+    names = {"filename": secure_filename(name), "filename*": f"UTF-8''{quote(name, safe='')}"}
+    response.headers.set("Content-Disposition", "attachment", **names)
     return response
+
+
+def today() -> date:
+    return store().time.now().utc.astimezone(settings().clock.tzinfo).date()

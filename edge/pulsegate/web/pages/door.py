@@ -1,13 +1,21 @@
 """The door at a glance, its alarms, and its switches."""
 
+from contextlib import suppress
+
 from flask import Blueprint, render_template
 from werkzeug.wrappers import Response
 
 from pulsegate.access import switches
+from pulsegate.access.admission import door_state, locked_out
 from pulsegate.controller.status import whole_status
+from pulsegate.errors import NotFoundError, StoreError
 from pulsegate.store.audit import Search
+from pulsegate.store.records import Alarm
 from pulsegate.web.context import controller, origin, settings, store
-from pulsegate.web.declare import EVERY_ROLE, GUARD, allow, menu
+from pulsegate.web.declare import EVERY_ROLE, GUARD, allow, menu, watched
+from pulsegate.web.failures import back
+from pulsegate.web.forms import check_unchanged
+from pulsegate.web.guards import ask_to_sign_in, only_watches
 from pulsegate.web.pages.common import done, field
 
 pages = Blueprint("door", __name__)
@@ -16,23 +24,49 @@ _LATEST = 10
 
 @pages.get("/")
 @allow(*EVERY_ROLE)
+@watched
 @menu("Door", 10)
 def overview() -> str:
-    state, events = whole_status(controller()), store().audit.find(Search(), _LATEST)
-    return render_template("door.html", state=state, events=events)
+    return render_template(
+        "door.html",
+        state=whole_status(controller()),
+        events=store().audit.find(Search(), _LATEST),
+        this_lockdown=_this_lockdown(),
+        wait_seconds=door_state(store(), settings()).wait_seconds,
+        locked_out=list(filter(None, map(store().people.by_id, sorted(locked_out(store()))))),
+    )
 
 
 @pages.get("/alarms")
 @allow(*EVERY_ROLE)
+@watched
 @menu("Alarms", 40)
 def alarms() -> str:
     return render_template("alarms.html", alarms=store().alarms.standing())
 
 
+@pages.get("/banner")
+@allow(*EVERY_ROLE)
+@watched
+def banner() -> str:
+    return render_template("banner.html")
+
+
+@pages.app_template_global()
+def urgent() -> tuple[list[Alarm], bool]:
+    """The alarms, and whether a lockdown stands. The page about a broken store has neither."""
+    with suppress(StoreError):
+        return store().alarms.standing(), store().door.read().lockdown
+    return [], False
+
+
 @pages.post("/alarms/<int(max=999999999999):number>/clear")
 @allow(GUARD)
 def clear_alarm(number: int) -> Response:
-    store().alarms.clear(number, origin())
+    try:
+        store().alarms.clear(number, origin())
+    except NotFoundError as error:
+        raise NotFoundError("that alarm was cleared already, or has sounded again") from error
     return done("The alarm is cleared. It stays in the log.")
 
 
@@ -45,12 +79,27 @@ def unlock() -> Response:
 
 @pages.post("/door/lockdown")
 @allow(GUARD)
+@watched
 def lockdown() -> Response:
-    switches.set_lockdown(store(), on := field("state") != "off", origin())
-    return done("Nobody is let in. Leaving is not affected." if on else "The lockdown has ended.")
+    """It leaves no note: the page shows whether a lockdown stands, and keeps that true."""
+    if field("state") != "off":
+        switches.set_lockdown(store(), True, origin())
+    elif only_watches():
+        return ask_to_sign_in()
+    else:
+        with store().transaction():
+            check_unchanged(_this_lockdown())
+            switches.set_lockdown(store(), False, origin())
+    return back()
 
 
 @pages.post("/door/confirm-roster")
 def confirm_roster() -> Response:
     switches.confirm_roster(store(), origin())
     return done("The roster is confirmed.")
+
+
+def _this_lockdown() -> dict[str, object]:
+    """Tells the lockdown that a page shows from any that is started later."""
+    started = store().audit.find(Search(kind=switches.SwitchEvent.LOCKDOWN), 1)
+    return {"lockdown": [each.id for each in started]}

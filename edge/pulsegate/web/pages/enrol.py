@@ -1,6 +1,6 @@
 """Guided enrolment: consent first, then the prompts with a live view of the sensors."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from pulsegate.controller.enrolling import enrolment_job
@@ -10,6 +10,7 @@ from pulsegate.people.application import Application
 from pulsegate.people.identity import look_up
 from pulsegate.people.waiver import waivable
 from pulsegate.recognition.traits.catalogue import TRAITS
+from pulsegate.store.records import Listing
 from pulsegate.web.context import controller, origin, settings, store
 from pulsegate.web.declare import ENROLLER, allow
 from pulsegate.web.failures import back
@@ -26,6 +27,7 @@ def consent() -> str:
     return render_template(
         "consent.html",
         entry=person_id and store().people.listing(person_id),
+        namesakes=[] if person_id else _namesakes(),
         waivers=[
             (trait, f"They have no usable {TRAITS[trait].noun}")
             for trait in waivable(settings().traits)
@@ -52,7 +54,14 @@ def start() -> Response:
         )
     only = list(filter(None, [field("only")]))
     job = controller().jobs.submit(enrolment_job(controller().attempts, application, only))
-    return redirect(url_for(".progress", job_id=job.id), 303)
+    return redirect(url_for(".progress", job_id=job.id, person=field("person") or None), 303)
+
+
+@pages.app_template_global()
+def own_enrolment() -> Job | None:
+    """The one that this operator has running, so that they can find their way back to it."""
+    job = controller().jobs.current
+    return job if job and job.kind == "enrolment" and job.origin == origin() else None
 
 
 @pages.get("/<job_id>")
@@ -73,6 +82,13 @@ def progress(job_id: str) -> str:
 def cancel(job_id: str) -> Response:
     controller().jobs.cancel(_job(job_id))
     return back()
+
+
+def _namesakes() -> list[Listing]:
+    """Those who have the name that the form was refused for."""
+    name = g.session.message.typed.values.get("name")
+    found = store().people.named(name[0]) if name else []
+    return [store().people.listing(each.id) for each in found]
 
 
 def _job(job_id: str) -> Job:

@@ -1,9 +1,9 @@
 """The searchable log."""
 
 from itertools import chain, islice
-from urllib.parse import urlencode
+from typing import Any
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from pulsegate.admin import log_search
@@ -11,7 +11,7 @@ from pulsegate.files.tables import csv_lines
 from pulsegate.store.audit import Search
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import AUDITOR, GUARD, allow, menu
-from pulsegate.web.pages.common import PAGE_ROWS, as_download, done
+from pulsegate.web.pages.common import PAGE_ROWS, as_download, done, today
 
 pages = Blueprint("log", __name__, url_prefix="/log")
 _FILTERS = ("text", "kind", "person", "since", "until")
@@ -23,34 +23,41 @@ _FILTERS = ("text", "kind", "person", "since", "until")
 def search() -> str:
     before = request.args.get("before", type=int)
     found = store().audit.find(_search(before and min(max(before, 0), 2**62)), PAGE_ROWS + 1)
-    query = urlencode(_filters())
     return render_template(
         "log.html",
         events=found[:PAGE_ROWS],
         kinds=store().audit.kinds(),
-        more=found[PAGE_ROWS:] and f"{url_for('.search')}?{query}&before={found[-2].id}",
-        export=f"{url_for('.export')}?{query}",
+        more=found[PAGE_ROWS:] and url_for(".search", before=found[-2].id, **_filters()),
     )
+
+
+@pages.post("")
+@allow(GUARD, AUDITOR)
+def find() -> Response:
+    """The filters are one form with the export, so that it takes them as they are typed."""
+    _search(None)
+    return redirect(url_for(".search", **_filters()), 303)
 
 
 @pages.post("/export")
 @allow(AUDITOR)
 def export() -> Response:
     """The byte-order mark tells a spreadsheet that the file is UTF-8."""
-    lines = csv_lines(log_search.COLUMNS, log_search.rows(store().audit.find_all(_search(None))))
+    rows = log_search.rows(store().audit.find_all(_search(None)), settings().clock.tzinfo)
+    lines = csv_lines(log_search.COLUMNS, rows)
     store().log(log_search.LogEvent.EXPORTED, None, origin())
     blocks = iter(lambda: "".join(islice(lines, 1000)), "")
-    return as_download(Response(chain("\ufeff", blocks), mimetype="text/csv"), "log.csv")
+    return as_download(Response(chain("\ufeff", blocks), mimetype="text/csv"), f"log {today()}.csv")
 
 
 @pages.post("/verify")
 @allow(AUDITOR)
 def verify() -> Response:
-    return done(f"The log is intact: {store().audit.chain.verify():,} log_search.")
+    return done(f"The log is intact: {store().audit.chain.verify():,} events.")
 
 
-def _filters() -> dict[str, str]:
-    return {name: request.args.get(name, "") for name in _FILTERS}
+def _filters() -> dict[str, Any]:
+    return {name: text for name in _FILTERS if (text := request.values.get(name))}
 
 
 def _search(before: int | None) -> Search:

@@ -3,7 +3,10 @@
 from flask import Blueprint, jsonify, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from pulsegate.access.admission import rights_of
+from pulsegate.access.admission import local_time, rights_of
+from pulsegate.access.case import DoorState
+from pulsegate.access.decision import Reason
+from pulsegate.access.policy import lack_of_right
 from pulsegate.access.switches import reset_failures
 from pulsegate.errors import InputError
 from pulsegate.people import identity, learning, pins
@@ -12,12 +15,14 @@ from pulsegate.people.retention import due_for_erasure
 from pulsegate.people.terms import amend, from_text
 from pulsegate.people.waiver import waiver_outlook
 from pulsegate.store.audit import Search
-from pulsegate.store.records import Person
+from pulsegate.store.records import Listing, Person
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import AUDITOR, ENROLLER, EVERY_ROLE, GUARD, allow, menu
-from pulsegate.web.pages.common import PAGE_ROWS, as_download, done, field, note
+from pulsegate.web.forms import check_unchanged
+from pulsegate.web.pages.common import PAGE_ROWS, as_download, done, field, note, today
 
 pages = Blueprint("people", __name__, url_prefix="/people")
+_DATE_TAGS = {Reason.EXPIRED: "expired", Reason.NOT_STARTED: "not started yet"}
 
 
 @pages.get("")
@@ -36,6 +41,13 @@ def roster() -> str:
         count=store().people.count(),
         due=due_for_erasure(store(), settings()),
     )
+
+
+@pages.app_template_global()
+def outside_their_dates(entry: Listing) -> str | None:
+    """Whether their time has ended or is still to come, as the policy sees it."""
+    reason = lack_of_right(rights_of(store(), entry), DoorState(), local_time(store(), settings()))
+    return _DATE_TAGS.get(reason) if reason else None
 
 
 @pages.post("")
@@ -65,7 +77,9 @@ def person(person_id: str) -> str:
 @pages.post("/<person_id>/name")
 @allow(ENROLLER)
 def rename(person_id: str) -> Response:
-    identity.rename(store(), _person(person_id), field("name"), origin())
+    with store().transaction():
+        check_unchanged({"name": _person(person_id).name})
+        identity.rename(store(), _person(person_id), field("name"), origin())
     return done("The name is changed.")
 
 
@@ -108,8 +122,9 @@ def reset(person_id: str) -> Response:
 @pages.post("/<person_id>/export")
 @allow(AUDITOR)
 def export(person_id: str) -> Response:
-    record = export_person(store(), _person(person_id), origin())
-    return as_download(jsonify(record), "person.json")
+    exported = _person(person_id)
+    record = export_person(store(), exported, origin())
+    return as_download(jsonify(record), f"{exported.name} {today()}.json")
 
 
 @pages.post("/<person_id>/erase")

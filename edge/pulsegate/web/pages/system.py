@@ -11,7 +11,8 @@ from pulsegate.errors import InputError
 from pulsegate.scratch import scratch_folder
 from pulsegate.web.context import controller, origin, settings, store
 from pulsegate.web.declare import menu
-from pulsegate.web.pages.common import done, field, note
+from pulsegate.web.forms import check_unchanged
+from pulsegate.web.pages.common import done, field, note, today
 
 pages = Blueprint("system", __name__, url_prefix="/system")
 
@@ -24,6 +25,7 @@ def system() -> str:
         state=stored_status(store(), settings()),
         has_recovery_key=bool(store().backups.read().sealed_key),
         tokens=store().tokens.all(),
+        hour=_hour(),
         scopes=tokens.SCOPES,
         public_key=public_key(store()),
     )
@@ -33,7 +35,9 @@ def system() -> str:
 def recovery_key() -> Response:
     """Only the first. A backup and its key open every template, so a new key needs the device."""
     if store().backups.read().sealed_key:
-        raise InputError("there is one; `pulsegate setup --new-recovery-key` replaces it")
+        raise InputError(
+            "the recovery key has been issued; `pulsegate setup --new-recovery-key` replaces it"
+        )
     note(backup.issue_recovery_key(controller().home, store(), origin()), "secret")
     return done("This recovery key is shown only now. Keep it off this device.")
 
@@ -45,14 +49,16 @@ def download_backup() -> Response:
         file = made.path.open("rb")  # It outlives its name, and the response closes it.
     for flaw in made.flaws:
         note(f"The backup holds damage: {flaw}.", "bad")
-    name = f"pulsegate-{store().time.now().utc.date()}.backup"
+    name = f"pulsegate-{today()}.backup"
     return send_file(file, "application/octet-stream", True, name)
 
 
 @pages.post("/clock")
 def clock() -> Response:
     if field("confirm"):
-        confirm_clock(store(), origin())
+        with store().transaction():
+            check_unchanged(_hour())
+            confirm_clock(store(), origin())
         return done("The date is confirmed.")
     set_clock(store(), parse_time(field("time"), settings().clock.tzinfo), origin())
     return done("The clock is set.")
@@ -71,3 +77,8 @@ def create_token() -> Response:
 def revoke_token() -> Response:
     tokens.revoke_token(store(), field("name"), origin())
     return done("The token is revoked.")
+
+
+def _hour() -> dict[str, object]:
+    """A page from before the clock jumped must not vouch for the time that it has now."""
+    return {"hour": f"{store().time.now().utc:%Y-%m-%d %H}"}

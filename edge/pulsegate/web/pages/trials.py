@@ -11,7 +11,7 @@ from pulsegate.trials import running as trials
 from pulsegate.trials.findings import attempts, findings
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import menu
-from pulsegate.web.pages.common import as_download, done, field
+from pulsegate.web.pages.common import as_download, done, field, today
 
 pages = Blueprint("trials", __name__, url_prefix="/trials")
 _ONE = "/<int(max=999999999999):number>"
@@ -76,9 +76,10 @@ def report(number: int) -> Response:
         trial_report,  # matplotlib is large, and seldom needed
     )
 
-    html = trial_report(findings(store(), _trial(number).name))
-    store().log(trials.TrialEvent.REPORT, None, origin(), _trial(number).name)
-    return as_download(Response(html, mimetype="text/html"), "report.html")
+    name = _trial(number).name
+    html = trial_report(findings(store(), name))
+    store().log(trials.TrialEvent.REPORT, None, origin(), name)
+    return as_download(Response(html, mimetype="text/html"), f"{name} {today()}.html")
 
 
 @pages.post(f"{_ONE}/stop")

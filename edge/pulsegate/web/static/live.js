@@ -1,40 +1,50 @@
 // Keeps each element with an id and data-live as the server would draw it now.
-// The attribute's value is the milliseconds between refreshes.
+// The attribute's value is the milliseconds between refreshes. The element is taken from this
+// page, or from the address in its data-from. "redrawing" and "redrawn" tell other scripts.
 
-const live = () => [...document.querySelectorAll("[data-live]")];
-const drawn = new Map(live().map((element) => [element.id, element.innerHTML]));
+const TIMEOUT_MS = 4000;
+const here = location.href;
+const sourceOf = (element) => element.dataset.from ?? here;
+const everyLive = () => [...document.querySelectorAll("[data-live]")];
+const live = (source) => everyLive().filter((element) => sourceOf(element) === source);
+const drawn = new Map(everyLive().map((element) => [element.id, element.innerHTML]));
 
-function redraw(page) {
-  for (const element of live()) {
-    const fresh = page.getElementById(element.id);
-    if (!fresh || fresh.innerHTML === drawn.get(element.id)) continue;
-    drawn.set(element.id, fresh.innerHTML);
-    const focused = element.contains(document.activeElement) && document.activeElement.id;
-    element.replaceChildren(...fresh.childNodes);
-    (document.getElementById(focused) ?? element.querySelector("[autofocus]"))?.focus();
-  }
-  // A controller that has restarted gives new tokens.
-  const token = page.querySelector("[name=csrf_token]")?.value;
-  for (const field of token ? document.querySelectorAll("[name=csrf_token]") : []) field.value = token;
+function redraw(element, fresh) {
+  if (!fresh || fresh.innerHTML === drawn.get(element.id)) return;
+  drawn.set(element.id, fresh.innerHTML);
+  const focused = element.contains(document.activeElement) && document.activeElement.id;
+  document.dispatchEvent(new Event("redrawing"));
+  element.replaceChildren(...fresh.childNodes);
+  (document.getElementById(focused) ?? element.querySelector("[autofocus]"))?.focus();
+  document.dispatchEvent(new Event("redrawn"));
 }
 
-async function refresh() {
+// A controller that has restarted gives new tokens.
+function renewTokens(page) {
+  const token = page.querySelector("[name=csrf_token]")?.value;
+  if (!token) return;
+  for (const field of document.querySelectorAll("[name=csrf_token]")) field.value = token;
+}
+
+async function refresh(source) {
   try {
-    const options = { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(4000) };
-    const response = await fetch(location.href, options);
-    if (response.status === 401 || response.status === 404) return location.reload();
+    const options = { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const response = await fetch(source, options);
+    if ([401, 403, 404].includes(response.status)) return location.reload();
     if (!response.ok) throw new Error(response.statusText);
-    redraw(new DOMParser().parseFromString(await response.text(), "text/html"));
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const element of live(source)) redraw(element, page.getElementById(element.id));
+    renewTokens(page);
     document.body.classList.remove("offline");
   } catch {
     document.body.classList.add("offline");
   }
-  schedule();
+  schedule(source);
 }
 
-function schedule() {
-  const waits = live().map((element) => Number(element.dataset.live));
-  if (waits.length) setTimeout(refresh, Math.min(...waits));
+function schedule(source) {
+  const waits = live(source).map((element) => Number(element.dataset.live));
+  if (waits.length) setTimeout(refresh, Math.min(...waits), source);
 }
 
-schedule();
+new Set(everyLive().map(sourceOf)).forEach(schedule);

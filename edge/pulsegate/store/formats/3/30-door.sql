@@ -23,12 +23,6 @@ INSERT INTO backups VALUES (
     (SELECT json_extract(value, '$[1]') FROM facts WHERE name = 'last scheduled backup')
 );
 
-CREATE TABLE password (hash TEXT, setup_code_digest TEXT);
-INSERT INTO password VALUES (
-    (SELECT json_extract(value, '$') FROM facts WHERE name = 'password'),
-    (SELECT json_extract(value, '$') FROM facts WHERE name = 'set-up code')
-);
-
 -- The last time that was trusted, if any has been.
 CREATE TABLE trusted_time (
     id INTEGER PRIMARY KEY CHECK (id = 1),

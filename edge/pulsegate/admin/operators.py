@@ -1,0 +1,122 @@
+"""Adds, changes and removes operators. There is always an administrator."""
+
+from pulsegate.admin.password import issue_setup_code
+from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import EventKind, Origin
+from pulsegate.store.database import Store
+from pulsegate.store.operators import FIRST_ADMINISTRATOR, Operator, Role
+from pulsegate.store.records import tidy_name
+
+DUTIES = {
+    Role.ADMINISTRATOR: "Does everything, and manages operators",
+    Role.ENROLLER: "Adds, enrols, changes and suspends people",
+    Role.GUARD: "Unlocks, locks down, clears alarms and reads the log",
+    Role.AUDITOR: "Reads and exports, and changes nothing",
+}
+MAX_NAME = 40
+
+
+class OperatorEvent(EventKind):
+    ADDED = "operator added"
+    RENAMED = "operator renamed"
+    ROLE_CHANGED = "operator role changed"
+    REMOVED = "operator removed"
+    CONFIRMED = "operator confirmed"
+
+
+def find_operator(store: Store, name: str) -> Operator:
+    if not (operator := store.operators.named(name)):
+        raise NotFoundError(f"there is no operator named {name!r}")
+    return operator
+
+
+def numbered(store: Store, number: int) -> Operator:
+    if not (operator := store.operators.by_id(number)):
+        raise NotFoundError("there is no such operator; they may have been removed")
+    return operator
+
+
+def parse_role(text: str) -> Role:
+    try:
+        return Role(text)
+    except ValueError as error:
+        raise InputError(f"a role is one of {', '.join(Role)}") from error
+
+
+def add_operator(store: Store, name: str, role: Role, origin: Origin) -> str:
+    """Returns the set-up code with which they choose a password, so that nobody else knows it."""
+    with store.transaction():
+        operator = store.operators.add(_free_name(store, name), role)
+        store.log(OperatorEvent.ADDED, None, origin, f"{operator.name}: {role}")
+        return issue_setup_code(store, origin, operator)
+
+
+def rename_operator(store: Store, number: int, name: str, origin: Origin) -> None:
+    with store.transaction():
+        operator = numbered(store, number)
+        if (name := _free_name(store, name, operator)) != operator.name:
+            store.operators.rename(number, name)
+            store.log(OperatorEvent.RENAMED, None, origin, f"{operator.name} is now {name}")
+
+
+def set_role(store: Store, number: int, role: Role, origin: Origin) -> None:
+    with store.transaction():
+        operator = numbered(store, number)
+        if role != operator.role:
+            _keep_an_administrator(store, operator)
+            store.operators.set_role(number, role)
+            store.log(OperatorEvent.ROLE_CHANGED, None, origin, f"{operator.name}: {role}")
+
+
+def remove_operator(store: Store, number: int, origin: Origin) -> None:
+    with store.transaction():
+        operator = numbered(store, number)
+        _keep_an_administrator(store, operator)
+        store.operators.delete(number)
+        store.log(OperatorEvent.REMOVED, None, origin, operator.name)
+
+
+def has_named_accounts(store: Store) -> bool:
+    """Whether there is any account but the one that every home starts with."""
+    return [each.id for each in store.operators.all()] != [FIRST_ADMINISTRATOR]
+
+
+def hold_after_restore(store: Store, replaced_had_named_accounts: bool) -> list[str]:
+    """A backup cannot know who has left since, so each account waits to be confirmed.
+
+    A home that is known to have had only its first password keeps it. Returns who is on hold.
+    """
+    if not (replaced_had_named_accounts or has_named_accounts(store)):
+        return []
+    for each in (everyone := store.operators.all()):
+        store.operators.set_on_hold(each.id, True)
+    return [each.name for each in everyone]
+
+
+def confirm_operator(store: Store, number: int, origin: Origin) -> None:
+    """After a restore: they still hold the role, and the password, that the backup gave them."""
+    with store.transaction():
+        operator = numbered(store, number)
+        if operator.is_on_hold:
+            store.operators.set_on_hold(number, False)
+            store.log(OperatorEvent.CONFIRMED, None, origin, f"{operator.name}: {operator.role}")
+
+
+def _free_name(store: Store, name: str, owner: Operator | None = None) -> str:
+    name = tidy_name(name, MAX_NAME)
+    if store.operators.named(name) not in (None, owner):
+        raise InputError(f"there is an operator named {name!r} already")
+    return name
+
+
+def _keep_an_administrator(store: Store, leaving: Operator) -> None:
+    """One who can sign in must not leave the pages to one who cannot."""
+    others = [
+        each
+        for each in store.operators.all()
+        if each.role is Role.ADMINISTRATOR and each.id != leaving.id
+    ]
+    if leaving.can_sign_in:
+        others = [each for each in others if each.can_sign_in]
+    if leaving.role is Role.ADMINISTRATOR and not others:
+        raise InputError(f"{leaving.name!r} is the last administrator; set another one up first")

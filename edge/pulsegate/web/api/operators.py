@@ -1,0 +1,65 @@
+"""The API's routes for operators."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulsegate.admin import operators
+from pulsegate.store.operators import Role
+from pulsegate.web.api.operation import operation
+from pulsegate.web.context import origin, store
+
+_ONE = "/operators/<int(max=999999999999):number>"
+
+
+class OperatorRecord(BaseModel):
+    id: int
+    name: str
+    role: Role
+    state: str = Field(description="`active`, `no password yet`, or `on hold` after a restore")
+    uses_codes: bool
+
+
+class Operators(BaseModel):
+    operators: list[OperatorRecord]
+
+
+class OperatorRole(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    role: Role
+
+
+class NewOperator(OperatorRole):
+    name: Annotated[str, Field(min_length=1, max_length=operators.MAX_NAME)]
+
+
+class AddedOperator(OperatorRecord):
+    setup_code: str = Field(description="With it they choose their password. It is given only now")
+
+
+@operation("GET", "/operators", "operators")
+def list_operators() -> Operators:
+    """List the accounts of the pages."""
+    everyone = [each.report() for each in store().operators.all()]
+    return Operators.model_validate({"operators": everyone})
+
+
+@operation("POST", "/operators", "operators", 201)
+def add_operator(body: NewOperator) -> AddedOperator:
+    """Add an operator."""
+    code = operators.add_operator(store(), body.name, body.role, origin())
+    added = operators.find_operator(store(), body.name)
+    return AddedOperator.model_validate(added.report() | {"setup_code": code})
+
+
+@operation("PUT", f"{_ONE}/role", "operators")
+def set_operator_role(number: int, body: OperatorRole) -> None:
+    """Change an operator's role, at once."""
+    operators.set_role(store(), number, body.role, origin())
+
+
+@operation("DELETE", _ONE, "operators")
+def remove_operator(number: int) -> None:
+    """Remove an operator, which signs them out."""
+    operators.remove_operator(store(), number, origin())

@@ -1,0 +1,68 @@
+import pytest
+
+from pulsegate.admin.password import check_password, choose_password
+from pulsegate.errors import InputError
+from pulsegate.events import unix_user
+from pulsegate.home import Home
+
+PASSWORD, HERE = "correct horse battery", "127.0.0.1"
+
+
+def states(run):
+    return {each["name"]: each["state"] for each in run("operator", "--json").json}
+
+
+def in_home(home, act, *arguments):
+    store = Home(home).open_store()
+    try:
+        return act(store, HERE, *arguments)
+    finally:
+        store.close()
+
+
+def test_the_command_adds_changes_and_removes(run, home):
+    code = run("operator", "Gus", "--role", "guard", "--json").json["setup_code"]
+    assert in_home(home, choose_password, code, PASSWORD).role == "guard"
+    assert run("operator", "gus", "--role", "auditor", "--rename", "Gustav").out == (
+        "Gustav: auditor, active\n"
+    )
+    assert run("operator", "Gustav", "--reset-password", "--json").json["state"] != "active"
+    run("operator", "Gustav", "--role", "boss").assert_refused("a role is one of")
+    run("operator", "--remove").assert_refused("NAME")
+    run("operator", "administrator", "--remove").assert_refused("the last administrator")
+    run("operator", "Gustav", "--remove")
+    assert list(states(run)) == ["administrator"]
+    (removal,) = run("log", "--kind", "operator removed", "--json").json
+    assert (removal["detail"], removal["actor"]) == ("Gustav", unix_user())
+
+
+def test_setup_resets_only_the_first_administrator_and_only_when_asked(run, home):
+    for command in (["setup"], ["operator", "Gus", "--role", "guard"]):
+        in_home(home, choose_password, run(*command, "--json").json["setup_code"], PASSWORD)
+    assert run("setup", "--json").json["setup_code"] is None
+    assert "'administrator'" in run("setup", "--reset-password").out
+    assert states(run) == {"administrator": "no password yet", "Gus": "active"}
+
+
+@pytest.mark.parametrize("backup_has_gus", [True, False])
+def test_a_restore_brings_back_nobodys_access_until_it_is_confirmed(
+    run, home, tmp_path, backup_has_gus
+):
+    """Either Gus is in the backup and has left, or the first administrator has handed over."""
+    issued = run("setup", "--json").json
+    in_home(home, choose_password, issued["setup_code"], PASSWORD)
+    if not backup_has_gus:
+        run("backup", tmp_path / "b")
+    code = run("operator", "Gus", "--role", "administrator", "--json").json["setup_code"]
+    in_home(home, choose_password, code, PASSWORD)
+    if backup_has_gus:
+        run("backup", tmp_path / "b")
+    gone = "Gus" if backup_has_gus else "administrator"
+    assert run("operator", gone, "--remove").code == 0
+    restored = run("restore", tmp_path / "b", "--replace", "--recovery-key", issued["recovery_key"])
+    assert "cannot sign in yet" in restored.out
+    run("confirm-roster")
+    with pytest.raises(InputError, match="on hold"):
+        in_home(home, check_password, PASSWORD, gone)
+    run("operator", gone, "--confirm")
+    assert in_home(home, check_password, PASSWORD, gone).name == gone
