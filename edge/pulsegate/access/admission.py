@@ -195,7 +195,9 @@ def _log(store: Store, request: Request, decision: Decision, effects: Effects) -
         detail = _VERIFIED_ONLY
     if decision.granted and request.hold_seconds:
         detail = f"for {timedelta(seconds=round(request.hold_seconds))}"
-    entries = dict.fromkeys(effects.entered[1:], _FIRST_OF_TWO) | {effects.logged_under or "": detail}
+    entries = dict.fromkeys(effects.entered[1:], _FIRST_OF_TWO) | {
+        effects.logged_under or "": detail
+    }
     for person_id, text in entries.items():
         store.log(
             kind,

@@ -33,8 +33,12 @@ class DoorRules(BaseModel):
         default={}, description="What it asks for instead, during each of these schedules"
     )
     takes_passes: bool = Field(default=False, description="A visitor needs only a card or a code")
-    open_hours: Label | None = Field(default=None, description="It stands unlocked in this schedule")
-    first_grant: bool = Field(default=False, description="Open hours wait for the day's first grant")
+    open_hours: Label | None = Field(
+        default=None, description="It stands unlocked in this schedule"
+    )
+    first_grant: bool = Field(
+        default=False, description="Open hours wait for the day's first grant"
+    )
     from_zone: Label = Field(default=OUTSIDE, description="The zone on the side of its sensors")
     to_zone: Label | None = Field(default=None, description="The zone that it leads into")
     passback: Literal["off", "warn", "deny"] = "off"
@@ -70,5 +74,7 @@ class DoorRules(BaseModel):
             return {}
         mine = {group.casefold() for group in terms.groups}
         levels = [*((group, None) for group in only), *self.levels.items()]
-        theirs = {group.casefold(): (group, hours) for group, hours in levels if group.casefold() in mine}
+        theirs = {
+            group.casefold(): (group, hours) for group, hours in levels if group.casefold() in mine
+        }
         return {None: None} if self.everyone and not theirs else dict(theirs.values())

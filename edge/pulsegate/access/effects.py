@@ -8,7 +8,13 @@ from pulsegate.access.decision import Decision, Outcome, Reason
 from pulsegate.access.lockouts import ALLOWED_FAILURES
 from pulsegate.access.passage import is_passback, partner
 
-_FAILED_MATCHES = (Reason.NO_MATCH, Reason.POOR_SAMPLE, Reason.NO_PULSE, Reason.CANCELLED, Reason.WRONG_PIN)
+_FAILED_MATCHES = (
+    Reason.NO_MATCH,
+    Reason.POOR_SAMPLE,
+    Reason.NO_PULSE,
+    Reason.CANCELLED,
+    Reason.WRONG_PIN,
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,11 @@ def effects_of(case: Case, decision: Decision) -> Effects:
     failed = _is_failed_match(case, decision)
     blamed = implicated(case) if failed and at_the_door else frozenset()
     typed_a_pin = bool(request.claim and request.claim.has_pin)
-    entered = tuple(filter(None, (case.person, partner(case)))) if decision.granted and at_the_door else ()
+    entered = (
+        tuple(filter(None, (case.person, partner(case))))
+        if decision.granted and at_the_door
+        else ()
+    )
     has_staff = any(not case.people[each].terms.is_visitor for each in entered)
     waiting = case.person if decision.cause is Reason.SECOND_PERSON_NEEDED else None
     return Effects(

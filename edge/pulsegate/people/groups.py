@@ -128,7 +128,9 @@ def _put_levels(
         return " at ".join(json.dumps(name, ensure_ascii=False) for name in (group, door))
 
     before = store.door_rules.of(door)
-    put_rules(store, door, before.model_copy(update={"everyone": everyone, "levels": levels}), origin)
+    put_rules(
+        store, door, before.model_copy(update={"everyone": everyone, "levels": levels}), origin
+    )
     for group in sorted(before.levels.keys() - levels.keys()):
         record_change(store, RosterEvent.LEVEL_REMOVED, None, origin, named(group))
     for group, hours in levels.items():

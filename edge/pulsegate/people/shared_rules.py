@@ -16,7 +16,11 @@ class SharedRules(BaseModel):
 
 def read_shared_rules(store: Store) -> SharedRules:
     """Equal rules give equal JSON, so that two homes can compare digests of them."""
-    return SharedRules(schedules=store.calendar.schedules(), holidays=store.calendar.holidays(), doors=store.door_rules.all())
+    return SharedRules(
+        schedules=store.calendar.schedules(),
+        holidays=store.calendar.holidays(),
+        doors=store.door_rules.all(),
+    )
 
 
 def replace_shared_rules(store: Store, rules: SharedRules) -> None:

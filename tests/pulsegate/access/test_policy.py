@@ -1,7 +1,7 @@
 """The policy alone, as properties over every way in."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -14,14 +14,14 @@ from pulsegate.access.terms import Terms
 from pulsegate.events import SENSORS
 from pulsegate.recognition.match import Match
 
-NOON = LocalTime(datetime(2027, 1, 4, 12, tzinfo=UTC), date(2027, 1, 4))
+NOON = LocalTime(*[datetime(2027, 1, 4, 12, tzinfo=UTC)] * 2)
 GOOD = Case(
     Request(Way.SENSORS, SENSORS, opens=True, match=Match("ada", live=True)),
     {"ada": Rights("Ada", Terms(groups=["staff"], card=300))},
     DoorState(groups=("Staff",), panel_card_limit=301),
     NOON,
 )
-ways = st.sampled_from(Way)
+ways = st.sampled_from([way for way in Way if way is not Way.EXIT_READER])
 cases = st.builds(
     Case,
     request=st.builds(

@@ -27,16 +27,16 @@ HOURS = Schedule.parse("Mon-Thu 8:00-12:00, 13:00-18:00\nfri,sun 22:00-06:00; ho
 )
 def test_the_hours_of_a_week_in_january(day, time, allowed):
     local = datetime.fromisoformat(f"2027-01-{day:02} {time}")
-    assert HOURS.allows(local, [date(2027, 1, 6)]) is allowed
+    assert bool(HOURS.period_start(local, [date(2027, 1, 6)])) is allowed
 
 
 @given(st.integers(0, 6), st.integers(0, 6), st.datetimes(datetime(2020, 1, 1)))
 def test_a_run_of_whole_days_may_wrap_round_the_week(first, last, local):
     schedule, day = Schedule.parse(f"{DAYS[first]}-{DAYS[last]} 00:00-24:00"), local.weekday()
-    assert schedule.allows(local, []) == (
+    assert bool(schedule.period_start(local, [])) == (
         first <= day <= last if first <= last else not last < day < first
     )
-    assert not schedule.allows(local, [local.date()])
+    assert not schedule.period_start(local, [local.date()])
 
 
 @pytest.mark.parametrize(
