@@ -12,7 +12,7 @@ from pulsegate.access.passage import SECOND_PERSON_SECONDS
 from pulsegate.access.policy import decide
 from pulsegate.access.rights import closure
 from pulsegate.access.timekeeping import Moment
-from pulsegate.events import EventKind
+from pulsegate.events import EventKind, Origin
 from pulsegate.people.doors import own_door
 from pulsegate.people.zones import move
 from pulsegate.settings import Settings
@@ -66,6 +66,13 @@ def foresee(store: Store, settings: Settings, request: Request) -> Decision:
     """What `admit` would decide now. Nothing is logged or changed, so it must open nothing."""
     with store.transaction("DEFERRED"):
         return decide(_case_of(store, settings, request)).decision
+
+
+def end_open_hours(store: Store, origin: Origin) -> None:
+    """An operator locks the door, until the next period of its open hours begins."""
+    with store.transaction():
+        store.passage.interrupt()
+        store.log(ReleaseEvent.LOCKED, None, origin)
 
 
 def door_state(store: Store, settings: Settings, way: Way = Way.SENSORS) -> DoorState:

@@ -22,6 +22,7 @@ class Inputs:
     release: bool = False
     fire: bool = False
     tamper: bool = False
+    lockdown: bool = False
 
 
 class Notice(EventKind):
@@ -35,6 +36,7 @@ class Notice(EventKind):
     FIRE_OVER = "fire input normal"
     TAMPER = "tamper"
     TAMPER_OVER = "tamper input normal"
+    LOCKDOWN = "lockdown input"
 
 
 ALARMS = {
@@ -49,6 +51,7 @@ _ON_CHANGE = {  # what to say when each comes on, and goes off
     "release": (Notice.RELEASE, None),
     "fire": (Notice.FIRE, Notice.FIRE_OVER),
     "tamper": (Notice.TAMPER, Notice.TAMPER_OVER),
+    "lockdown": (Notice.LOCKDOWN, None),
 }
 
 
@@ -58,7 +61,7 @@ class Door:
     ) -> None:
         self._open_seconds, self._held_seconds = open_seconds, held_open_seconds
         self._forced_alarm = forced_open_alarm
-        self._relock_at = -math.inf
+        self._relock_at = self._held_until = -math.inf
         self._due: dict[Notice, float] = {}
         self.inputs: Inputs | None = None
         self.sounding = False  # forced or held, until it closes
@@ -66,15 +69,19 @@ class Door:
     def grant(self, now: float) -> None:
         self._relock_at = now + self._open_seconds
 
+    def hold(self, until: float) -> None:
+        """It stands unlocked, and may be opened and left open without an alarm."""
+        self._held_until = until
+
     def lock(self, now: float) -> None:
-        self._relock_at = min(self._relock_at, now)
+        self._relock_at, self._held_until = min(self._relock_at, now), min(self._held_until, now)
 
     def released(self, now: float) -> bool:
-        return now < self._relock_at
+        return now < self._locks_at
 
     def next_change(self, now: float) -> float:
         """Seconds until the lock must move without any further event."""
-        return self._relock_at - now if self.released(now) else math.inf
+        return self._locks_at - now if self.released(now) else math.inf
 
     def step(self, now: float, inputs: Inputs) -> list[Notice]:
         is_start = self.inputs is None
@@ -89,20 +96,24 @@ class Door:
         if Notice.EXIT in notices:
             self.grant(now)
         if Notice.OPENED in notices:
-            self._opened(now, unexplained=not is_start and now > self._relock_at + _GRACE)
+            self._opened(now, unexplained=not is_start and now > self._locks_at + _GRACE)
         if Notice.CLOSED in notices:
             self._due.pop(Notice.HELD, None)
         if inputs.exit or inputs.fire:
             self._due.pop(Notice.FORCED, None)
-        if inputs.fire and inputs.opened:
+        if inputs.opened and (inputs.fire or now < self._held_until):
             self._due[Notice.HELD] = now + self._held_seconds
         raised = [notice for notice, at in self._due.items() if now >= at]
         self._due = {notice: at for notice, at in self._due.items() if now < at}
         self.sounding = inputs.opened and (self.sounding or bool(raised))
         return notices + raised
 
+    @property
+    def _locks_at(self) -> float:
+        return max(self._relock_at, self._held_until)
+
     def _opened(self, now: float, unexplained: bool) -> None:
-        self.lock(now + _RELOCK_AFTER_OPENING)
+        self._relock_at = min(self._relock_at, now + _RELOCK_AFTER_OPENING)
         self._due[Notice.HELD] = now + self._held_seconds
         if unexplained and self._forced_alarm:
             self._due.setdefault(Notice.FORCED, now + _GRACE)

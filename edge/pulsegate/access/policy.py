@@ -13,7 +13,7 @@ from pulsegate.access.decision import Decision, Holder, Reason
 from pulsegate.access.door_rules import Credentials
 from pulsegate.access.effects import Effects, effects_of, implicated
 from pulsegate.access.passage import SECOND_PERSON_SECONDS, is_in_open_hours, is_passback, partner
-from pulsegate.access.rights import closure, credentials_asked, lack_of_right
+from pulsegate.access.rights import closure, credentials_asked, lack_of_right, needs_one_thing
 from pulsegate.recognition.match import Match
 
 FRESH_SECONDS = 2.0  # After this, whoever asked may have gone.
@@ -106,7 +106,8 @@ def card_came_first(case: Case) -> Decision | None:
 def card_is_enough(case: Case) -> Decision | None:
     """A card is a claim of identity, unless the owner has chosen to take it as more."""
     asked, claim = credentials_asked(case.door.rules, case.time), case.request.claim
-    if _one_thing_is_enough(case):
+    assert case.matched
+    if needs_one_thing(case.matched.terms, case.door.rules, case.time):
         return None
     if asked is not Credentials.CARD_AND_PIN:
         return Decision(Reason.BIOMETRICS_NEEDED)
@@ -121,7 +122,8 @@ def right_code(case: Case) -> Decision | None:
     claim, visitor = case.request.claim, case.matched
     if not (claim and claim.pin_is_right and visitor and visitor.terms.is_visitor):
         return Decision(Reason.WRONG_PIN)
-    return None if _one_thing_is_enough(case) else Decision(Reason.NO_PASSES)
+    is_enough = needs_one_thing(visitor.terms, case.door.rules, case.time)
+    return None if is_enough else Decision(Reason.NO_PASSES)
 
 
 def no_passback(case: Case) -> Decision | None:
@@ -223,12 +225,6 @@ def refusal_of(match: Match, waived: Container[str | None] = ()) -> Decision | N
         text = "; ".join(hint.text[0].lower() + hint.text[1:] for hint in hints)
         return Decision(Reason.POOR_SAMPLE, text, match.live, hints=hints)
     return Decision(Reason.NO_MATCH, live=match.live)
-
-
-def _one_thing_is_enough(case: Case) -> bool:
-    rules = case.door.rules
-    has_pass = rules.takes_passes and case.matched is not None and case.matched.terms.is_visitor
-    return has_pass or credentials_asked(rules, case.time) is Credentials.CARD
 
 
 def _wait(seconds: float) -> Decision | None:

@@ -45,3 +45,9 @@ def credentials_asked(rules: DoorRules, time: LocalTime) -> Credentials:
     else:
         possible = [rules.credentials, *during.values()]
     return max(possible, key=list(Credentials).index, default=rules.credentials)
+
+
+def needs_one_thing(terms: Terms, rules: DoorRules, time: LocalTime) -> bool:
+    """Whether the owner has chosen to let this person in on a card, or a visitor's code, alone."""
+    has_pass = rules.takes_passes and terms.is_visitor
+    return has_pass or credentials_asked(rules, time) is Credentials.CARD

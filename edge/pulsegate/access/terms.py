@@ -18,7 +18,7 @@ from pydantic import (
 from pulsegate.access.cards import CARD_LIMIT, parse_card
 from pulsegate.errors import InputError
 
-_MOST_CARDS = 20
+MOST_CARDS = 20
 _CARD_TERMS = ("card", "more_cards", "lost_cards")
 _NOT_LOGGED = ("badge", "staff_number", "host", *_CARD_TERMS)
 
@@ -54,9 +54,9 @@ class Terms(BaseModel):
     badge: Label | None = Field(default=None, description="The ID that they type at a kiosk")
     staff_number: Label | None = Field(default=None, description="As an HR sheet has it")
     card: Card | None = Field(default=None, description="Their main card, which a panel is sent")
-    more_cards: tuple[Card, ...] = Field(default=(), max_length=_MOST_CARDS)
+    more_cards: tuple[Card, ...] = Field(default=(), max_length=MOST_CARDS)
     lost_cards: tuple[Card, ...] = Field(
-        default=(), max_length=_MOST_CARDS, description="These open nothing, and raise an alarm"
+        default=(), max_length=MOST_CARDS, description="These open nothing, and raise an alarm"
     )
     groups: tuple[Label, ...] = Field(default=(), max_length=100, description="Their access levels")
     schedule: Label | None = Field(default=None, description="It limits them at every door")

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from pulsegate.access.cards import parse_card
 from pulsegate.cli import common
 from pulsegate.cli.common import DENIED, UNUSABLE, mode_option, sample_options, say, store, tell
 from pulsegate.cli.devices import ask_controller, on_sensors
@@ -34,18 +35,23 @@ def identify(mode: str | None, **options: Any) -> None:
 
 
 @click.command()
-@click.option("--card", type=click.IntRange(0, 2**32 - 1), help="The card that they show first.")
+@click.option("--card", metavar="NUMBER", help="The card that they show first, such as 42:12345.")
+@click.option("--exit", "is_leaving", is_flag=True, help="They show it to the exit reader.")
 @click.option("--claim", metavar="NAME", help="The ID that they type first.")
 @_pin_option
 @sample_options
-def visit(card: int | None, claim: str | None, pin: str, **options: Any) -> None:
-    """Play one visitor to `pulsegate run --simulate`, once its sensors are free."""
+def visit(card: str | None, is_leaving: bool, claim: str | None, pin: str, **options: Any) -> None:
+    """Play one visitor to `pulsegate run --simulate`, once its sensors are free.
+
+    With --pin alone, they type a visitor's code at the card reader.
+    """
     files, reading = _split(options)
     if any(len(paths) > 1 for paths in files.values()):
         raise InputError("a visit takes one file of each trait")
     sent = {trait: paths[0].absolute() for trait, paths in files.items()}
-    asked = {"name": claim, "pin": pin, "card": card, "files": sent, "reading": reading}
-    report = ask_controller(action="visit", **asked)
+    asked = {"name": claim, "pin": pin, "files": sent, "reading": reading}
+    number = None if card is None else parse_card(card)
+    report = ask_controller(action="visit", card=number, is_leaving=is_leaving, **asked)
     if report is None:
         raise InputError("no service is running on this home; start `pulsegate run --simulate`")
     _exit_with(report, f" in {report['seconds']:.2f} s")
@@ -85,5 +91,5 @@ def _exit_with(report: dict[str, Any], note: str = "") -> None:
         if common.wants_json():
             say(report, "")
         context.exit(UNUSABLE)
-    say(report, (f"granted: {report['person']}" if report["granted"] else report["reason"]) + note)
+    say(report, (f"granted: {report['person']}" if report["person"] else report["reason"]) + note)
     context.exit(0 if report["granted"] else DENIED)

@@ -11,6 +11,7 @@ from typing import Any
 from pulsegate.access.door import Door
 from pulsegate.controller import tuning
 from pulsegate.controller.attempts import Attempts
+from pulsegate.controller.card_desk import CardDesk
 from pulsegate.controller.doorway import Doorway
 from pulsegate.controller.galleries import GalleryKeeper
 from pulsegate.controller.health import Health
@@ -18,11 +19,14 @@ from pulsegate.controller.housekeeping import Housekeeping
 from pulsegate.controller.jobs import JobQueue
 from pulsegate.controller.journal import Journal
 from pulsegate.controller.lock_loop import LockLoop
+from pulsegate.controller.open_hours import OpenHours
 from pulsegate.controller.panel import Panel
 from pulsegate.controller.sensor_loop import SensorLoop
 from pulsegate.controller.systemd import notify
+from pulsegate.devices.card_readers import CardReaders, RequestEdges
 from pulsegate.devices.pins import Pins
 from pulsegate.devices.sensors import Sensors
+from pulsegate.devices.wiegand_reader import WiegandReader, request_edges
 from pulsegate.errors import StoreError
 from pulsegate.events import CONTROLLER, Kind
 from pulsegate.home import Home
@@ -42,6 +46,7 @@ class Hardware:
     gpio: Any
     picamera2: Callable[[int], Any]
     simulated_pace: float | None = None  # on a bench, the real seconds in one of the devices'
+    request_edges: RequestEdges = request_edges
 
 
 @dataclass
@@ -59,7 +64,10 @@ class Controller:
     attempts: Attempts
     jobs: JobQueue
     loop: SensorLoop
+    cards: CardDesk
+    open_hours: OpenHours
     stopping: threading.Event
+    request_edges: RequestEdges
     has_crashed: bool = False
 
 
@@ -83,12 +91,22 @@ def open_controller(
         health, panel, doorway = Health(store), Panel(lock), Doorway(store, settings, lock)
         galleries = GalleryKeeper(store, Pipeline(models, settings), health)
         pace, jobs = hardware.simulated_pace or 1, JobQueue(stopping)
+        cards = CardDesk(store, settings, doorway, panel, lock, health)
+        open_hours = OpenHours(store, settings, doorway, health)
         attempts = Attempts(
-            store, settings, galleries.latest, sensors, doorway, panel, health, pace
+            store,
+            settings,
+            galleries.latest,
+            sensors,
+            doorway,
+            panel,
+            health,
+            pace,
+            cards.take_card,
         )
         loop = SensorLoop(attempts, jobs, lock)
-        parts = (sensors, lock, doorway, panel, health, attempts, jobs, loop)
-        controller = Controller(home, settings, store, *parts, stopping)
+        parts = (sensors, lock, doorway, panel, health, attempts, jobs, loop, cards, open_hours)
+        controller = Controller(home, settings, store, *parts, stopping, hardware.request_edges)
         journal = Journal(store, lock, doorway, health, drives_lock=settings.lock.kind != "none")
         stack.enter_context(worker(controller, "journal", journal.serve))
         stack.enter_context(worker(controller, "gallery", galleries.serve))
@@ -110,7 +128,7 @@ def in_service(controller: Controller) -> Iterator[None]:
     controller.loop.check_parts()
     tuning.once_loaded()
     housekeeping = Housekeeping(controller.home, store, controller.health)
-    with worker(controller, "housekeeping", housekeeping.serve):
+    with worker(controller, "housekeeping", housekeeping.serve), keeping_the_door(controller):
         try:
             yield
         finally:
@@ -118,6 +136,38 @@ def in_service(controller: Controller) -> Iterator[None]:
     with suppress(StoreError), store.transaction():
         store.log(Kind.STOPPED, None, CONTROLLER)
         store.door.update(running=False)
+
+
+@contextmanager
+def keeping_the_door(controller: Controller) -> Iterator[None]:
+    """The threads for open hours and for the card readers."""
+    with ExitStack() as stack:
+        if controller.settings.lock.kind != "none":
+            stack.enter_context(worker(controller, "open hours", controller.open_hours.serve))
+        card_readers = _card_readers(controller)
+        if card_readers:
+            stack.enter_context(worker(controller, "cards", controller.cards.serve))
+        for part, readers in card_readers.items():
+            stack.callback(readers.close)
+            listen = partial(controller.cards.listen_to, part, readers)
+            stack.enter_context(worker(controller, part, listen))
+        yield
+
+
+def _card_readers(controller: Controller) -> dict[str, CardReaders]:
+    """By the part that each is in the door's health. Two on one bus are one part."""
+    sides = {False: controller.settings.card_reader, True: controller.settings.exit_reader}
+    opened: dict[str, CardReaders] = {}
+    for is_exit, reader in sides.items():
+        part = "exit reader" if is_exit else "card reader"
+        on_its_bus = {side: each for side, each in sides.items() if each.port == reader.port}
+        if reader.kind == "wiegand":
+            opened[part] = WiegandReader(reader, is_exit, controller.request_edges)
+        elif reader.kind == "osdp" and is_exit == min(on_its_bus):
+            from pulsegate.devices.osdp_readers import OsdpReaders
+
+            opened[part] = OsdpReaders(on_its_bus, lambda: controller.lock.released)
+    return opened
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pulsegate.access.case import Request, Way
 from pulsegate.access.decision import Decision, Outcome, Reason
 from pulsegate.access.requests import recognise
 from pulsegate.controller.capture import Capture
+from pulsegate.controller.card_desk import ShownCard
 from pulsegate.controller.doorway import Doorway
 from pulsegate.controller.guide import Guide
 from pulsegate.controller.health import DATABASE, Health
@@ -43,6 +44,7 @@ class Attempts:
     panel: Panel
     health: Health
     pace: float  # the real seconds in one of the sensors'
+    take_card: Callable[[], ShownCard | None] = lambda: None
     listeners: list[Callable[[Decision], None]] = field(default_factory=list)
     in_progress: bool = False
     _faults_in_a_row: int = 0
@@ -66,8 +68,10 @@ class Attempts:
     def run(self, claim: Claim | None, guide: Guide, origin: Origin, opens: bool) -> Decision:
         """The sensors have just been touched."""
         self.in_progress = True
-        self.panel.begin()
         request = Request(Way.SENSORS, origin, opens and self.settings.has_lock, claim)
+        if card := self.take_card():
+            request = replace(request, claim=claim or card.claim, card=card.number)
+        self.panel.begin()
         try:
             decision = self._run(request, guide)
             self.health.report("door", "")

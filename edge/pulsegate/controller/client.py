@@ -39,6 +39,9 @@ class Command(BaseModel):
     files: dict[str, Path] = {}
     reading: dict[str, Any] = {}
     card: int | None = None
+    is_leaving: bool = False
+    # This is for an unlock that is to last.
+    hold_seconds: float = 0
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
-from pulsegate.access.admission import ReleaseEvent, admit
+from pulsegate.access.admission import ReleaseEvent, admit, end_open_hours
 from pulsegate.access.case import Request, Way
 from pulsegate.access.decision import Decision, Reason
 from pulsegate.access.policy import FRESH_SECONDS
@@ -14,6 +14,8 @@ from pulsegate.errors import DeviceError, InputError, StoreError
 from pulsegate.events import Origin
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
+
+LONGEST_HOLD_SECONDS = 86_400
 
 
 class AccessPanel(Protocol):
@@ -42,21 +44,43 @@ class Doorway:
         except DeviceError as fault:
             failure = Decision(Reason.FAULT, str(fault))
         with suppress(StoreError):
-            person = self._store.people.by_id(request.match.person or "")
+            person = self._store.people.by_id(decision.person.id if decision.person else "")
             kind, code = ReleaseEvent.NOT_OPENED, failure.cause.code
             self._store.log(kind, person, request.origin, failure.detail, reason_code=code)
         return replace(failure, live=decision.live)
 
-    def unlock(self, origin: Origin) -> None:
+    def unlock(self, origin: Origin, hold_seconds: float = 0) -> None:
+        """With `hold_seconds`, the thread that keeps the open hours takes over."""
+        if not 0 <= hold_seconds <= LONGEST_HOLD_SECONDS:
+            raise InputError("a door can be unlocked for a day at most")
         if self._settings.lock.kind == "none":
             raise InputError("this device has no lock")
-        decision = self.ask(Request(Way.UNLOCK, origin, opens=True), time.monotonic())
+        request = Request(Way.UNLOCK, origin, opens=True, hold_seconds=hold_seconds)
+        decision = self.ask(request, time.monotonic())
         if not decision.granted:
             raise InputError(f"not unlocked: {decision.detail}")
 
     def relock(self, origin: Origin) -> None:
         self._lock.relock()
-        self._store.log(ReleaseEvent.LOCKED, None, origin)
+        end_open_hours(self._store, origin)
+
+    def may_stand_open(self, request: Request) -> bool:
+        """If so, that is in the log, and `hold` may follow."""
+        return admit(self._store, self._settings, request).granted
+
+    def hold(self, seconds: float) -> None:
+        self._lock.hold(seconds)
+
+    def let_out(self) -> None:
+        """Like the exit button, it asks nobody. `note_exit` follows."""
+        if self._settings.lock.kind != "none":
+            self._lock.release()
+
+    def note_exit(self, card: int | None, origin: Origin) -> Decision:
+        opens = self._settings.lock.kind != "none"
+        return admit(
+            self._store, self._settings, Request(Way.EXIT_READER, origin, opens, card=card)
+        )
 
     def _open(self, decision: Decision) -> None:
         if not self._settings.osdp.port:

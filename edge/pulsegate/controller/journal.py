@@ -8,6 +8,7 @@ from contextlib import suppress
 from pulsegate.access.case import Request, Way
 from pulsegate.access.cues import Cue
 from pulsegate.access.door import ALARMS, Notice
+from pulsegate.access.switches import set_lockdown
 from pulsegate.controller.doorway import Doorway
 from pulsegate.controller.health import Health
 from pulsegate.controller.lock_loop import LockLoop
@@ -55,6 +56,8 @@ class Journal:
     def _write(self, notice: Notice, at: float) -> None:
         if notice in ALARMS:
             self._store.alarms.sound(ALARMS[notice], None, DOOR)
+        elif notice is Notice.LOCKDOWN:
+            set_lockdown(self._store, True, DOOR)
         elif notice is Notice.RELEASE:
             request = Request(Way.RELEASE_INPUT, DOOR, opens=self._drives_lock)
             granted = self._doorway.ask(request, at).granted

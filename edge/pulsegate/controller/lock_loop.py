@@ -45,6 +45,12 @@ class LockLoop:
             self._changed.notify_all()
             self._pins.drive_lock(True)
 
+    def hold(self, seconds: float) -> None:
+        """It stands unlocked for so long from now, whatever an earlier call said."""
+        with self._changed:
+            self.door.hold(self.clock() + seconds)
+            self._changed.notify_all()
+
     def relock(self) -> None:
         with self._changed:
             self.door.lock(self.clock())

@@ -39,8 +39,8 @@ def answer(controller: Controller, command: Command, finish: Callable[[Job], Non
     if command.action == "status":
         return live_status(controller)
     if command.action == "unlock":
-        controller.doorway.unlock(command.origin)
-        return {"unlocked_for": controller.settings.lock.open_seconds}
+        controller.doorway.unlock(command.origin, command.hold_seconds)
+        return {"unlocked_for": command.hold_seconds or controller.settings.lock.open_seconds}
     if command.action == "visit":
         raise InputError("this is a real door; only `pulsegate run --simulate` takes a visit")
     job = _job_for(controller, command)

@@ -1,5 +1,6 @@
 """The state of a running door. What was commanded and what is sensed are told apart."""
 
+from pulsegate.access.cards import card_text
 from pulsegate.admin.status import stored_status
 from pulsegate.controller.assembly import Controller
 
@@ -15,11 +16,14 @@ def live_status(controller: Controller) -> dict[str, object]:
     def sensed(pin: int, name: str) -> bool | None:
         return bool(getattr(inputs, name)) if pin and inputs else None
 
+    unknown = controller.cards.last_unknown_card
     lock = "released" if controller.lock.released else "locked"
     return {
         "running": True,
         "simulated": controller.store.audit.simulated,
         "lock": None if settings.lock.kind == "none" else lock,
+        "stands_unlocked": controller.open_hours.stands_open,
+        "last_unknown_card": None if unknown is None else card_text(unknown),
         "door_open": sensed(settings.inputs.contact, "opened"),
         "fire": sensed(settings.inputs.fire, "fire"),
         "tamper": sensed(settings.inputs.tamper, "tamper"),

@@ -49,6 +49,7 @@ class Pins:
             release=not is_open("release", True),
             fire=is_open("fire", False),
             tamper=is_open("tamper", False),
+            lockdown=not is_open("lockdown", True),
         )
 
     def light(self, wanted: Mapping[str, bool]) -> None:

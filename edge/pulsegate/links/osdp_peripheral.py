@@ -2,22 +2,19 @@
 
 import queue
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 import osdp
-import serial
 from osdp import commands, events
 from osdp.enums import StatusReportType
 
-from pulsegate.devices.port import open_port, port_errors, read_some
+from pulsegate.devices.osdp_bus import Bus
+from pulsegate.devices.wiegand import card_frame
 from pulsegate.errors import DeviceError
-from pulsegate.links.wiegand import wiegand
 from pulsegate.settings import OsdpSettings
 
 _DELIVERY_SECONDS = 2.0
-_RETRY_SECONDS = 0.05
 # libosdp handles one packet a refresh, ours or another reader's. It is given fewer bytes at a
 # time than the shortest packet has, so that none is ever left waiting.
 _BYTES_PER_REFRESH = 6
@@ -26,54 +23,6 @@ _CAPABILITIES = [
     (osdp.Capability.LEDControl, 1, 1),
     (osdp.Capability.AudibleControl, 1, 1),
 ]
-
-
-class _Bus(osdp.Channel):
-    """The RS-485 adapter, which may be unplugged and come back."""
-
-    def __init__(self, settings: OsdpSettings) -> None:
-        self._settings = settings
-        self._port: serial.Serial | None = None
-        self.fault = ""
-        self.unread = bytearray()
-
-    def listen(self) -> None:
-        """Takes in what has arrived, after a short wait if nothing has."""
-        with suppress(DeviceError), self._opened() as port:
-            self.unread += read_some(port)
-        if self.fault:
-            time.sleep(_RETRY_SECONDS)
-
-    def read(self, max_bytes: int) -> bytes:
-        data = bytes(self.unread[: min(max_bytes, _BYTES_PER_REFRESH)])
-        del self.unread[: len(data)]
-        return data
-
-    def write(self, buf: bytes) -> int:
-        with suppress(DeviceError), self._opened() as port:
-            port.write(buf)
-        return len(buf)
-
-    def flush(self) -> None:
-        self.unread.clear()
-
-    def close(self) -> None:
-        port, self._port = self._port, None
-        if port:
-            with suppress(OSError):
-                port.close()
-
-    @contextmanager
-    def _opened(self) -> Iterator[serial.Serial]:
-        try:
-            with port_errors("OSDP adapter", self._settings.port):
-                self._port = self._port or open_port(self._settings.port, self._settings.baud)
-                yield self._port
-            self.fault = ""
-        except DeviceError as fault:
-            self.fault = str(fault)
-            self.close()
-            raise
 
 
 class _Device(osdp.PeripheralDevice):
@@ -85,7 +34,8 @@ class _Device(osdp.PeripheralDevice):
 
 class OsdpPeripheral:
     def __init__(self, settings: OsdpSettings, is_tampered: Callable[[], bool]) -> None:
-        self._settings, self._is_tampered, self._bus = settings, is_tampered, _Bus(settings)
+        self._settings, self._is_tampered = settings, is_tampered
+        self._bus = Bus(settings.port, settings.baud, most_bytes=_BYTES_PER_REFRESH)
         self._settled_cards: queue.SimpleQueue[osdp.CompletionStatus] = queue.SimpleQueue()
         self._reported_tamper: bool | None = False  # None if the panel may have missed it
         info = osdp.PDInfo(
@@ -115,7 +65,8 @@ class OsdpPeripheral:
             raise DeviceError(fault)
         bits = self._settings.card_bits
         self._settled_cards = queue.SimpleQueue()
-        read = events.CardRead(format=osdp.CardFormat.Wiegand, data=wiegand(card, bits), bits=bits)
+        data = card_frame(card, bits).to_bytes()
+        read = events.CardRead(format=osdp.CardFormat.Wiegand, data=data, bits=bits)
         if self._device.submit_event(read):
             with suppress(queue.Empty):
                 if self._settled_cards.get(timeout=_DELIVERY_SECONDS) == osdp.CompletionStatus.Ok:

@@ -29,6 +29,7 @@ class RosterEvent(EventKind):
     LEVEL_REMOVED = "access level removed"
     DOOR_RULES_SET = "door rules set"
     CARD_LOST = "card lost"
+    CARD_FOUND = "card found"
 
 
 def record_change(

@@ -7,7 +7,7 @@ from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
-from pulsegate.people.terms import checked_terms
+from pulsegate.people.terms import check_host, checked_terms
 from pulsegate.people.zones import forget_whereabouts
 from pulsegate.store.database import Store
 from pulsegate.store.records import Listing, Person, tidy_name
@@ -62,6 +62,7 @@ def add_person(
         if store.people.named(person.name) and not (namesake or terms.get("badge")):
             raise InputError(f"{name!r} is on the roster already; give a namesake a badge")
         checked = checked_terms(store, person, terms)
+        check_host(store, checked)
         store.people.put(person, checked)
         record_change(store, RosterEvent.PERSON_ADDED, person, origin, checked.differences(Terms()))
         return store.people.listing(person.id)

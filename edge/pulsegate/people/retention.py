@@ -8,6 +8,7 @@ from threading import Event
 from pulsegate.access.admission import local_time
 from pulsegate.events import Origin
 from pulsegate.people.identity import remove
+from pulsegate.people.visitors import ended_passes
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
@@ -30,7 +31,10 @@ def expire(store: Store, settings: Settings, stopping: Event | None = None) -> N
         store.in_turns(takewhile(lambda _: not (stopping and stopping.is_set()), steps))
 
     store.time.keep()
-    if settings.retention.erase_unused and (due := _to_erase(store, settings)):
+    due = ended_passes(store, settings)
+    if settings.retention.erase_unused:
+        due += _to_erase(store, settings)
+    if due:
         run(_erase_each(store, due))
         store.flush_deleted()
     if days := settings.retention.log_days:

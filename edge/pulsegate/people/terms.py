@@ -27,6 +27,10 @@ def amend(store: Store, person: Person, changes: Mapping[str, object], origin: O
     with store.transaction():
         listing = store.people.listing(person.id)
         terms = checked_terms(store, person, listing.terms.model_dump() | dict(changes))
+        if terms.is_visitor != listing.terms.is_visitor:
+            raise InputError("only a visitor has a host, and a visitor cannot become staff")
+        if terms.host != listing.terms.host:
+            check_host(store, terms)
         if terms != listing.terms:
             store.people.put(listing.person, terms)
             differences = terms.differences(listing.terms)
@@ -40,6 +44,13 @@ def checked_terms(store: Store, person: Person, values: Mapping[str, object]) ->
         if holder != person:
             raise InputError(f"that {what} already belongs to {holder.name!r}")
     return terms
+
+
+def check_host(store: Store, terms: Terms) -> None:
+    if terms.host and not store.people.by_id(terms.host):
+        raise InputError("the host is not on the roster")
+    if terms.host and store.people.terms(terms.host).is_visitor:
+        raise InputError("a visitor cannot be a host")
 
 
 def known_terms(store: Store, values: Mapping[str, object]) -> Terms:

@@ -12,6 +12,7 @@ from pulsegate.recognition.fusion.modes import MODE_TRAITS, ModeName
 from pulsegate.recognition.traits.catalogue import HEART, TRAITS
 from pulsegate.recognition.traits.trait import Sensor
 from pulsegate.settings.alerts import AlertsSettings
+from pulsegate.settings.cards import CardReaderSettings
 from pulsegate.settings.door import (
     HIGH_AT_BOOT,
     LOW_AT_BOOT,
@@ -49,6 +50,7 @@ _TEMPLATE_PARTS = (
     "general",
     "sensors",
     "door",
+    "cards",
     "upkeep",
     "web",
     "kiosk",
@@ -70,6 +72,8 @@ class Settings(Section):
     inputs: InputPins = InputPins()
     cues: CuePins = CuePins()
     door: DoorSettings = DoorSettings()
+    card_reader: CardReaderSettings = CardReaderSettings()
+    exit_reader: CardReaderSettings = CardReaderSettings()
     clock: ClockSettings = ClockSettings()
     retention: RetentionSettings = RetentionSettings()
     backup: BackupSettings = BackupSettings()
@@ -108,6 +112,10 @@ class Settings(Section):
         """Those that are wired, by setting."""
         named = {f"inputs.{name}": pin for name, pin in self.inputs}
         named |= {f"cues.{name}": pin for name, pin in self.cues}
+        for section in ("card_reader", "exit_reader"):
+            named |= {
+                f"{section}.{line}": getattr(getattr(self, section), line) for line in ("d0", "d1")
+            }
         named["lock.pin"] = 0 if self.lock.kind == "none" else self.lock.pin
         return {name: pin for name, pin in named.items() if pin}
 
@@ -121,6 +129,16 @@ class Settings(Section):
                 raise ValueError(f"{name}: GPIO {pin} is kept for I2C or the reader's UART")
             if name.startswith("cues") and pin in HIGH_AT_BOOT:
                 raise ValueError(f"{name}: GPIO {pin} would be on while the Pi boots; use 9 to 27")
+        return self
+
+    @model_validator(mode="after")
+    def _the_card_readers_can_share_their_bus(self) -> Self:
+        way_in, way_out = self.card_reader, self.exit_reader
+        if self.osdp.port and self.osdp.port in (way_in.port, way_out.port):
+            raise ValueError("a card reader cannot be on the access panel's bus")
+        is_shared = way_in.port and way_in.port == way_out.port
+        if is_shared and (way_in.address == way_out.address or way_in.baud != way_out.baud):
+            raise ValueError("two card readers on one port need two addresses, and the same baud")
         return self
 
     @model_validator(mode="after")

@@ -31,22 +31,23 @@ class LockSettings(Section):
         return self
 
 
-_Pin = Annotated[int, Field(ge=0, le=27)]  # 0 is not wired
+Pin = Annotated[int, Field(ge=0, le=27)]  # 0 is not wired
 
 
 class InputPins(Section):
-    contact: _Pin = 0
-    exit: _Pin = 0
-    release: _Pin = 0
-    fire: _Pin = 0
-    tamper: _Pin = 0
+    contact: Pin = 0
+    exit: Pin = 0
+    release: Pin = 0
+    fire: Pin = 0
+    tamper: Pin = 0
+    lockdown: Pin = 0
 
 
 class CuePins(Section):
-    green: _Pin = 0
-    red: _Pin = 0
-    buzzer: _Pin = 0
-    alarm: _Pin = 0
+    green: Pin = 0
+    red: Pin = 0
+    buzzer: Pin = 0
+    alarm: Pin = 0
 
 
 class DoorSettings(Section):

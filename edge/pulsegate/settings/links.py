@@ -33,17 +33,11 @@ class HomeAssistantSettings(Section):
     remote_open: bool = False
 
 
-class OsdpSettings(Section):
+class OsdpLink(Section):
     port: str = ""
     baud: Literal[9600, 19_200, 38_400, 57_600, 115_200, 230_400] = 9600
     address: int = Field(default=0, ge=0, le=126)
     key: str = Field(default="", pattern=r"^([0-9a-fA-F]{32})?$")
-    card_bits: Literal[26, 34] = 26
-
-    @property
-    def card_limit(self) -> int:
-        """Two of a card's bits are parity."""
-        return 1 << (self.card_bits - 2)
 
     @model_validator(mode="after")
     def _has_a_key_of_its_own(self) -> Self:
@@ -51,3 +45,12 @@ class OsdpSettings(Section):
         if self.port and (len(set(key)) < 4 or key == bytes(range(0x30, 0x40))):
             raise ValueError("key needs 32 random hex digits, and not OSDP's public default")
         return self
+
+
+class OsdpSettings(OsdpLink):
+    card_bits: Literal[26, 34] = 26
+
+    @property
+    def card_limit(self) -> int:
+        """Two of a card's bits are parity."""
+        return 1 << (self.card_bits - 2)

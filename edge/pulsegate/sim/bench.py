@@ -1,8 +1,10 @@
 """A simulated door: every device, behind the real drivers."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
+from pulsegate.sim.card_reader import SimulatedWiegandReader
 from pulsegate.sim.fingers import R307, R503
 from pulsegate.sim.front_end import SimulatedFrontEnd
 from pulsegate.sim.people import Visit
@@ -11,8 +13,9 @@ from pulsegate.sim.reader import SimulatedReader
 from pulsegate.sim.usb_reader import U_ARE_U, SimulatedUsbReader
 
 WINDOWS = {"r307": R307, "r503": R503, "usb": U_ARE_U}  # each reader's height and width
-INPUTS = {"contact": 5, "exit": 6, "release": 13, "fire": 19, "tamper": 26}
+INPUTS = {"contact": 5, "exit": 6, "release": 13, "fire": 19, "tamper": 26, "lockdown": 27}
 CUES = {"green": 22, "red": 23, "buzzer": 24, "alarm": 25}
+CARD_READERS = {"card_reader": {"d0": 20, "d1": 21}, "exit_reader": {"d0": 12, "d1": 16}}
 
 
 class Bench:
@@ -37,12 +40,20 @@ class Bench:
         self.front_end = SimulatedFrontEnd(speed=speed)
         self.scene, self.iris_scene = Scene(folder), Scene(folder, 1)
         self.gpio = SimulatedGpio(folder)
+        self.card_reader = SimulatedWiegandReader(**CARD_READERS["card_reader"])
+        self.exit_reader = SimulatedWiegandReader(**CARD_READERS["exit_reader"])
         self.leave()
         for name in ("contact", "fire", "tamper"):
             self.switch(name, closed=True)
 
     def picamera2(self, number: int = 0) -> SimulatedPicamera2:
         return SimulatedPicamera2((self.scene, self.iris_scene)[number])
+
+    def request_edges(self, pins: Sequence[int]) -> SimulatedWiegandReader:
+        for reader in (self.card_reader, self.exit_reader):
+            if reader.pins == tuple(pins):
+                return reader
+        raise OSError("no simulated reader is wired there")
 
     def device_settings(self) -> dict[str, dict[str, object]]:
         """The sections of the settings that lead the drivers to this bench."""

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from pulsegate.access.decision import Decision
 from pulsegate.clock import Clock
-from pulsegate.controller.assembly import Controller, Hardware, open_controller
+from pulsegate.controller.assembly import Controller, Hardware, keeping_the_door, open_controller
 from pulsegate.controller.guide import Guide
 from pulsegate.errors import DeviceError
 from pulsegate.events import Origin
@@ -83,9 +83,12 @@ def open_stage(
         bench = stack.enter_context(closing(Bench(folder, speed, mode=mode, reader=reader)))
         (folder / SETTINGS).write_text(amend(bench.settings(open_seconds)))
         home = Home(folder, clock)
-        hardware = Hardware(home.settings, bench.gpio, bench.picamera2, simulated_pace=1 / speed)
+        hardware = Hardware(
+            home.settings, bench.gpio, bench.picamera2, 1 / speed, bench.request_edges
+        )
         controller = stack.enter_context(open_controller(home, hardware, stopping))
         controller.sensors.check()
+        stack.enter_context(keeping_the_door(controller))
         stage = Stage(bench, controller)
         loop = threading.Thread(None, controller.loop.serve, "sensors", [controller.stopping])
         loop.start()

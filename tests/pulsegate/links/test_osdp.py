@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pulsegate.devices.wiegand import card_frame
 from pulsegate.events import CONTROLLER
 from pulsegate.links.serving import linked
-from pulsegate.links.wiegand import wiegand
 from pulsegate.people.identity import find_person
 from pulsegate.people.terms import amend
 from pulsegate.sim.demo import enrol_generated
@@ -77,12 +77,17 @@ def test_a_grant_sends_the_card_number_encrypted_and_a_denial_nothing(door, unti
         assert panel.get_event(ADDRESS, 0.1) is None
         decision, levels = stage.play(ada.visit())
         event = panel.get_event(ADDRESS, 5)
-    assert (decision.granted, levels, event.bits, event.data) == (True, [], 26, wiegand(CARD, 26))
+    assert (decision.granted, levels, event.bits, event.data) == (
+        True,
+        [],
+        26,
+        card_frame(CARD, 26).to_bytes(),
+    )
     assert event.data not in bus.heard
 
 
 @given(st.sampled_from([26, 34]), st.integers(0, 2**24 - 1))
 def test_wiegand_parity(bits, number):
-    digits = "".join(f"{byte:08b}" for byte in wiegand(number, bits))[:bits]
+    digits = "".join(f"{byte:08b}" for byte in card_frame(number, bits).to_bytes())[:bits]
     assert int(digits[1:-1], 2) == number
     assert (digits[: bits // 2].count("1") % 2, digits[bits // 2 :].count("1") % 2) == (0, 1)

@@ -10,10 +10,10 @@ from contextlib import closing, contextmanager, suppress
 import osdp
 import pytest
 
+from pulsegate.devices.wiegand import card_frame
 from pulsegate.errors import DeviceError
 from pulsegate.links import osdp_peripheral
 from pulsegate.links.osdp_peripheral import OsdpPeripheral
-from pulsegate.links.wiegand import wiegand
 from pulsegate.settings import OsdpSettings
 
 pytestmark = pytest.mark.osdp
@@ -96,7 +96,7 @@ def test_the_traffic_of_other_readers_does_not_hold_up_a_reply(link, until):
     with control_panel(bus) as panel:
         until(lambda: not reader.fault, 15)
         reader.present(7)
-        assert panel.get_event(ADDRESS, 5).data == wiegand(7, 26)
+        assert panel.get_event(ADDRESS, 5).data == card_frame(7, 26).to_bytes()
 
 
 def test_a_card_that_the_panel_missed_is_never_sent_late_but_a_tamper_is(link, until, monkeypatch):
@@ -112,7 +112,7 @@ def test_a_card_that_the_panel_missed_is_never_sent_late_but_a_tamper_is(link, u
         bus.is_cut = False
         assert panel.get_event(ADDRESS, 30).report[0] == 1
         reader.present(2)
-        assert panel.get_event(ADDRESS, 5).data == wiegand(2, 26)
+        assert panel.get_event(ADDRESS, 5).data == card_frame(2, 26).to_bytes()
 
 
 @pytest.mark.parametrize("key", [None, bytes(range(16))], ids=["no key", "another key"])

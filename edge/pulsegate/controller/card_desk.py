@@ -1,0 +1,161 @@
+"""Takes what the card readers read to the doorway, and holds a good card until the rest comes."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pulsegate.access.case import Request, Way
+from pulsegate.access.cues import Cue
+from pulsegate.access.decision import Decision, Reason
+from pulsegate.controller.doorway import Doorway
+from pulsegate.controller.health import DATABASE, Health
+from pulsegate.controller.lock_loop import LockLoop
+from pulsegate.controller.panel import Panel
+from pulsegate.devices.card_readers import CardReaders, Read
+from pulsegate.devices.wiegand import CLEAR, ENTER
+from pulsegate.errors import DeviceError, PulsegateError
+from pulsegate.events import Origin
+from pulsegate.people.pins import LONGEST, claim_of
+from pulsegate.people.visitors import claim_of_code
+from pulsegate.prompts import Prompt
+from pulsegate.recognition.match import Claim
+from pulsegate.settings import Settings
+from pulsegate.store.database import Store
+
+_log = logging.getLogger(__name__)
+CARD_READER, EXIT_READER = Origin("card reader"), Origin("exit reader")
+HELD_SECONDS = 15  # for a PIN or a touch to follow a card, and between two keys
+_PAUSE_SECONDS = 0.25
+_CUE_SECONDS = 1
+_MOST_WAITING = 200  # reads, behind a disk that has stalled
+
+
+@dataclass(frozen=True)
+class ShownCard:
+    number: int
+    claim: Claim
+    until: float  # by the monotonic clock
+
+
+class CardDesk:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        doorway: Doorway,
+        panel: Panel,
+        lock: LockLoop,
+        health: Health,
+    ) -> None:
+        self._store, self._doorway, self._opens = store, doorway, settings.has_lock
+        self._panel, self._lock, self._health = panel, lock, health
+        self._reads: queue.Queue[Read] = queue.Queue(_MOST_WAITING)
+        self._shown: ShownCard | None = None
+        self._taking = threading.Lock()
+        self._typed, self._typed_at = "", 0.0
+        self._faults: dict[str, str] = {}  # of each reader, for this thread to report
+        self.last_unknown_card: int | None = None  # The log never holds a card's number.
+        self.listeners: list[Callable[[Decision], None]] = []
+
+    def listen_to(self, part: str, readers: CardReaders, stopping: threading.Event) -> None:
+        """It runs on the readers' own thread, so that whoever is leaving waits for no disk."""
+        while not stopping.is_set():
+            for read in readers.poll():
+                if read.is_exit and not read.keys:
+                    with suppress(DeviceError):  # The lock loop reports its own faults.
+                        self._doorway.let_out()
+                with suppress(queue.Full):
+                    self._reads.put_nowait(read)
+            self._faults[part] = readers.fault
+
+    def serve(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            with suppress(queue.Empty):
+                self.handle(self._reads.get(timeout=_PAUSE_SECONDS))
+            shown = self._shown
+            if shown and time.monotonic() > shown.until:
+                self.take_card()
+            for part, fault in dict(self._faults).items():
+                self._health.report(part, fault)
+
+    def take_card(self) -> ShownCard | None:
+        """A card serves one attempt. Any thread may take it."""
+        with self._taking:
+            shown, self._shown = self._shown, None
+        if not shown:
+            return None
+        self._panel.drop_prompt()
+        return shown if time.monotonic() <= shown.until else None
+
+    def handle(self, read: Read) -> None:
+        try:
+            if read.keys:
+                self._press(read)
+            elif read.is_exit:
+                self._leave(read)
+            else:
+                self._show(read)
+            self._health.report("cards", "")
+        except PulsegateError as fault:
+            self._health.report("cards", str(fault))
+            self._announce(Decision(Reason.FAULT, str(fault)))
+
+    def _leave(self, read: Read) -> None:
+        decision = self._doorway.note_exit(read.card, EXIT_READER)
+        for listener in self.listeners:
+            listener(decision)
+
+    def _show(self, read: Read) -> None:
+        self.take_card()
+        self._typed = ""
+        if read.card is None:
+            self._lock.cue(Cue.TRY_AGAIN, _CUE_SECONDS)
+            return
+        holder = self._store.people.by_card(read.card)
+        if not holder:
+            self.last_unknown_card = read.card
+        self._ask(Way.CARD, Claim(holder.id) if holder else None, read.card, read.at)
+
+    def _press(self, read: Read) -> None:
+        if read.is_exit:
+            return
+        if read.at - self._typed_at > HELD_SECONDS:
+            self._typed = ""
+        self._typed_at = read.at
+        for key in read.keys:
+            typed, self._typed = self._typed, ""
+            if key == ENTER and typed:
+                self._enter(typed, read.at)
+            elif key not in (ENTER, CLEAR):
+                self._typed = (typed + key)[: LONGEST + 1]
+
+    def _enter(self, digits: str, at: float) -> None:
+        """After a card the digits are its holder's PIN, and otherwise a visitor's code."""
+        shown = self.take_card()
+        if shown and (holder := self._store.people.by_id(shown.claim.person)):
+            self._ask(Way.CARD, claim_of(self._store, holder, digits), shown.number, at)
+        else:
+            self._ask(Way.PASS_CODE, claim_of_code(self._store, digits), None, at)
+
+    def _ask(self, way: Way, claim: Claim | None, card: int | None, at: float) -> None:
+        fault = self._health.faults.get(DATABASE, "")
+        request = Request(way, CARD_READER, self._opens, claim, fault=fault, card=card)
+        decision = self._doorway.ask(request, at)
+        if decision.cause.accepts_card and claim and card is not None:
+            self._shown = ShownCard(card, claim, time.monotonic() + HELD_SECONDS)
+        self._announce(decision)
+
+    def _announce(self, decision: Decision) -> None:
+        _log.info("%s", decision.reason)
+        if decision.cause.accepts_card:
+            text = decision.detail[0].upper() + decision.detail[1:]
+            self._panel.prompt(Prompt(decision.cause.code, text))
+            self._lock.cue(Cue.HOLD_STILL, _CUE_SECONDS)
+        else:
+            self._panel.end(decision, self._opens)
+        for listener in self.listeners:
+            listener(decision)

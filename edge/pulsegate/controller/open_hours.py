@@ -1,0 +1,61 @@
+"""Keeps the door unlocked for as long as the policy says that it should stand so."""
+
+import threading
+from contextlib import suppress
+
+from pulsegate.access.admission import ReleaseEvent, foresee
+from pulsegate.access.case import Request, Way
+from pulsegate.access.decision import Reason
+from pulsegate.controller.doorway import Doorway
+from pulsegate.controller.health import DATABASE, Health
+from pulsegate.errors import PulsegateError
+from pulsegate.events import Origin
+from pulsegate.people.doors import own_door
+from pulsegate.settings import Settings
+from pulsegate.store.database import Store
+
+_REQUEST = Request(Way.OPEN_HOURS, Origin("open hours"), opens=True)
+_PAUSE_SECONDS = 0.25
+_LEASE_SECONDS = 3.0  # If this thread stalls, the door locks by itself after so long.
+
+
+class OpenHours:
+    def __init__(self, store: Store, settings: Settings, doorway: Doorway, health: Health) -> None:
+        self._store, self._settings, self._doorway, self._health = store, settings, doorway, health
+        self.stands_open = False
+
+    def serve(self, stopping: threading.Event) -> None:
+        while not stopping.wait(_PAUSE_SECONDS):
+            try:
+                self.turn()
+                self._health.report("open hours", "")
+            except PulsegateError as fault:
+                with suppress(PulsegateError):
+                    self._end(str(fault))
+                self._health.report("open hours", str(fault))
+
+    def turn(self) -> None:
+        store = self._store
+        is_held = store.passage.read().held_boot is not None
+        if not (self.stands_open or is_held or store.door_rules.of(own_door(store)).open_hours):
+            return
+        if damage := self._health.faults.get(DATABASE):
+            self._end(damage)
+            return
+        decision = foresee(store, self._settings, _REQUEST)
+        if decision.granted:
+            self.stands_open = self.stands_open or self._doorway.may_stand_open(_REQUEST)
+            if self.stands_open:
+                self._doorway.hold(_LEASE_SECONDS)
+            return
+        self._end("" if decision.cause is Reason.OUT_OF_HOURS else decision.detail)
+        if is_held:
+            with store.transaction():  # Another unlock may have been ordered meanwhile.
+                if not foresee(store, self._settings, _REQUEST).granted:
+                    store.passage.update(held_boot=None)
+
+    def _end(self, cause: str) -> None:
+        if self.stands_open:
+            self.stands_open = False
+            self._doorway.hold(0)
+            self._store.log(ReleaseEvent.LOCKED, None, _REQUEST.origin, cause)

@@ -1,0 +1,60 @@
+"""Gives a person a card, marks one lost or found, and takes one back."""
+
+from collections.abc import Sequence
+
+from pulsegate.access.cards import card_text
+from pulsegate.access.terms import MOST_CARDS
+from pulsegate.errors import InputError, NotFoundError
+from pulsegate.events import Origin
+from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.people.terms import amend
+from pulsegate.store.database import Store
+from pulsegate.store.records import Listing, Person
+
+
+def holder_of(store: Store, card: int) -> Person:
+    holder = store.people.by_card(card)
+    if not holder:
+        raise NotFoundError(f"nobody has the card {card_text(card)}")
+    return holder
+
+
+def give_card(store: Store, person: Person, card: int, origin: Origin) -> Listing:
+    with store.transaction():
+        terms = store.people.terms(person.id)
+        if card in terms.lost_cards:
+            raise InputError(f"the card {card_text(card)} is marked lost; mark it found first")
+        return _keep(store, person, (*terms.cards, card), terms.lost_cards, origin)
+
+
+def set_lost(store: Store, card: int, is_lost: bool, origin: Origin) -> Listing:
+    """A lost card stays theirs, so that its use raises an alarm and nobody else is given it."""
+    with store.transaction():
+        holder = holder_of(store, card)
+        terms = store.people.terms(holder.id)
+        if is_lost == (card in terms.lost_cards):
+            return store.people.listing(holder.id)
+        kind = RosterEvent.CARD_LOST if is_lost else RosterEvent.CARD_FOUND
+        record_change(store, kind, holder, origin)
+        if is_lost:
+            lost = (*terms.lost_cards, card)[-MOST_CARDS:]
+            return _keep(store, holder, _less(terms.cards, card), lost, origin)
+        return _keep(store, holder, (*terms.cards, card), _less(terms.lost_cards, card), origin)
+
+
+def take_back(store: Store, card: int, origin: Origin) -> Listing:
+    with store.transaction():
+        holder = holder_of(store, card)
+        terms = store.people.terms(holder.id)
+        return _keep(store, holder, _less(terms.cards, card), _less(terms.lost_cards, card), origin)
+
+
+def _keep(
+    store: Store, person: Person, cards: Sequence[int], lost: Sequence[int], origin: Origin
+) -> Listing:
+    main, *more = list(dict.fromkeys(cards)) or [None]
+    return amend(store, person, {"card": main, "more_cards": more, "lost_cards": lost}, origin)
+
+
+def _less(cards: Sequence[int], card: int) -> list[int]:
+    return [each for each in cards if each != card]

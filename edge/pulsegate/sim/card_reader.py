@@ -1,0 +1,61 @@
+"""Wiegand readers, as the edge events that gpiod would give for their pulses."""
+
+import itertools
+import queue
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from pulsegate.devices.wiegand import CARD_BITS, KEYS, Frame, card_frame
+
+_PULSE_NANOSECONDS = 1_000_000  # from one to the next
+_BETWEEN_FRAMES_SECONDS = 0.06
+
+
+class Edge(NamedTuple):
+    line_offset: int
+    timestamp_ns: int
+    global_seqno: int
+
+
+class SimulatedWiegandReader:
+    """It is its own line request."""
+
+    def __init__(self, d0: int, d1: int) -> None:
+        self.pins = (d0, d1)
+        self.bursts: queue.SimpleQueue[list[Edge]] = queue.SimpleQueue()
+        self._unread: list[Edge] = []
+        self._numbers = itertools.count(1)
+
+    def show(self, card: int) -> float:
+        """Returns the moment of the last pulse, by the monotonic clock."""
+        return self.send(card_frame(card, next(n for n in CARD_BITS if card < 1 << (n - 2))))
+
+    def press(self, keys: str) -> float:
+        return max(self.send(Frame(KEYS.index(key), 4)) for key in keys)
+
+    def send(self, frame: Frame) -> float:
+        time.sleep(_BETWEEN_FRAMES_SECONDS + frame.bits * _PULSE_NANOSECONDS / 1e9)
+        ended = time.monotonic_ns()
+        edges = [
+            Edge(
+                self.pins[frame.word >> bit & 1],
+                ended - bit * _PULSE_NANOSECONDS,
+                next(self._numbers),
+            )
+            for bit in reversed(range(frame.bits))
+        ]
+        self.bursts.put(edges)
+        return ended / 1e9
+
+    def wait_edge_events(self, timeout: float) -> bool:
+        with suppress(queue.Empty):
+            self._unread = self._unread or self.bursts.get(timeout=timeout)
+        return bool(self._unread)
+
+    def read_edge_events(self) -> list[Edge]:
+        edges, self._unread = self._unread, []
+        return edges
+
+    def release(self) -> None:
+        """There is nothing to give back."""
