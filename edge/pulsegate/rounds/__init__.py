@@ -1,0 +1,1 @@
+"""Rounds: each person is granted once for a named exam, meal or handout."""
