@@ -8,6 +8,7 @@ from threading import Event
 from pulsegate.access.admission import local_time
 from pulsegate.events import Origin
 from pulsegate.people.identity import remove
+from pulsegate.people.visitors import ended_passes
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
@@ -30,7 +31,10 @@ def expire(store: Store, settings: Settings, stopping: Event | None = None) -> N
         store.in_turns(takewhile(lambda _: not (stopping and stopping.is_set()), steps))
 
     store.time.keep()
-    if settings.retention.erase_unused and (due := _to_erase(store, settings)):
+    due = ended_passes(store, settings)
+    if settings.retention.erase_unused:
+        due += _to_erase(store, settings)
+    if due:
         run(_erase_each(store, due))
         store.flush_deleted()
     if days := settings.retention.log_days:
@@ -44,12 +48,9 @@ def expire(store: Store, settings: Settings, stopping: Event | None = None) -> N
 
 def _to_erase(store: Store, settings: Settings) -> list[Person]:
     """Someone whose last day is still ahead is expected, however long they have stayed away."""
-    today = local_time(store, settings).passed
-    return [
-        person
-        for person in due_for_erasure(store, settings)
-        if not (last_day := store.people.terms(person.id).valid_until) or last_day < today
-    ]
+    passed = local_time(store, settings).passed
+    idle = ((person, store.people.terms(person.id)) for person in due_for_erasure(store, settings))
+    return [person for person, terms in idle if not terms.valid_until or terms.has_ended(passed)]
 
 
 def _erase_each(store: Store, people: list[Person]) -> Iterator[None]:
