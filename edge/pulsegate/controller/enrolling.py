@@ -62,11 +62,12 @@ def _enrol(
 def _passes(attempts: Attempts, enrolment: Enrolment, guide: Guide) -> bool:
     """An attempt that opens nothing and counts against nobody."""
     sensors, waived, guide.step = attempts.sensors, [enrolment.waived], prompts.CHECK
-    steps = how_to_start(attempts.settings, waived).text.lower()
+    start = how_to_start(attempts.settings, waived)
     for _ in range(_CHECKS):
         guide.prompt(prompts.LET_GO)
         guide.wait_for(lambda: not sensors.touched())
-        guide.prompt(Prompt(prompts.CHECK, f"To check: {steps}"))
+        guide.taken = set()
+        guide.prompt(Prompt(prompts.CHECK, f"To check: {start.text.lower()}", start.traits))
         if not guide.wait_for(sensors.newly_touched):
             break
         attempt = Attempt(attempts.galleries(), Claim(enrolment.person.id))

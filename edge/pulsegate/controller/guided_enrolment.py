@@ -37,7 +37,7 @@ class GuidedEnrolment:
 
     def run(self, kinds: Iterable[str]) -> None:
         for kind in kinds:
-            self._guide.step = kind
+            self._guide.step, self._guide.taken = kind, set()
             match TRAITS[trait_of(kind)].sensor:
                 case Sensor.READER:
                     self._fingers(kind)
@@ -61,11 +61,13 @@ class GuidedEnrolment:
 
     def _pictures(self, trait: str) -> None:
         for pose in TRAITS[trait].enrolment_prompts:
+            self._guide.taken = set()
             self._guide.prompt(pose)
             for _ in range(_AIMING_FRAMES):
                 self._frame(trait)
             for _ in range(_FRAMES):
                 self._take(trait, partial(self._frame, trait), _FRAME_TRIES)
+                self._guide.taken = {trait}
         self._guide.preview = None
 
     def _take(self, kind: str, sample: Callable[[], object], tries: int) -> None:

@@ -26,11 +26,34 @@ _CANCEL_SECONDS = 2
 
 
 @dataclass
+class JobGuide(Guide):
+    """It cancels its job once whoever asked for it has lost the right to."""
+
+    is_authorised: Callable[[], bool] = lambda: True
+
+    def pause(self, seconds: float) -> None:
+        if not self.is_authorised():
+            self.cancelled.set()
+        super().pause(seconds)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What the person at the door may be told of a verification."""
+
+    claim: str = ""  # as it was typed or sent
+    round: str = ""  # its name
+    language: str = ""
+    stays_locked: bool = False  # The door has a lock, which a grant will not release.
+
+
+@dataclass
 class Job:
     kind: JobKind
     origin: Origin
     work: Work
-    guide: Guide = field(default_factory=Guide)
+    guide: JobGuide = field(default_factory=JobGuide)
+    notice: Notice = field(default_factory=Notice)
     name: str = ""  # of the person being enrolled
     id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
     state: State = "running"

@@ -1,11 +1,15 @@
 """What the person at the door is told, by lights, beeps and the kiosk's screen."""
 
 import math
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from pulsegate import prompts
 from pulsegate.access.cues import Cue
 from pulsegate.access.decision import Decision, Outcome
+from pulsegate.controller.guide import Guide
+from pulsegate.controller.jobs import Job
 from pulsegate.controller.lock_loop import LockLoop
 from pulsegate.prompts import Prompt
 from pulsegate.recognition.traits.catalogue import HEART, TRAITS
@@ -24,46 +28,83 @@ _CUES = {
 }
 
 
-def steps_to_start(settings: Settings, waived: Container[str | None] = ()) -> list[Prompt]:
+def traits_to_start(settings: Settings, waived: Container[str | None] = ()) -> tuple[str, ...]:
     """The infrared camera comes after the others, so it is asked for only during the attempt."""
     wanted = {*settings.traits, HEART} if settings.liveness_gate else set(settings.traits)
-    return [
-        trait.prompt
-        for trait in TRAITS.values()
-        if trait.name in wanted
-        and trait.name not in waived
-        and trait.sensor is not Sensor.INFRARED_CAMERA
-    ]
+    return tuple(
+        name
+        for name, trait in TRAITS.items()
+        if name in wanted and name not in waived and trait.sensor is not Sensor.INFRARED_CAMERA
+    )
 
 
 def how_to_start(settings: Settings, waived: Container[str | None] = ()) -> Prompt:
-    *first, last = (step.text.lower() for step in steps_to_start(settings, waived))
+    traits = traits_to_start(settings, waived)
+    *first, last = (TRAITS[trait].prompt.text.lower() for trait in traits)
     text = f"{', '.join(first)} and {last}" if first else last
-    return Prompt(prompts.START, text.capitalize())
+    return Prompt(prompts.START, text.capitalize(), traits)
+
+
+@dataclass(frozen=True)
+class Display:
+    """What is on show, and the attempt or job that it belongs to."""
+
+    what: Prompt | Decision | None = None
+    since: float = 0
+    guide: Guide = field(default_factory=Guide)
+    job: Job | None = None  # None for a visitor who walked up
+    traits: tuple[str, ...] = ()  # those that the last prompt to start asked for
+    opens: bool = True  # whether the attempt was one to get in
+
+    @property
+    def awaits_a_touch(self) -> bool:
+        return isinstance(self.what, Prompt) and self.what.code == prompts.START
 
 
 class Panel:
+    """Any thread may read it."""
+
     def __init__(self, lock: LockLoop) -> None:
         self._lock = lock
-        self._shown: tuple[Prompt | Decision | None, float] = (None, 0)
-        self.opens = True  # whether the latest attempt was one to get in
+        self._shown = self._serving = Display()
+
+    @contextmanager
+    def serving(self, guide: Guide, job: Job | None = None) -> Iterator[None]:
+        """A decision outlasts the block, and a prompt does not."""
+        self._serving = Display(guide=guide, job=job)
+        try:
+            yield
+        finally:
+            self._serving = Display()
+            self.drop_prompt()
 
     def begin(self) -> None:
+        self.prompt(prompts.HOLD_STILL)
         self._lock.cue(Cue.HOLD_STILL, math.inf)
 
     def prompt(self, prompt: Prompt) -> None:
-        self._shown = prompt, math.inf
+        if prompt.traits:
+            self._serving = replace(self._serving, traits=prompt.traits)
+        what = prompts.in_public(prompt)
+        self._shown = replace(self._serving, what=what, since=self._lock.clock())
 
     def drop_prompt(self) -> None:
-        if isinstance(self._shown[0], Prompt):
-            self._shown = None, 0
+        if isinstance(self._shown.what, Prompt):
+            self._shown = Display()
 
     def end(self, decision: Decision, opens: bool) -> None:
-        self.opens = opens
-        self._shown = decision, self._lock.clock() + RESULT_SECONDS
-        self._lock.cue(_CUES[decision.outcome], _CUE_SECONDS)
+        self._shown = replace(self._serving, what=decision, since=self._lock.clock(), opens=opens)
+        job, cue = self._serving.job, _CUES[decision.outcome]
+        if decision.granted and job and job.notice.stays_locked:
+            cue = Cue.READY  # A green light would send them into a locked door.
+        self._lock.cue(cue, _CUE_SECONDS)
 
-    def shown(self) -> Prompt | Decision | None:
+    def display(self) -> Display:
         """A prompt during an attempt, its decision for a moment, and then nothing."""
-        what, until = self._shown
-        return what if self._lock.clock() < until else None
+        shown = self._shown
+        is_over = isinstance(shown.what, Decision) and self.age_of(shown) >= RESULT_SECONDS
+        return Display() if is_over else shown
+
+    def age_of(self, shown: Display) -> float:
+        """In seconds."""
+        return self._lock.clock() - shown.since

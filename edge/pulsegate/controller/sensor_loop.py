@@ -39,7 +39,8 @@ class SensorLoop:
             elif self._sensors.newly_touched():
                 self._jobs.visitor_is_at_the_sensors = True
                 guide = Guide(self._panel.prompt, stopping=stopping)
-                self._attempts.run(None, guide, SENSORS, opens=True)
+                with self._panel.serving(guide):
+                    self._attempts.run(None, guide, SENSORS, opens=True)
             if time.monotonic() >= check_due:
                 self.check_parts()
                 check_due = time.monotonic() + _CHECK_SECONDS
@@ -52,14 +53,13 @@ class SensorLoop:
             echo(prompt)
 
         job.guide.prompt = show
-        with self._jobs.running(job):
+        with self._jobs.running(job), self._panel.serving(job.guide, job):
             try:
                 job.guide.pause(0)  # It may have been cancelled in the queue.
                 job.result = job.work(job.guide)
             finally:
                 self._sensors.note_decision()
                 self._sensors.settle()
-                self._panel.drop_prompt()
 
     def check_parts(self) -> None:
         self._sensors.test_cameras()

@@ -1,0 +1,1 @@
+"""The visitor's screen: what it shows, in which languages, and what it says aloud."""

@@ -1,0 +1,94 @@
+"""The list of who has come to a round, and who has not."""
+
+from collections import defaultdict
+from enum import StrEnum
+
+from pydantic import BaseModel, Field
+
+from pulsegate.errors import InputError
+from pulsegate.rounds.round import Round
+from pulsegate.store.database import Store
+
+
+class Standing(StrEnum):
+    TWICE = "came twice"
+    CAME = "came"
+    NOT_COME = "not come"
+
+
+class Grant(BaseModel):
+    at: str
+    door: str
+
+
+class Line(BaseModel):
+    person_id: str
+    name: str
+    badge: str | None
+    standing: Standing
+    grants: list[Grant] = Field(description="Several mean that doors were out of touch")
+
+
+class Summary(BaseModel):
+    id: str
+    name: str
+    is_open: bool
+    doors: list[str]
+    groups: list[str]
+    came: int
+
+
+class Register(Summary):
+    not_come: int
+    doubles: int
+    people: list[Line] = Field(description="Doubles come first, and then all others by name")
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """The header and the rows of a CSV file."""
+        rows = [
+            [
+                *(line.name, line.badge or "", line.standing.value),
+                "; ".join(grant.at for grant in line.grants),
+                "; ".join(grant.door for grant in line.grants),
+            ]
+            for line in self.people
+        ]
+        return ["name", "badge", "standing", "at", "door"], rows
+
+
+def summary_of(store: Store, round_: Round) -> Summary:
+    return Summary(**round_.model_dump(exclude={"came"}), came=store.rounds.count_people(round_.id))
+
+
+def register_of(store: Store, round_: Round) -> Register:
+    """Whoever came stays on it, even if they have since left the round's groups."""
+    if store.site.is_member():
+        raise InputError("this door knows only a part of the list; read it at the station")
+    grants: dict[str, list[Grant]] = defaultdict(list)
+    with store.transaction("DEFERRED"):
+        summary, roster = summary_of(store, round_), store.people.with_terms()
+        for arrival in store.rounds.arrivals(round_.id):
+            grants[arrival.person].append(Grant(at=arrival.at, door=arrival.door))
+    lines = [
+        Line(
+            person_id=person.id,
+            name=person.name,
+            badge=terms.badge,
+            standing=_standing(len(grants[person.id])),
+            grants=grants[person.id],
+        )
+        for person, terms in roster
+        if grants[person.id] or terms.is_in(round_.groups)
+    ]
+    return Register(
+        **summary.model_dump(),
+        not_come=sum(line.standing is Standing.NOT_COME for line in lines),
+        doubles=sum(line.standing is Standing.TWICE for line in lines),
+        people=sorted(lines, key=lambda line: line.standing is not Standing.TWICE),
+    )
+
+
+def _standing(grants: int) -> Standing:
+    if grants > 1:
+        return Standing.TWICE
+    return Standing.CAME if grants else Standing.NOT_COME
