@@ -1,5 +1,7 @@
 import html
 import re
+import sqlite3
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -72,6 +74,22 @@ def site(clock, compiled_templates):
         controller, app = stage.controller, create_app(stage.controller)
         app.jinja_env.bytecode_cache = compiled_templates
         yield SimpleNamespace(stage=stage, controller=controller, store=stage.store, app=app)
+
+
+@pytest.fixture
+def held(site):
+    """Gives the rows of every table but those of the log and the clock."""
+
+    def held():
+        with closing(sqlite3.connect(site.store.folder / "pulsegate.db")) as database:
+            tables = database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
+            return {
+                name: database.execute(f"SELECT * FROM {name}").fetchall()
+                for (name,) in tables.fetchall()
+                if not re.match("event|log_|sqlite_|trusted_time|stopwatch", name)
+            }
+
+    return held
 
 
 @pytest.fixture

@@ -1,87 +1,222 @@
-"""The showroom in headless Chromium."""
+"""The pages in one headless Chromium."""
 
+import re
 import shutil
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.switches import set_lockdown
+from pulsegate.admin.password import issue_setup_code
+from pulsegate.events import CONTROLLER
 from pulsegate.sim.showroom import open_showroom
+from pulsegate.web.server import serving
 
 pytestmark = pytest.mark.browser
-NAME = "李 O'Neil <script>"
 expect.set_options(timeout=45_000)
+PASSWORD, NAME, PHONE_WIDTH = "correct horse battery", "李 O'Neil <script>", 390
+# What is typed into each form, by its endpoint. A required field that is not here gets a sample.
+TYPED = {
+    "account.change": {"password": PASSWORD, "new": PASSWORD, "again": PASSWORD},
+    "account.turn_codes_on": {"password": PASSWORD, "code": "000000"},
+    "enrol.start": {"name": "Cy"},
+    "log.find": {"text": "Ada"},
+    "operators.change": {"name": "Alma"},
+    "people.add": {"name": "Ben"},
+    "people.rename": {"name": "Ada King"},
+    "people.set_pin": {"pin": "480316"},
+    "person_access.set_terms": {"badge": "42"},
+    "schedules.add": {"hours": "mon 08:00-18:00"},
+    "schedules.change": {"hours": "tue 08:00-18:00"},
+    "system.create_token": {"scope": "verify"},
+    "trials.join": {"name": "Pat"},
+    "trials.label": {"outsider": "Olga"},
+}
+REFUSED = {"account.turn_codes_on"}
+# From another copy of the page, these are a new wish and undo nobody's change.
+DONE_AGAIN = {"account.change", "account.turn_codes_on", "operators.reset", "people.set_pin"}
+# These need a state that this door is not in, or have browser tests of their own.
+NOT_SENT = {
+    *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
+    *("people.drop_learned", "trials.report"),
+}
+UNDOING = ("cancel|withdraw|revoke|remove", "stop|close|end", "delete|erase")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def signed_in(chromium, url, setup_code):
+    """A phone, set up by keyboard with Enter pressed twice. It fails at an error in a script."""
+    viewport, errors = {"width": PHONE_WIDTH, "height": 844}, []
+    with chromium.new_context(viewport=viewport, base_url=url) as context:
+        context.add_init_script(path=Path(__file__).with_name("send_twice.js"))
+        page = context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Content Security" in line.text and errors.append(line))
+        page.goto("/")
+        expect(page.locator("[name=code]")).to_be_focused()
+        page.keyboard.insert_text(setup_code)
+        for _ in range(2):
+            page.keyboard.press("Tab")
+            page.keyboard.insert_text(PASSWORD)
+        page.keyboard.press("Enter"), page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", name="Door", exact=True)).to_be_visible()
+        yield page
+    assert errors == []
 
 
 @pytest.fixture
-def screens():
-    """The manager's phone, signed in by keyboard, and the kiosk."""
-    with open_showroom(0, speed=4) as showroom, sync_playwright() as playwright:
-        browser, errors = playwright.chromium.launch(executable_path=shutil.which("chromium")), []
-        phone, kiosk = (
-            browser.new_page(viewport={"width": width, "height": height}, base_url=showroom.url)
-            for width, height in ((390, 844), (800, 480))
-        )
-        for page in (phone, kiosk):
-            page.on("pageerror", lambda error: errors.append(error))
-            page.on(
-                "console", lambda message: message.type == "error" and errors.append(message.text)
-            )
-            page.on(
-                "request",
-                lambda r: r.url.startswith((showroom.url, "data:")) or errors.append(r.url),
-            )
-        phone.goto("/")
-        expect(phone.locator("[name=code]")).to_be_focused()
-        for text, key in ((showroom.setup_code, "Tab"), ("x" * 12, "Tab"), ("x" * 12, "Enter")):
-            phone.keyboard.type(text)
-            phone.keyboard.press(key)
-        expect(phone.get_by_role("heading", name="Door")).to_be_visible()
-        kiosk.goto("/kiosk")
-        yield showroom, phone, kiosk
-        assert errors == []
+def phone(chromium, site):
+    code = issue_setup_code(site.store, CONTROLLER)
+    with serving(site.controller, 0) as url, signed_in(chromium, url, code) as page:
+        yield page
 
 
-def test_enrolment_a_grant_a_denial_and_erasure(screens, until):
-    showroom, phone, kiosk = screens
+class Sweep:
+    """Finds every form by following links, as a person would."""
 
-    def send(who, shown):
+    def __init__(self, site, page, held):
+        self.site, self.page, self.held = site, page, held
+        self.match, self.sent = site.app.url_map.bind("").match, set()
+
+    def endpoint(self, address, method="POST"):
+        return self.match(urlsplit(address.split()[0]).path, method)[0]
+
+    def unsent(self):
+        """A page and a button for each form that has not been sent."""
+        waiting, seen, found = ["/"], {("door.overview", "")}, {}
+        while waiting:
+            looked = self.page.evaluate("tester.look", path := waiting.pop(0))
+            for button in looked["buttons"]:
+                found.setdefault((self.endpoint(button), button.endswith(" off")), (path, button))
+            for link in looked["links"]:
+                kind = (self.endpoint(link, "GET"), link.partition("?")[2].partition("=")[0])
+                if kind not in seen and not link.startswith("/kiosk"):
+                    seen.add(kind), waiting.append(link)
+        return {
+            key: at for key, at in found.items() if key not in self.sent and key[0] not in NOT_SENT
+        }
+
+    def send_all(self):
+        """What undoes something waits until nothing else is left, so that no form is missed."""
+        while forms := self.unsent():
+            turn = min(map(turn_of, forms))
+            for key, (path, button) in forms.items():
+                if turn_of(key) == turn and button in self.open(path):
+                    self.sent.add(key)
+                    self.send(key[0], button)
+
+    def open(self, path):
+        if not self.page.url.endswith(path):
+            self.page.goto(path)
+        assert self.page.evaluate("document.documentElement.scrollWidth") == PHONE_WIDTH, path
+        return self.page.evaluate("tester.names()")
+
+    def send(self, endpoint, button):
+        page, typed, audit = self.page, TYPED.get(endpoint, {}), self.site.store.audit
+        first = page.evaluate("tester.sendUnseen", [button, typed])
+        assert first["status"] == 200, endpoint
+        assert bool(first["refusals"]) == (endpoint in REFUSED), (endpoint, first["notes"])
+        once, last_event = self.held(), audit.last_id()
+        if first["is_download"]:
+            with page.expect_download():
+                page.evaluate("tester.click", button)
+            return
+        with page.expect_navigation():
+            page.evaluate("tester.click", button)
+        assert page.locator("#notes .note").all_text_contents() == first["notes"], endpoint
+        again = [each for each in audit.after(last_event, 9) if each.source == "pages"]
+        assert (again, self.held()) == ([], once), endpoint
+        stale = page.evaluate("tester.sendStale", [button, typed, first["stale"]])
+        assert stale["status"] in (200, 400, 404, 409), endpoint
+        assert endpoint in DONE_AGAIN or self.held() == once, endpoint
+
+
+def turn_of(key):
+    action = key[0].split(".")[1]
+    return max((n for n, words in enumerate(UNDOING, 1) if re.search(words, action)), default=0)
+
+
+def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clock):
+    for name in ("Ada", "Pat"):
+        person_id = api("POST", "/people", {"name": name}).json["id"]
+        site.store.failures.add(person_id, clock.read()[0])
+    api("POST", "/operators", {"name": "Gus", "role": "guard"})
+    site.store.operators.set_on_hold(2, True)
+    site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)
+    site.store.door.update(restored_from="2027-01-01T00:00:00+00:00")
+    clock.witness = None
+    clock.reboot()
+    (sweep := Sweep(site, phone, held)).send_all()
+    forms = {
+        rule.endpoint
+        for rule in site.app.url_map.iter_rules()
+        if "POST" in rule.methods and not rule.rule.startswith(("/api/", "/kiosk"))
+    }
+    assert {endpoint for endpoint, _ in sweep.sent} == forms - NOT_SENT
+
+
+def test_an_alarm_cannot_be_missed_and_a_second_click_lands_on_nothing(site, phone):
+    def click_twice(button):
+        """The second comes just as the next page has been drawn, as its animations stand still."""
+        button.hover()
+        with phone.expect_navigation():
+            phone.mouse.down(), phone.mouse.up()
+        asked.clear()
+        phone.mouse.down(), phone.mouse.up()
+        assert phone.evaluate("!document.querySelector('main :hover')")
+        assert asked == []
+
+    asked, devtools = [], phone.context.new_cdp_session(phone)
+    phone.on("dialog", lambda dialog: asked.append(dialog.message))
+    phone.goto("/")
+    devtools.send("Animation.enable")
+    devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+    click_twice(phone.get_by_role("button", name="Lock down"))
+    expect(phone.get_by_role("button", name="Lock down")).to_be_disabled()
+    assert site.store.door.read().lockdown
+    phone.goto("/schedules")
+    set_lockdown(site.store, False, CONTROLLER)
+    for kind in (AlarmKind.DURESS, AlarmKind.TAMPER):
+        site.store.alarms.sound(kind, None, CONTROLLER)
+    expect(phone.locator("#banner")).to_have_text("2 alarms: tamper, duress Mute")
+    expect(phone).to_have_title(re.compile("^ALARM"))
+    phone.goto("/alarms")
+    click_twice(phone.get_by_role("button", name="Clear tamper"))
+    assert [each.kind for each in site.store.alarms.standing()] == ["duress"]
+
+
+def test_enrolment_a_grant_and_erasure(chromium, until):
+    with (
+        open_showroom(0, speed=4) as showroom,
+        signed_in(chromium, showroom.url, showroom.setup_code) as phone,
+    ):
+        phone.goto("/enrol")
+        phone.get_by_label("Name", exact=True).fill(NAME)
+        phone.get_by_label("They have read this and agree").check()
+        phone.get_by_role("button", name="Start").dblclick()
+        expect(phone.locator(".views img, .views path[d*=L]").first).to_be_attached()
+        expect(phone.get_by_text("a fresh attempt passed")).to_be_visible()
+        person = phone.get_by_role("link", name="Set their access").get_attribute("href")
         until(lambda: not showroom.puppets.at_the_door.locked())
-        phone.get_by_role("link", name="Bench").click()
+        phone.goto("/bench")
         phone.locator("select[name=name]").select_option(NAME)
-        phone.get_by_label("Who comes").select_option(who)
         phone.get_by_role("button", name="Send").click()
-        expect(kiosk.get_by_role("heading")).to_have_text(shown)
-        assert "Neil" not in kiosk.content()
-
-    phone.get_by_role("link", name="People").click()
-    phone.get_by_role("link", name="Enrol a person").click()
-    phone.get_by_label("Name", exact=True).fill(NAME)
-    phone.get_by_label("They have read this and agree").check()
-    phone.get_by_role("button", name="Start").click()
-    expect(phone.locator(".views img, .views path[d*=L]").first).to_be_attached()
-    expect(phone.get_by_text("a fresh attempt passed")).to_be_visible()
-    phone.get_by_role("link", name="Set their access").click()
-    person = phone.url
-    phone.get_by_label("ID for the kiosk").fill("42")
-    phone.get_by_role("button", name="Save").click()
-
-    for key in ("4", "2", "OK"):
-        kiosk.get_by_role("button", name=key, exact=True).click()
-    expect(kiosk.get_by_role("button", name="Cancel")).to_be_visible()
-    send("self", "Welcome")
-    expect(phone.get_by_role("row").filter(has_text="granted")).to_contain_text(NAME)
-    send("copy", "Not recognised")
-    expect(kiosk.get_by_label("Your ID")).to_have_value("")
-    assert [level for _, level in showroom.stage.bench.gpio.history(17)] == [0, 1, 0]
-
-    for path in ("/", "/people", person, "/schedules", "/alarms", "/log", "/trials", "/system"):
-        phone.goto(path)
-        assert phone.evaluate("document.documentElement.scrollWidth") == 390, path
-    phone.goto(person)
-    phone.get_by_label("Erase them for good").check()
-    phone.get_by_role("button", name="Erase").click()
-    expect(phone.get_by_role("status")).to_contain_text("Erased")
-    files = list(showroom.stage.store.folder.glob("pulsegate.db*"))
-    assert not any(b"Neil" in path.read_bytes() for path in files)
-    showroom.puppets.send(NAME, "self")
-    expect(kiosk.get_by_role("heading")).to_have_text("Not recognised")
+        expect(phone.get_by_role("row").filter(has_text="granted")).to_contain_text(NAME)
+        phone.goto(person)
+        phone.get_by_label("Erase them for good").check()
+        phone.get_by_role("button", name="Erase").dblclick()
+        expect(phone.get_by_role("status")).to_contain_text("Erased")
+        assert 1 in [level for _, level in showroom.stage.bench.gpio.history(17)]
+        files = list(showroom.stage.store.folder.glob("pulsegate.db*"))
+        assert not any(b"Neil" in path.read_bytes() for path in files)

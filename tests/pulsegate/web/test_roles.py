@@ -2,8 +2,6 @@
 
 import html
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -37,16 +35,6 @@ def is_among(endpoint, names):
     return bool({endpoint, endpoint.split(".")[0]} & names)
 
 
-def all_but_the_log(store):
-    with closing(sqlite3.connect(store.folder / "pulsegate.db")) as database:
-        tables = database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
-        return {
-            name: database.execute(f"SELECT * FROM {name}").fetchall()
-            for (name,) in tables
-            if not re.match("event|log_|sqlite_|trusted_time|stopwatch", name)
-        }
-
-
 @pytest.mark.parametrize("role", Role)
 def test_a_role_is_let_into_exactly_the_routes_that_name_it(site, operator, role):
     browser = operator(role, "Sam")
@@ -75,7 +63,7 @@ def test_no_route_gives_a_role_more_than_its_duties(site):
 
 @pytest.mark.parametrize("role", Role)
 def test_a_role_is_offered_only_what_it_may_do_and_looking_changes_nothing(
-    site, admin, operator, role
+    site, admin, operator, held, role
 ):
     admin.post("/people", name="Ada")
     admin.post("/schedules", name="Office", hours="mon 08:00-18:00")
@@ -85,7 +73,7 @@ def test_a_role_is_offered_only_what_it_may_do_and_looking_changes_nothing(
     browser, match = operator(role, "Sam"), site.app.url_map.bind("").match
     browser.get("/system")  # The first look at this makes the key that signs verifications.
     roles = {endpoint: route.roles for endpoint, _, _, route in routes(site.app)}
-    before, waiting, seen = all_but_the_log(site.store), {"/"}, set()
+    before, waiting, seen = held(), {"/"}, set()
     while waiting:
         seen.add(path := waiting.pop())
         page = browser.get(path)
@@ -94,4 +82,4 @@ def test_a_role_is_offered_only_what_it_may_do_and_looking_changes_nothing(
             assert role in roles.get(match(action, "POST")[0], Role), (path, action)
         waiting |= set(map(html.unescape, re.findall(r'<a [^>]*href="(/[^"#]*)', page.text))) - seen
     assert len(seen) > 5
-    assert all_but_the_log(site.store) == before
+    assert held() == before

@@ -4,9 +4,6 @@ from flask import Blueprint, jsonify, redirect, render_template, request, url_fo
 from werkzeug.wrappers import Response
 
 from pulsegate.access.admission import local_time, rights_of
-from pulsegate.access.case import DoorState
-from pulsegate.access.decision import Reason
-from pulsegate.access.policy import lack_of_right
 from pulsegate.access.switches import reset_failures
 from pulsegate.errors import InputError
 from pulsegate.people import identity, learning, pins
@@ -22,7 +19,6 @@ from pulsegate.web.forms import check_unchanged
 from pulsegate.web.pages.common import PAGE_ROWS, as_download, done, field, note, today
 
 pages = Blueprint("people", __name__, url_prefix="/people")
-_DATE_TAGS = {Reason.EXPIRED: "expired", Reason.NOT_STARTED: "not started yet"}
 
 
 @pages.get("")
@@ -45,9 +41,10 @@ def roster() -> str:
 
 @pages.app_template_global()
 def outside_their_dates(entry: Listing) -> str | None:
-    """Whether their time has ended or is still to come, as the policy sees it."""
-    reason = lack_of_right(rights_of(store(), entry), DoorState(), local_time(store(), settings()))
-    return _DATE_TAGS.get(reason) if reason else None
+    passed = local_time(store(), settings()).passed
+    if entry.terms.has_ended(passed):
+        return "expired"
+    return None if entry.terms.has_begun(passed) else "not started yet"
 
 
 @pages.post("")
