@@ -31,6 +31,7 @@ def as_shown(values: Mapping[str, object]) -> str:
 def check_unchanged(now: Mapping[str, object]) -> None:
     """`now` is what the form's `shows` would be now. Call it in the transaction that writes."""
     if request.values.get("shown", as_shown(now)) != as_shown(now):
+        g.shown_now = json.loads(as_shown(now))
         raise InputError(
             "someone changed this while your page was open, so nothing was saved;"
             " check what it says now, and try again"
@@ -38,13 +39,14 @@ def check_unchanged(now: Mapping[str, object]) -> None:
 
 
 def what_was_typed() -> Typed:
-    """A field that was left as it was shown is not kept, as it may be out of date."""
+    """Only what this operator changed is kept, and not where it would hide another's change."""
     shown = _shown()
+    now = g.get("shown_now", shown)
     sent = {name: _texts(request.form.getlist(name)) for name in {*request.form, *shown}}
     kept = {
         name: texts
         for name, texts in sent.items()
-        if name not in _NEVER_KEPT and texts != shown.get(name)
+        if name not in _NEVER_KEPT and texts != shown.get(name) and shown.get(name) == now.get(name)
     }
     return Typed(request.form.get("form", request.path), kept)
 

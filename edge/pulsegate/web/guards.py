@@ -10,6 +10,7 @@ from werkzeug.wrappers import Response as BaseResponse
 from pulsegate.admin.tokens import find_token
 from pulsegate.web.context import page_before, sessions, settings, store
 from pulsegate.web.declare import declared
+from pulsegate.web.forms import what_was_typed
 
 API = "/api/"
 MAX_BODY = 64_000
@@ -53,6 +54,8 @@ def ask_to_sign_in() -> BaseResponse:
         abort(401, "Sign in first.")
     if request.method == "POST":
         session["asked"] = page_before()[:_LONGEST_ADDRESS]
+        if g.session:
+            g.session.unsent = what_was_typed()
         session["why"] = "You had been signed out, so that was not done. Sign in, and try again."
     elif request.endpoint:
         session["asked"] = quote(request.path) + _query()[:_LONGEST_ADDRESS]

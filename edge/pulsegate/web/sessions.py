@@ -31,6 +31,7 @@ class Session:
     heard: float  # from the browser, if only to refresh a page
     only_watches: bool = False  # It is too old to act, but its screen still shows alarms.
     message: Message = field(default_factory=Message)
+    unsent: Typed = field(default_factory=Typed)  # into a form that had to wait for a sign-in
     offered_code_secret: bytes = field(default_factory=new_secret)
 
     def note(self, kind: str, text: str) -> None:

@@ -78,7 +78,7 @@ def site(clock, compiled_templates):
 
 @pytest.fixture
 def held(site):
-    """Gives the rows of every table but those of the log and the clock."""
+    """Gives the rows of every table but the log, the clock and the count of changes."""
 
     def held():
         with closing(sqlite3.connect(site.store.folder / "pulsegate.db")) as database:
@@ -86,7 +86,7 @@ def held(site):
             return {
                 name: database.execute(f"SELECT * FROM {name}").fetchall()
                 for (name,) in tables.fetchall()
-                if not re.match("event|log_|sqlite_|trusted_time|stopwatch", name)
+                if not re.match("event|log_|sqlite_|trusted_time|stopwatch|state|changes", name)
             }
 
     return held

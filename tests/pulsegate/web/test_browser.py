@@ -33,12 +33,15 @@ TYPED = {
     "schedules.add": {"hours": "mon 08:00-18:00"},
     "schedules.change": {"hours": "tue 08:00-18:00"},
     "system.create_token": {"scope": "verify"},
-    "trials.join": {"name": "Pat"},
+    "trials.join": {"name": "Ben"},
     "trials.label": {"outsider": "Olga"},
 }
 REFUSED = {"account.turn_codes_on"}
 # From another copy of the page, these are a new wish and undo nobody's change.
-DONE_AGAIN = {"account.change", "account.turn_codes_on", "operators.reset", "people.set_pin"}
+DONE_AGAIN = {
+    *("account.change", "account.turn_codes_on", "door.lockdown", "operators.reset"),
+    *("people.set_pin", "trials.label"),
+}
 # These need a state that this door is not in, or have browser tests of their own.
 NOT_SENT = {
     *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
@@ -85,22 +88,22 @@ def phone(chromium, site):
 class Sweep:
     """Finds every form by following links, as a person would."""
 
-    def __init__(self, site, page, held):
-        self.site, self.page, self.held = site, page, held
+    def __init__(self, site, page, held, until):
+        self.site, self.page, self.held, self.until = site, page, held, until
         self.match, self.sent = site.app.url_map.bind("").match, set()
 
-    def endpoint(self, address, method="POST"):
-        return self.match(urlsplit(address.split()[0]).path, method)[0]
+    def endpoint(self, address):
+        return self.match(urlsplit(address.split()[0]).path, "POST")[0]
 
     def unsent(self):
         """A page and a button for each form that has not been sent."""
-        waiting, seen, found = ["/"], {("door.overview", "")}, {}
+        waiting, seen, found = ["/"], {"/"}, {}
         while waiting:
             looked = self.page.evaluate("tester.look", path := waiting.pop(0))
             for button in looked["buttons"]:
                 found.setdefault((self.endpoint(button), button.endswith(" off")), (path, button))
             for link in looked["links"]:
-                kind = (self.endpoint(link, "GET"), link.partition("?")[2].partition("=")[0])
+                kind = link.partition("=")[0]
                 if kind not in seen and not link.startswith("/kiosk"):
                     seen.add(kind), waiting.append(link)
         return {
@@ -127,6 +130,8 @@ class Sweep:
         first = page.evaluate("tester.sendUnseen", [button, typed])
         assert first["status"] == 200, endpoint
         assert bool(first["refusals"]) == (endpoint in REFUSED), (endpoint, first["notes"])
+        jobs = self.site.controller.jobs
+        self.until(lambda: not jobs.current or jobs.current.guide.step)  # The consent is stored.
         once, last_event = self.held(), audit.last_id()
         if first["is_download"]:
             with page.expect_download():
@@ -147,17 +152,15 @@ def turn_of(key):
     return max((n for n, words in enumerate(UNDOING, 1) if re.search(words, action)), default=0)
 
 
-def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clock):
-    for name in ("Ada", "Pat"):
-        person_id = api("POST", "/people", {"name": name}).json["id"]
-        site.store.failures.add(person_id, clock.read()[0])
+def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clock, until):
+    site.store.failures.add(api("POST", "/people", {"name": "Ada"}).json["id"], clock.read()[0])
     api("POST", "/operators", {"name": "Gus", "role": "guard"})
     site.store.operators.set_on_hold(2, True)
     site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)
     site.store.door.update(restored_from="2027-01-01T00:00:00+00:00")
     clock.witness = None
     clock.reboot()
-    (sweep := Sweep(site, phone, held)).send_all()
+    (sweep := Sweep(site, phone, held, until)).send_all()
     forms = {
         rule.endpoint
         for rule in site.app.url_map.iter_rules()

@@ -77,6 +77,21 @@ def test_a_stale_form_undoes_nothing_and_keeps_only_what_was_changed(site, admin
     assert '<span class="tag bad">expired</span>' in admin.get("/people").text
 
 
+def test_what_was_typed_never_hides_the_other_persons_change(admin, ada):
+    stale = admin.form(ada, f"{ada}/name")
+    admin.post(f"{ada}/name", name="Ada King")
+    assert 'name="name" value="Ada King"' in admin.post(f"{ada}/name", **stale | {"name": "A"}).text
+
+
+def test_what_was_typed_waits_for_a_sign_in(admin, clock):
+    form = admin.form("/people", "/people") | {"name": "Cy"}
+    for _ in range(2):
+        clock.advance(20 * 60)
+        admin.client.get("/banner", headers=REFRESH)
+    admin.post("/people", **form)
+    assert 'name="name" value="Cy"' in admin.sign_in().text
+
+
 def test_a_consent_form_does_not_bring_back_the_erased(site, admin, ada):
     stale = admin.form(f"/enrol?person={ada.split('/')[-1]}", "/enrol")
     site.store.people.delete(stale["person"])

@@ -13,6 +13,7 @@ from pulsegate.web.context import origin, sessions, store
 from pulsegate.web.declare import EVERY_ROLE, allow, public
 from pulsegate.web.failures import sentence, status_of
 from pulsegate.web.pages.common import done, field
+from pulsegate.web.sessions import Message
 
 pages = Blueprint("account", __name__)
 
@@ -93,11 +94,18 @@ def _way_in(template: str, prove: Callable[[], Operator]) -> Response:
     except InputError as error:
         page = render_template(template, everyone=everyone, notes=[("bad", sentence(error))])
         return make_response(page, status_of(error))
+    _start_session(operator)
+    store().log(password.SignInEvent.SIGNED_IN, None, origin(), f"from {_address()}")
+    return redirect(session.pop("asked", url_for("door.overview")), 303)
+
+
+def _start_session(operator: Operator) -> None:
+    earlier = g.session
     sessions().end(session.get("id", ""))
     session["id"] = sessions().start(operator)
     g.session, g.operator = sessions().find(session["id"]), operator
-    store().log(password.SignInEvent.SIGNED_IN, None, origin(), f"from {_address()}")
-    return redirect(session.pop("asked", url_for("door.overview")), 303)
+    if earlier and earlier.operator_id == operator.id:
+        g.session.message = Message(typed=earlier.unsent)
 
 
 def _prove(name: str) -> Operator:
