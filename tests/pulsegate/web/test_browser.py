@@ -4,7 +4,6 @@ import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -47,7 +46,7 @@ NOT_SENT = {
     *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
     *("people.drop_learned", "trials.report"),
 }
-UNDOING = ("cancel|withdraw|revoke|remove", "stop|close|end", "delete|erase")
+UNDOING = ("withdraw|revoke|remove", "stop|close|end", "delete|erase")
 
 
 @pytest.fixture(scope="module")
@@ -92,8 +91,9 @@ class Sweep:
         self.site, self.page, self.held, self.until = site, page, held, until
         self.match, self.sent = site.app.url_map.bind("").match, set()
 
-    def endpoint(self, address):
-        return self.match(urlsplit(address.split()[0]).path, "POST")[0]
+    def key(self, button):
+        """The endpoint, and whether this is the button that switches something off again."""
+        return self.match(button.split()[0], "POST")[0], button.endswith(" off")
 
     def unsent(self):
         """A page and a button for each form that has not been sent."""
@@ -101,7 +101,7 @@ class Sweep:
         while waiting:
             looked = self.page.evaluate("tester.look", path := waiting.pop(0))
             for button in looked["buttons"]:
-                found.setdefault((self.endpoint(button), button.endswith(" off")), (path, button))
+                found.setdefault(self.key(button), (path, button))
             for link in looked["links"]:
                 kind = link.partition("=")[0]
                 if kind not in seen and not link.startswith("/kiosk"):
@@ -116,8 +116,9 @@ class Sweep:
             turn = min(map(turn_of, forms))
             for key, (path, button) in forms.items():
                 if turn_of(key) == turn and button in self.open(path):
-                    self.sent.add(key)
-                    self.send(key[0], button)
+                    self.send(button)
+                if job := self.site.controller.jobs.current:
+                    self.send(f"/enrol/{job.id}/cancel")
 
     def open(self, path):
         if not self.page.url.endswith(path):
@@ -125,7 +126,9 @@ class Sweep:
         assert self.page.evaluate("document.documentElement.scrollWidth") == PHONE_WIDTH, path
         return self.page.evaluate("tester.names()")
 
-    def send(self, endpoint, button):
+    def send(self, button):
+        self.sent.add(key := self.key(button))
+        endpoint = key[0]
         page, typed, audit = self.page, TYPED.get(endpoint, {}), self.site.store.audit
         first = page.evaluate("tester.sendUnseen", [button, typed])
         assert first["status"] == 200, endpoint
@@ -160,6 +163,8 @@ def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clo
     site.store.door.update(restored_from="2027-01-01T00:00:00+00:00")
     clock.witness = None
     clock.reboot()
+    phone.add_init_script("window.setTimeout = () => {}")  # No page refreshes itself.
+    phone.reload()
     (sweep := Sweep(site, phone, held, until)).send_all()
     forms = {
         rule.endpoint
