@@ -69,6 +69,7 @@ class Home:
         # A full disk must not keep the home from opening.
         with suppress(StoreError), store.transaction():
             store.door.update(settings_digest=digest)
+            store.groups.add_all(self.settings.door.groups)
             if noted is not None:
                 store.log(Kind.SETTINGS_CHANGED, None, CONTROLLER)
 

@@ -48,6 +48,8 @@ PURE = [
     *("errors", "arrays", "prompts", "validation", "recognition"),
     *(f"access.{name}" for name in ("alarms", "case", "cues", "decision", "door", "effects")),
     *(f"access.{name}" for name in ("lockouts", "policy", "schedule", "terms", "timekeeping")),
+    *(f"access.{name}" for name in ("cards", "door_rules", "passage", "rights", "whereabouts")),
+    "rounds.round",
 ]
 # Each layer may import only itself and those before it.
 LAYERS = [
@@ -55,11 +57,11 @@ LAYERS = [
     ["durable", "scratch", "clock", "settings", "files", "devices"],
     ["store"],
     ["home"],
-    ["access", "people", "admin", "trials"],
+    ["access", "people", "admin", "trials", "rounds", "alerts", "reports"],
     ["controller"],
-    ["site", "links"],
+    ["site", "links", "kiosk"],
     ["web"],
-    ["service"],
+    ["service", "library"],
     ["sim"],
     ["cli", "__main__"],
 ]
@@ -120,7 +122,8 @@ def test_only_the_doorway_releases_the_lock_and_only_admission_asks_the_policy()
         module
         for module, tree in modules()
         for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute) and ast.unparse(node).endswith("lock.release")
+        if isinstance(node, ast.Attribute)
+        and ast.unparse(node).endswith(("lock.release", "lock.hold"))
     }
     asking = {m for m, tree in modules() if "pulsegate.access.policy.decide" in imports(tree)}
     assert (releasing, asking) == ({"controller.doorway"}, {"access.admission"})

@@ -11,16 +11,19 @@ from pulsegate.access.lockouts import DOOR_CAP, PERSON_CAP
 from pulsegate.access.passage import SECOND_PERSON_SECONDS
 from pulsegate.access.policy import decide
 from pulsegate.access.rights import closure
+from pulsegate.access.roster_age import is_cut_off, roster_is_too_old
 from pulsegate.access.timekeeping import Moment
 from pulsegate.events import EventKind, Origin
 from pulsegate.people.doors import own_door
 from pulsegate.people.zones import move
+from pulsegate.rounds import attendance
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.passage import PassageRecord
 from pulsegate.store.records import Listing, Person
 
 _VERIFIED_ONLY = "verified only; the lock did not move"
+_ONLY_CLAIMED = "the ID was only claimed"
 _FIRST_OF_TWO = "the first of two"
 
 
@@ -59,6 +62,8 @@ def admit(
         _apply(store, request, ruling.effects)
         _note_passage(store, case, ruling.effects)
         _log(store, request, ruling.decision, ruling.effects)
+        if case.turn:
+            attendance.count(store, case.turn, ruling.effects.entered, request.origin)
     return ruling.decision
 
 
@@ -85,6 +90,8 @@ def door_state(store: Store, settings: Settings, way: Way = Way.SENSORS) -> Door
         groups=tuple(settings.door.groups),
         lockdown=door.lockdown,
         roster_is_unconfirmed=door.restored_from is not None,
+        roster_is_too_old=roster_is_too_old(store, settings),
+        is_cut_off=is_cut_off(store),
         in_staged_trial=bool(trial and trial.kind == "staged" and today <= trial.ends),
         panel_card_limit=settings.osdp.card_limit if settings.osdp.port else None,
         wait_seconds=store.failures.of(_subject_of(way)).wait(moment, DOOR_CAP),
@@ -145,7 +152,10 @@ def _case_of(store: Store, settings: Settings, request: Request) -> Case:
         for person_id in named | request.suspects | request.under_duress | request.unusable
         if person_id and store.people.by_id(person_id)
     }
-    return Case(request, people, door, local_time(store, settings), card_holder=holder_id)
+    case = Case(request, people, door, local_time(store, settings), card_holder=holder_id)
+    if request.way.is_at_the_door and case.person:
+        return replace(case, turn=attendance.turn_of(store, request.round_id, case.person))
+    return case
 
 
 def _first_of_two(passage: PassageRecord, now: Moment) -> FirstOfTwo | None:
@@ -200,6 +210,9 @@ def _log(store: Store, request: Request, decision: Decision, effects: Effects) -
         kind = ReleaseEvent.CARD_READ
     elif effects.entered and not effects.opens:
         detail = _VERIFIED_ONLY
+    claimed = request.claim.person if request.claim and request.way.is_biometric else None
+    if claimed and effects.logged_under == claimed != request.match.person:
+        detail = f"{detail}; {_ONLY_CLAIMED}" if detail else _ONLY_CLAIMED
     if decision.granted and request.hold_seconds:
         detail = f"for {timedelta(seconds=round(request.hold_seconds))}"
     entries = dict.fromkeys(effects.entered[1:], _FIRST_OF_TWO) | {

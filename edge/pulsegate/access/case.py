@@ -11,6 +11,7 @@ from pulsegate.access.terms import Terms
 from pulsegate.access.whereabouts import Whereabouts
 from pulsegate.events import Origin
 from pulsegate.recognition.match import Claim, Match
+from pulsegate.rounds.round import Turn
 
 
 class Way(Enum):
@@ -49,6 +50,7 @@ class Request:
     cancelled: bool = False
     card: int | None = None  # the number that a reader read
     hold_seconds: float = 0  # for an unlock that is to last
+    round_id: str | None = None  # None is the round that the door is serving, and "" is no round.
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,7 @@ class Case:
     time: LocalTime
     age_seconds: float = 0  # since the request was made
     card_holder: str | None = None  # to whom the request's card belongs, even if it is lost
+    turn: Turn | None = None  # in a round
 
     @property
     def person(self) -> str | None:

@@ -21,13 +21,12 @@ class Credentials(StrEnum):
     CARD_AND_BIOMETRICS = "card+biometrics"
 
 
-class DoorRules(BaseModel):
+class DoorOptions(BaseModel):
+    """Each is checked by itself, so this is also the shape of a change to some of them."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     everyone: bool = Field(default=True, description="Whether it admits those with no level here")
-    levels: dict[Label, Label | None] = Field(
-        default={}, description="Each group's schedule at this door; null is any hour"
-    )
     credentials: Credentials = Credentials.BIOMETRICS
     credentials_during: dict[Label, Credentials] = Field(
         default={}, description="What it asks for instead, during each of these schedules"
@@ -44,6 +43,12 @@ class DoorRules(BaseModel):
     passback: Literal["off", "warn", "deny"] = "off"
     passback_hours: float = Field(default=12, gt=0, le=8760, description="Until it is forgiven")
     two_person: bool = False
+
+
+class DoorRules(DoorOptions):
+    levels: dict[Label, Label | None] = Field(
+        default={}, description="Each group's schedule at this door; null is any hour"
+    )
 
     @model_validator(mode="after")
     def _they_agree(self) -> Self:

@@ -14,6 +14,7 @@ from pulsegate.access.door_rules import Credentials
 from pulsegate.access.effects import Effects, effects_of, implicated
 from pulsegate.access.passage import SECOND_PERSON_SECONDS, is_in_open_hours, is_passback, partner
 from pulsegate.access.rights import closure, credentials_asked, lack_of_right, needs_one_thing
+from pulsegate.prompts import as_hint
 from pulsegate.recognition.match import Match
 
 FRESH_SECONDS = 2.0  # After this, whoever asked may have gone.
@@ -126,6 +127,12 @@ def right_code(case: Case) -> Decision | None:
     return None if is_enough else Decision(Reason.NO_PASSES)
 
 
+def once_in_a_round(case: Case) -> Decision | None:
+    assert case.matched
+    reason = case.turn.objection(case.matched.terms) if case.turn else None
+    return Decision(reason) if reason else None
+
+
 def no_passback(case: Case) -> Decision | None:
     """A door that is cut off or has no clock cannot know who has left, so it only warns."""
     is_sure = case.time.is_steady and not case.door.is_cut_off
@@ -164,7 +171,7 @@ def in_time(case: Case) -> Decision | None:
 
 
 Rule = Callable[[Case], Decision | None]
-_ENTRY: tuple[Rule, ...] = (no_passback, in_time, second_person)
+_ENTRY: tuple[Rule, ...] = (once_in_a_round, no_passback, in_time, second_person)
 _BIOMETRIC: tuple[Rule, ...] = (
     staged_trial,
     door_lockout,
@@ -219,7 +226,7 @@ def refusal_of(match: Match, waived: Container[str | None] = ()) -> Decision | N
     if match.gallery_is_empty:
         return Decision(Reason.NOBODY_ENROLLED, live=match.live)
     if match.no_pulse:
-        return Decision(Reason.NO_PULSE, match.no_pulse)
+        return Decision(Reason.NO_PULSE, match.no_pulse, hints=(as_hint(match.no_pulse),))
     hints = tuple(hint for trait, hint in match.hints.items() if trait not in waived)
     if hints:
         text = "; ".join(hint.text[0].lower() + hint.text[1:] for hint in hints)

@@ -1,7 +1,7 @@
 """What an owner should know of the rules that they have chosen for their doors."""
 
 from pulsegate.access.door_rules import HERE, Credentials, DoorRules
-from pulsegate.people.doors import door_names
+from pulsegate.people.doors import door_names, own_door
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 
@@ -13,15 +13,16 @@ _RISKS = {
 
 def access_warnings(store: Store, settings: Settings) -> list[str]:
     """For the home's own door and, at a station, for each of the site."""
-    names, found = door_names(store), []
-    for name in names:
-        rules = store.door_rules.of(name)
-        flaws = risks(rules) + (_misfits(rules, settings) if name == names[0] else [])
-        found += [f"{'This door' if name == HERE else name} {flaw}." for flaw in flaws]
-    return found
+    return [each for door in door_names(store) for each in warnings_of(store, settings, door)]
 
 
-def risks(rules: DoorRules) -> list[str]:
+def warnings_of(store: Store, settings: Settings, door: str) -> list[str]:
+    rules = store.door_rules.of(door)
+    flaws = _risks(rules) + (_misfits(rules, settings) if door == own_door(store) else [])
+    return [f"{'This door' if door == HERE else door} {flaw}." for flaw in flaws]
+
+
+def _risks(rules: DoorRules) -> list[str]:
     """Each way in which the door opens for less than biometrics."""
     asked = {"": rules.credentials}
     asked |= {f" during {hours}": each for hours, each in rules.credentials_during.items()}

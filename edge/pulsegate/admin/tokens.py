@@ -13,6 +13,7 @@ from pulsegate.store.tokens import Token
 SCOPES = {
     "people:read": "List people and schedules, and export a person",
     "people:write": "Add, enrol, change and erase people, and set schedules",
+    "access:write": "Change groups, access levels and the rules of doors",
     "events:read": "Read the log",
     "door:read": "Read the door's state and alarms",
     "door:control": "Unlock, lock down and clear alarms",

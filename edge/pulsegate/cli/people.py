@@ -29,11 +29,16 @@ def people(due: bool) -> None:
 @click.command()
 @click.argument("name")
 @click.option("--badge", help="The ID that they type at a kiosk.")
-@click.option("--card", help="The number that an access panel is sent.")
-@click.option("--groups", help="Of doors, with commas between them.")
+@click.option("--staff-number", help="As an HR sheet has it.")
+@click.option("--card", help="Their main card, such as 42:12345. An access panel is sent it.")
+@click.option("--groups", help="With commas between them.")
 @click.option("--schedule", help="The name of their weekly hours.")
-@click.option("--from", "valid_from", metavar="DATE", help="Their first day.")
-@click.option("--until", "valid_until", metavar="DATE", help="Their last day.")
+@click.option(
+    "--from", "valid_from", metavar="DATE", help='Their first day, or "2027-03-01 08:00".'
+)
+@click.option(
+    "--until", "valid_until", metavar="DATE", help='Their last day, or "2027-03-01 17:30".'
+)
 @json_option
 def terms(name: str, **typed: str | None) -> None:
     """Show or change the terms on which NAME may pass. An empty value clears one."""

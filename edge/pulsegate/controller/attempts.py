@@ -55,20 +55,34 @@ class Attempts:
         return not self.in_progress and self.sensors.are_at_rest
 
     def on_next_touch(
-        self, claim: Claim | None, guide: Guide, origin: Origin, opens: bool
+        self,
+        claim: Claim | None,
+        guide: Guide,
+        origin: Origin,
+        opens: bool,
+        round_id: str | None = None,
     ) -> Decision | None:
         """None if nobody came."""
         guide.prompt(how_to_start(self.settings, self._waived(claim)))
         if guide.wait_for(self.sensors.newly_touched):
-            return self.run(claim, guide, origin, opens)
+            return self.run(claim, guide, origin, opens, round_id)
         if fault := next(filter(None, self.sensors.faults.values()), ""):
             raise DeviceError(fault)
         return None
 
-    def run(self, claim: Claim | None, guide: Guide, origin: Origin, opens: bool) -> Decision:
+    def run(
+        self,
+        claim: Claim | None,
+        guide: Guide,
+        origin: Origin,
+        opens: bool,
+        round_id: str | None = None,
+    ) -> Decision:
         """The sensors have just been touched."""
         self.in_progress = True
-        request = Request(Way.SENSORS, origin, opens and self.settings.has_lock, claim)
+        request = Request(
+            Way.SENSORS, origin, opens and self.settings.has_lock, claim, round_id=round_id
+        )
         if card := self.take_card():
             request = replace(request, claim=claim or card.claim, card=card.number)
         self.panel.begin()

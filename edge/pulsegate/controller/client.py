@@ -22,7 +22,7 @@ _SILENCE_SECONDS = 300
 
 
 class Command(BaseModel):
-    action: Literal["attempt", "enrol", "unlock", "status", "examine", "visit"]
+    action: Literal["attempt", "enrol", "unlock", "lock", "status", "examine", "visit"]
     origin: Origin
     name: str | None = None
     pin: str = ""

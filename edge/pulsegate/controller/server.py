@@ -41,6 +41,9 @@ def answer(controller: Controller, command: Command, finish: Callable[[Job], Non
     if command.action == "unlock":
         controller.doorway.unlock(command.origin, command.hold_seconds)
         return {"unlocked_for": command.hold_seconds or controller.settings.lock.open_seconds}
+    if command.action == "lock":
+        controller.doorway.relock(command.origin)
+        return {}
     if command.action == "visit":
         raise InputError("this is a real door; only `pulsegate run --simulate` takes a visit")
     job = _job_for(controller, command)

@@ -1,6 +1,7 @@
 """Gives a person a card, marks one lost or found, and takes one back."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pulsegate.access.cards import card_text
 from pulsegate.access.terms import MOST_CARDS
@@ -10,6 +11,23 @@ from pulsegate.people.changes import RosterEvent, record_change
 from pulsegate.people.terms import amend
 from pulsegate.store.database import Store
 from pulsegate.store.records import Listing, Person
+
+
+@dataclass(frozen=True)
+class HeldCard:
+    card: str  # as 42:12345
+    number: int
+    person: str
+    person_id: str
+    is_lost: bool
+
+
+def all_cards(store: Store) -> list[HeldCard]:
+    return [
+        HeldCard(card_text(card), card, person.name, person.id, card in terms.lost_cards)
+        for person, terms in store.people.with_terms()
+        for card in (*terms.cards, *terms.lost_cards)
+    ]
 
 
 def holder_of(store: Store, card: int) -> Person:

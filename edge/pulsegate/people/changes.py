@@ -36,11 +36,12 @@ def record_change(
     store: Store, kind: EventKind, person: Person | None, origin: Origin, detail: str = ""
 ) -> None:
     """Call it in the transaction that makes the change, which it undoes at a door of a site."""
-    refuse_if_member(store)
+    refuse_if_member(store, person)
     store.changes.note(person.id if person else None)
     store.log(kind, person, origin, detail)
 
 
-def refuse_if_member(store: Store) -> None:
-    if store.site.is_member():
+def refuse_if_member(store: Store, person: Person | None = None) -> None:
+    """A door of a site changes nothing but the people whom it was allowed to enrol."""
+    if not store.site.claim_change(person.id if person else None):
         raise InputError("this door takes its roster from a station; make the change there")

@@ -4,22 +4,24 @@ import json
 from collections.abc import Mapping
 
 from pulsegate.access.door_rules import HERE, OUTSIDE, DoorRules
-from pulsegate.errors import InputError, NotFoundError
+from pulsegate.errors import NotFoundError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
 from pulsegate.people.schedules import spelling
+from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.records import fold
 from pulsegate.validation import validated
 
 
 def own_door(store: Store) -> str:
-    return HERE
+    name = store.site.door_name()
+    return HERE if name is None else name
 
 
 def door_names(store: Store) -> list[str]:
     """The home's own door comes first, and then those of a station's site."""
-    return [own_door(store), *(door.name for door in store.site.doors() if not door.removed)]
+    return [own_door(store), *(door.name for door in store.site.doors() if not door.is_removed)]
 
 
 def find_door(store: Store, name: str) -> str:
@@ -37,15 +39,35 @@ def zone_names(store: Store) -> list[str]:
     return sorted({OUTSIDE, *(zone for each in doors for zone in _zones(each))})
 
 
+def has_zones(store: Store) -> bool:
+    return zone_names(store) != [OUTSIDE]
+
+
+def whom_it_admits(settings: Settings, door: str, rules: DoorRules) -> str:
+    """In words, which name the setting `door.groups` where it has a say."""
+    levels = [
+        f"{group} during {hours}" if hours else group for group, hours in rules.levels.items()
+    ]
+    if door == HERE and settings.door.groups:
+        kept_to = f"only those in {', '.join(settings.door.groups)}, as the settings say"
+        return "; ".join([kept_to, *levels])
+    if rules.everyone:
+        return (
+            f"everyone, but holds these to their levels: {', '.join(levels)}"
+            if levels
+            else "everyone"
+        )
+    return f"only {', '.join(levels)}" if levels else "nobody"
+
+
 def change_rules(
     store: Store, door: str, changes: Mapping[str, object], origin: Origin
 ) -> DoorRules:
-    if "levels" in changes:
-        raise InputError("access levels are set group by group")
+    """An empty text gives a rule its default."""
     with store.transaction():
         door = find_door(store, door)
-        before = store.door_rules.of(door)
-        rules = validated(DoorRules, before.model_dump() | dict(changes))
+        values = store.door_rules.of(door).model_dump() | dict(changes)
+        rules = validated(DoorRules, {name: value for name, value in values.items() if value != ""})
         put_rules(store, door, _as_first_spelt(store, rules), origin)
         return store.door_rules.of(door)
 

@@ -5,6 +5,8 @@ from datetime import date
 from pydantic import BaseModel
 
 from pulsegate.access.door_rules import DoorRules
+from pulsegate.rounds import attendance
+from pulsegate.rounds.round import Round
 from pulsegate.store.database import Store
 
 
@@ -12,6 +14,7 @@ class SharedRules(BaseModel):
     schedules: dict[str, str] = {}
     holidays: list[date] = []
     doors: dict[str, DoorRules] = {}
+    rounds: list[Round] = []
 
 
 def read_shared_rules(store: Store) -> SharedRules:
@@ -20,9 +23,11 @@ def read_shared_rules(store: Store) -> SharedRules:
         schedules=store.calendar.schedules(),
         holidays=store.calendar.holidays(),
         doors=store.door_rules.all(),
+        rounds=attendance.for_the_doors(store),
     )
 
 
 def replace_shared_rules(store: Store, rules: SharedRules) -> None:
     store.calendar.replace_all(rules.schedules, rules.holidays)
     store.door_rules.replace_all(rules.doors)
+    store.rounds.replace_all(rules.rounds)

@@ -2,18 +2,24 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import Self
 
 from pulsegate.access.admission import local_time
+from pulsegate.access.cards import card_text, parse_card
+from pulsegate.access.door_rules import Credentials
+from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
 from pulsegate.people import pins
+from pulsegate.people.doors import door_names
 from pulsegate.people.identity import add_person, erase
+from pulsegate.people.terms import parse_limit
 from pulsegate.recognition.match import Claim
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
-from pulsegate.store.records import Listing, Person
+from pulsegate.store.records import Person
 
 MOST_HOURS = 24 * 31
 _NUMBER_DIGITS = 4  # A code is the number of the pass, and then its PIN.
@@ -22,7 +28,7 @@ _STILL_INSIDE = timedelta(days=1)  # for so long after the end, the roll call ke
 
 
 @dataclass(frozen=True)
-class Invitation:
+class PassRequest:
     name: str
     host: Person
     hours: float
@@ -30,14 +36,33 @@ class Invitation:
     groups: Sequence[str] = ()
     card: int | None = None  # With none, they are given a code.
 
+    @classmethod
+    def typed(
+        cls, name: str, host: Person, hours: float, starts: str, groups: Sequence[str], card: str
+    ) -> Self:
+        start = parse_limit(starts) if starts else None
+        if start and not isinstance(start, datetime):
+            raise InputError("a pass starts at a time of day, like 2027-03-01 09:00")
+        return cls(name, host, hours, start, groups, parse_card(card) if card else None)
+
 
 @dataclass(frozen=True)
 class Pass:
-    listing: Listing
-    code: str | None  # It is shown this once.
+    id: str
+    name: str
+    host: str | None  # their name; None once they have been erased
+    valid_from: str
+    valid_until: str
+    groups: tuple[str, ...]
+    card: str | None
+    code: str | None = None  # It is known only as the pass is issued.
 
 
-def issue_pass(store: Store, settings: Settings, asked: Invitation, origin: Origin) -> Pass:
+def all_passes(store: Store) -> list[Pass]:
+    return [_pass_of(store, visitor, terms) for visitor, terms in store.people.visitors()]
+
+
+def issue_pass(store: Store, settings: Settings, asked: PassRequest, origin: Origin) -> Pass:
     starts, ends = _span(store, settings, asked)
     with store.transaction():
         for namesake in store.people.named(asked.name):
@@ -57,7 +82,20 @@ def issue_pass(store: Store, settings: Settings, asked: Invitation, origin: Orig
         if asked.card is None:
             pins.set_pin(store, visitor, pin := _random_pin(), origin)
             code = number + pin
-        return Pass(store.people.listing(visitor.id), code)
+        return replace(_pass_of(store, visitor, store.people.terms(visitor.id)), code=code)
+
+
+def why_useless(store: Store, issued: Pass) -> str:
+    """A warning, if no door would open for this pass at any hour."""
+    terms = store.people.terms(issued.id)
+    for rules in map(store.door_rules.of, door_names(store)):
+        takes_cards = Credentials.CARD in (rules.credentials, *rules.credentials_during.values())
+        if (rules.takes_passes or takes_cards) and rules.is_for(terms):
+            return ""
+    return (
+        "No door opens for this pass by itself. The visitor needs a group that has the door,"
+        " and the door must take passes: `pulsegate rules --passes`."
+    )
 
 
 def end_pass(store: Store, visitor: Person, origin: Origin) -> None:
@@ -88,7 +126,20 @@ def claim_of_code(store: Store, code: str) -> Claim:
     return pins.claim_of(store, holder, pin)
 
 
-def _span(store: Store, settings: Settings, asked: Invitation) -> tuple[datetime, datetime]:
+def _pass_of(store: Store, visitor: Person, terms: Terms) -> Pass:
+    host, card = store.people.by_id(terms.host or ""), terms.main_card
+    return Pass(
+        id=visitor.id,
+        name=visitor.name,
+        host=host.name if host else None,
+        valid_from=terms.valid_from.isoformat() if terms.valid_from else "",
+        valid_until=terms.valid_until.isoformat() if terms.valid_until else "",
+        groups=terms.groups,
+        card=None if card is None else card_text(card),
+    )
+
+
+def _span(store: Store, settings: Settings, asked: PassRequest) -> tuple[datetime, datetime]:
     time, zone = local_time(store, settings), settings.clock.tzinfo
     if not (time.now and time.is_steady):
         raise InputError("a pass needs a clock that is trusted; see `pulsegate clock`")

@@ -1,11 +1,16 @@
 """Who is inside: moving people between zones, forgiving them, and the roll call."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
 
-from pulsegate.access.door_rules import OUTSIDE
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.door_rules import HERE, OUTSIDE
+from pulsegate.access.roster_age import is_cut_off
 from pulsegate.access.whereabouts import Whereabouts
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import EventKind, Origin
+from pulsegate.people.doors import has_zones
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person, fold
 
@@ -15,6 +20,19 @@ _STEP_SECONDS = 0.001  # puts a record after the one that it replaces, whatever 
 class ZoneEvent(EventKind):
     FORGIVEN = "passback forgiven"
     MARKED_OUT = "marked out"
+
+
+@dataclass(frozen=True)
+class Present:
+    """One line of the roll call."""
+
+    id: str
+    name: str
+    zone: str
+    door: str  # the last that they passed
+    since: str  # local time, with its offset
+    host: str | None
+    is_forgiven: bool
 
 
 def move(store: Store, person: Person, zone: str, door: str) -> None:
@@ -45,9 +63,38 @@ def take_in(store: Store, records: Iterable[Whereabouts]) -> None:
                 forget_whereabouts(store, record.person)
 
 
-def roll_call(store: Store) -> list[Whereabouts]:
+def roll_call(store: Store, time_zone: tzinfo) -> list[Present]:
     """Everyone who is inside, by zone and then by name."""
-    return sorted(store.whereabouts.inside(), key=lambda each: (fold(each.zone), fold(each.name)))
+    present = [
+        Present(
+            id=each.person,
+            name=each.name,
+            zone=each.zone,
+            door=each.door,
+            since=datetime.fromtimestamp(each.at, time_zone).isoformat(timespec="seconds"),
+            host=each.host or None,
+            is_forgiven=each.is_forgiven,
+        )
+        for each in store.whereabouts.inside()
+    ]
+    return sorted(present, key=lambda each: (fold(each.zone), fold(each.name)))
+
+
+def doubts(store: Store) -> list[str]:
+    """Why the roll call may lack someone."""
+    if not has_zones(store):
+        return ["No door leads into a zone, so nobody is counted; see `pulsegate rules --to-zone`."]
+    found = [
+        f"{'This door' if door == HERE else door} has open hours, in which people enter uncounted."
+        for door, rules in store.door_rules.all().items()
+        if rules.to_zone and rules.open_hours
+    ]
+    if is_cut_off(store):
+        found.append("This door is cut off, and does not know who has since passed the others.")
+    silent = [each.door for each in store.alarms.standing() if each.kind == AlarmKind.DOOR_SILENT]
+    return found + [
+        f"{door} has been silent, so those who passed it may be missing." for door in silent
+    ]
 
 
 def find_inside(store: Store, text: str) -> Whereabouts:

@@ -1,0 +1,57 @@
+"""Commands for visitors' passes."""
+
+from dataclasses import asdict
+
+import click
+
+from pulsegate.cli.common import json_option, origin, person, say, say_each, settings, store, tell
+
+
+@click.group(invoke_without_command=True)
+@json_option
+def visitor() -> None:
+    """List the visitors' passes, or issue or end one."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    from pulsegate.people.visitors import all_passes
+
+    lines = (
+        (asdict(each), f"{each.name}\t{each.valid_from} to {each.valid_until}\t{each.host or '-'}")
+        for each in all_passes(store())
+    )
+    say_each(lines, "there are no visitors")
+
+
+@visitor.command("add")
+@click.argument("name")
+@click.option("--host", required=True, metavar="NAME", help="Who answers for them.")
+@click.option("--hours", type=float, default=8, help="How long the pass lasts (8).")
+@click.option("--from", "starts", default="", metavar="TIME", help='Like "2027-03-01 09:00" (now).')
+@click.option("--groups", default="", help="Those whose doors they may use, with commas between.")
+@click.option("--card", default="", metavar="NUMBER", help="Without one, they are given a code.")
+@json_option
+def _add(name: str, host: str, hours: float, starts: str, groups: str, card: str) -> None:
+    """Issue a pass. The visitor is erased when it ends."""
+    from pulsegate.people import visitors
+    from pulsegate.people.terms import parse_groups
+
+    asked = visitors.PassRequest.typed(
+        name, person(host), hours, starts, parse_groups(groups), card
+    )
+    issued = visitors.issue_pass(store(), settings(), asked, origin())
+    code = f"; their code, shown this once, is {issued.code} and then #" if issued.code else ""
+    say(asdict(issued), f"{issued.name} has a pass until {issued.valid_until}{code}")
+    if warning := visitors.why_useless(store(), issued):
+        tell(warning)
+
+
+@visitor.command("end")
+@click.argument("name")
+@json_option
+def _end(name: str) -> None:
+    """End a pass now, and erase its visitor."""
+    from pulsegate.people.visitors import end_pass
+
+    who = person(name)
+    end_pass(store(), who, origin())
+    say({"erased": who.name}, f"the pass has ended, and {who.name} is erased")

@@ -1,0 +1,147 @@
+"""The API's routes for groups, doors' rules and cards. Each docstring is a route's summary."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulsegate.access.cards import parse_card
+from pulsegate.access.door_rules import HERE, DoorOptions, DoorRules
+from pulsegate.access.terms import Card, Label
+from pulsegate.controller.doorway import LONGEST_HOLD_SECONDS
+from pulsegate.people import cards, doors, groups
+from pulsegate.people.rights import DoorAccess, access_of
+from pulsegate.web.api.operation import operation
+from pulsegate.web.context import controller, origin, settings, store
+
+
+class _Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class GroupList(BaseModel):
+    groups: list[groups.Group]
+
+
+class GroupName(_Asked):
+    name: Label
+
+
+class DoorChoice(_Asked):
+    door: str = Field(default=HERE, description="A door of the site; `here` is this home's own")
+
+
+class GroupAtDoor(DoorChoice):
+    group: Label
+
+
+class Level(GroupAtDoor):
+    schedule: Label | None = Field(description="Null is any hour")
+
+
+class RulesByDoor(BaseModel):
+    doors: dict[str, DoorRules]
+
+
+class AccessByDoor(BaseModel):
+    doors: list[DoorAccess]
+
+
+class CardList(BaseModel):
+    cards: list[cards.HeldCard]
+
+
+class NewCard(_Asked):
+    card: Card = Field(description="A number, or text like 42:12345")
+    person: str = Field(description="The holder's id")
+
+
+class CardState(_Asked):
+    is_lost: bool = Field(strict=True)
+
+
+class Hold(_Asked):
+    seconds: float = Field(gt=0, le=LONGEST_HOLD_SECONDS)
+
+
+@operation("GET", "/groups", "people:read")
+def list_groups() -> GroupList:
+    """List the groups, with their access levels."""
+    return GroupList(groups=groups.all_groups(store()))
+
+
+@operation("POST", "/groups", "access:write")
+def add_group(body: GroupName) -> None:
+    """Make a group."""
+    groups.add_group(store(), body.name, origin())
+
+
+@operation("DELETE", "/groups", "access:write")
+def remove_group(query: GroupName) -> None:
+    """Remove a group that has no members."""
+    groups.remove_group(store(), query.name, origin())
+
+
+@operation("PUT", "/levels", "access:write")
+def set_level(body: Level) -> None:
+    """Give a group a door, or change its hours there."""
+    groups.set_level(store(), body.group, body.door, body.schedule, origin())
+
+
+@operation("DELETE", "/levels", "access:write")
+def remove_level(query: GroupAtDoor) -> None:
+    """Take a door from a group."""
+    groups.remove_level(store(), query.group, query.door, origin())
+
+
+@operation("GET", "/rules", "door:read")
+def list_rules() -> RulesByDoor:
+    """Read the rules of each door."""
+    return RulesByDoor(
+        doors={name: store().door_rules.of(name) for name in doors.door_names(store())}
+    )
+
+
+@operation("PATCH", "/rules", "access:write")
+def change_rules(query: DoorChoice, body: DoorOptions) -> DoorRules:
+    """Change those of a door's rules that are given."""
+    return doors.change_rules(store(), query.door, body.model_dump(exclude_unset=True), origin())
+
+
+@operation("GET", "/people/<person_id>/access", "people:read")
+def get_access(person_id: str) -> AccessByDoor:
+    """Say where and when a person can enter, and why not."""
+    return AccessByDoor(doors=access_of(store(), settings(), store().people.listing(person_id)))
+
+
+@operation("GET", "/cards", "people:read")
+def list_cards() -> CardList:
+    """List the cards and their holders."""
+    return CardList(cards=cards.all_cards(store()))
+
+
+@operation("POST", "/cards", "people:write")
+def give_card(body: NewCard) -> None:
+    """Give a person a card, besides any that they have."""
+    cards.give_card(store(), store().people.listing(body.person).person, body.card, origin())
+
+
+@operation("PATCH", "/cards/<number>", "people:write")
+def set_card_lost(number: str, body: CardState) -> None:
+    """Mark a card lost, or found."""
+    cards.set_lost(store(), parse_card(number), body.is_lost, origin())
+
+
+@operation("DELETE", "/cards/<number>", "people:write")
+def take_card_back(number: str) -> None:
+    """Take a card from its holder."""
+    cards.take_back(store(), parse_card(number), origin())
+
+
+@operation("PUT", "/door/hold", "door:control")
+def hold_unlocked(body: Hold) -> None:
+    """Leave the door unlocked for so long from now."""
+    controller().doorway.unlock(origin(), body.seconds)
+
+
+@operation("DELETE", "/door/hold", "door:control")
+def end_hold() -> None:
+    """Lock the door, until the next period of its open hours begins."""
+    controller().doorway.relock(origin())

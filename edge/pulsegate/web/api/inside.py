@@ -1,0 +1,37 @@
+"""The API's routes for who is inside. Each docstring is a route's summary."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulsegate.people import zones
+from pulsegate.web.api.operation import operation
+from pulsegate.web.context import origin, settings, store
+
+
+class RollCall(BaseModel):
+    people: list[zones.Present]
+    doubts: list[str] = Field(description="Why the list may be wrong")
+
+
+class Whom(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    person: str | None = Field(description="An id; null is everyone who is inside")
+
+
+@operation("GET", "/inside", "people:read")
+def call_the_roll() -> RollCall:
+    """List who is inside, by zone."""
+    people = zones.roll_call(store(), settings().clock.tzinfo)
+    return RollCall(people=people, doubts=zones.doubts(store()))
+
+
+@operation("POST", "/inside/forgive", "door:control")
+def forgive_passback(body: Whom) -> None:
+    """Have anti-passback let a person in once more."""
+    zones.forgive(store(), body.person, origin())
+
+
+@operation("POST", "/inside/out", "door:control")
+def mark_out(body: Whom) -> None:
+    """Take a person who left unseen off the roll call."""
+    zones.mark_out(store(), body.person, origin())

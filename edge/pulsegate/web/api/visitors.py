@@ -1,0 +1,51 @@
+"""The API's routes for visitors' passes. Each docstring is a route's summary."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulsegate.access.terms import Card, Label
+from pulsegate.people import visitors
+from pulsegate.web.api.operation import operation
+from pulsegate.web.context import origin, settings, store
+
+
+class NewPass(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    host: str = Field(description="The id of the person who answers for them")
+    hours: float = 8
+    starts: datetime | None = Field(default=None, description="Null is now")
+    groups: list[Label] = []
+    card: Card | None = Field(default=None, description="With none, they are given a code")
+
+
+class PassList(BaseModel):
+    passes: list[visitors.Pass]
+
+
+class IssuedPass(BaseModel):
+    issued: visitors.Pass = Field(description="Its `code` is given only here")
+    warning: str
+
+
+@operation("GET", "/visitors", "people:read")
+def list_passes() -> PassList:
+    """List the visitors' passes."""
+    return PassList(passes=visitors.all_passes(store()))
+
+
+@operation("POST", "/visitors", "people:write", 201)
+def issue_pass(body: NewPass) -> IssuedPass:
+    """Issue a pass. The visitor is erased when it ends."""
+    host = store().people.listing(body.host).person
+    asked = visitors.PassRequest(body.name, host, body.hours, body.starts, body.groups, body.card)
+    issued = visitors.issue_pass(store(), settings(), asked, origin())
+    return IssuedPass(issued=issued, warning=visitors.why_useless(store(), issued))
+
+
+@operation("DELETE", "/visitors/<person_id>", "people:write")
+def end_pass(person_id: str) -> None:
+    """End a pass now, and erase its visitor."""
+    visitors.end_pass(store(), store().people.listing(person_id).person, origin())

@@ -1,0 +1,155 @@
+"""Groups with their access levels, and the rules of each door."""
+
+from flask import Blueprint, render_template, request
+from werkzeug.wrappers import Response
+
+from pulsegate.access.door_rules import HERE, Credentials, DoorRules
+from pulsegate.access.durations import parse_seconds
+from pulsegate.access.warnings import warnings_of
+from pulsegate.errors import InputError
+from pulsegate.people import doors, groups
+from pulsegate.web.context import controller, origin, settings, store
+from pulsegate.web.declare import AUDITOR, EVERY_ROLE, GUARD, allow, menu
+from pulsegate.web.forms import check_unchanged
+from pulsegate.web.pages.common import done, field
+
+pages = Blueprint("access", __name__, url_prefix="/access")
+_CREDENTIALS = {
+    Credentials.BIOMETRICS: "Biometrics",
+    Credentials.CARD_AND_BIOMETRICS: "A card and biometrics",
+    Credentials.CARD_AND_PIN: "A card and a PIN",
+    Credentials.CARD: "A card alone",
+}
+_TICKS = ("everyone", "takes_passes", "first_grant", "two_person")
+_DURING, _AT = "during:", "at:"  # begin the field for one schedule, and for one door
+_ANY_HOUR, _SCHEDULE = "any", "schedule:"
+pages.add_app_template_filter(_CREDENTIALS.get, "credentials")
+
+
+@pages.app_template_filter("door")
+def door_title(name: str) -> str:
+    return "This door" if name == HERE else name
+
+
+def _is_set_up() -> bool:
+    """Until then, a person's page leads here."""
+    return bool(store().groups.names() or store().door_rules.all() or settings().card_reader.kind)
+
+
+@pages.get("")
+@allow(*EVERY_ROLE)
+@menu("Access", 28, when=_is_set_up)
+def overview() -> str:
+    rules = {name: store().door_rules.of(name) for name in doors.door_names(store())}
+    admits = {name: doors.whom_it_admits(settings(), name, each) for name, each in rules.items()}
+    return render_template(
+        "access.html", groups=groups.all_groups(store()), rules=rules, admits=admits
+    )
+
+
+@pages.post("/groups")
+def add_group() -> Response:
+    with store().transaction():
+        if store().groups.spelling(field("name")):
+            raise InputError("there is a group of that name already")
+        groups.add_group(store(), field("name"), origin())
+    return done("The group is added. Open it to give it doors.")
+
+
+@pages.post("/groups/remove")
+def remove_group() -> Response:
+    groups.remove_group(store(), field("name"), origin())
+    return done("The group is removed.")
+
+
+@pages.get("/group")
+@allow(AUDITOR)
+def group() -> str:
+    name = groups.find_group(store(), request.args.get("name", ""))
+    hours = [(_SCHEDULE + each, f"During {each}") for each in store().calendar.schedules()]
+    choices = [("", "No access level"), (_ANY_HOUR, "At any hour"), *hours]
+    return render_template("access_group.html", name=name, shown=_levels(name), choices=choices)
+
+
+@pages.post("/group")
+def set_levels() -> Response:
+    with store().transaction():
+        name = groups.find_group(store(), field("name"))
+        check_unchanged(shown := _levels(name))
+        for key, before in shown.items():
+            door, chosen = key.removeprefix(_AT), request.form.get(key, before)
+            if chosen and chosen != before:
+                schedule = None if chosen == _ANY_HOUR else chosen.removeprefix(_SCHEDULE)
+                groups.set_level(store(), name, door, schedule, origin())
+            elif before and not chosen:
+                groups.remove_level(store(), name, door, origin())
+    return done("Saved.")
+
+
+@pages.get("/door")
+@allow(AUDITOR)
+def door() -> str:
+    name = doors.find_door(store(), request.args.get("name", HERE))
+    rules = store().door_rules.of(name)
+    return render_template(
+        "access_door.html",
+        name=name,
+        shown=_rule_fields(rules),
+        admits=doors.whom_it_admits(settings(), name, rules),
+        warnings=warnings_of(store(), settings(), name),
+        credentials=[(each.value, words) for each, words in _CREDENTIALS.items()],
+        schedules=store().calendar.schedules(),
+        zones=doors.zone_names(store()),
+    )
+
+
+@pages.post("/door")
+def set_rules() -> Response:
+    with store().transaction():
+        name = doors.find_door(store(), field("name"))
+        check_unchanged(shown := _rule_fields(store().door_rules.of(name)))
+        during = {key.removeprefix(_DURING): field(key) for key in shown if key.startswith(_DURING)}
+        changes: dict[str, object] = {
+            key: field(key) for key in shown if not key.startswith(_DURING)
+        }
+        changes |= {key: bool(field(key)) for key in _TICKS}
+        changes["credentials_during"] = {hours: asked for hours, asked in during.items() if asked}
+        doors.change_rules(store(), name, changes, origin())
+    return done("Saved.")
+
+
+@pages.post("/hold")
+@allow(GUARD)
+def hold() -> Response:
+    controller().doorway.unlock(origin(), parse_seconds(field("duration")))
+    return done(f"Unlocked for {field('duration')}.")
+
+
+@pages.post("/lock")
+@allow(GUARD)
+def lock() -> Response:
+    controller().doorway.relock(origin())
+    return done("Locked, until the next open hours begin.")
+
+
+@pages.app_template_global()
+def stands_unlocked() -> bool:
+    return controller().open_hours.stands_open
+
+
+def _levels(group: str) -> dict[str, str]:
+    """The group's choice at each door, as its form has them."""
+    fields = {}
+    for name in doors.door_names(store()):
+        levels = {
+            key.casefold(): hours for key, hours in store().door_rules.of(name).levels.items()
+        }
+        hours = levels.get(group.casefold(), "")
+        fields[_AT + name] = _ANY_HOUR if hours is None else hours and _SCHEDULE + hours
+    return fields
+
+
+def _rule_fields(rules: DoorRules) -> dict[str, object]:
+    fields = rules.model_dump(mode="json", exclude={"levels"})
+    during = fields.pop("credentials_during")
+    return fields | {_DURING + each: during.get(each) for each in store().calendar.schedules()}

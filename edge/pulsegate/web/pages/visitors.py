@@ -1,0 +1,45 @@
+"""Visitors' passes."""
+
+from flask import Blueprint, render_template, request
+from werkzeug.wrappers import Response
+
+from pulsegate.errors import InputError
+from pulsegate.people import visitors
+from pulsegate.people.identity import find_person
+from pulsegate.web.context import origin, settings, store
+from pulsegate.web.declare import ENROLLER, EVERY_ROLE, GUARD, allow, menu
+from pulsegate.web.pages.common import done, field, note
+
+pages = Blueprint("visitors", __name__, url_prefix="/visitors")
+
+
+@pages.get("")
+@allow(*EVERY_ROLE)
+@menu("Visitors", 22, when=lambda: settings().card_reader.kind or store().people.visitors())
+def passes() -> str:
+    return render_template("visitors.html", passes=visitors.all_passes(store()))
+
+
+@pages.post("")
+@allow(ENROLLER)
+def issue() -> Response:
+    try:
+        hours = float(field("hours"))
+    except ValueError as error:
+        raise InputError("the hours must be a number") from error
+    host, groups = find_person(store(), field("host")), request.form.getlist("groups")
+    asked = visitors.PassRequest.typed(
+        field("name"), host, hours, field("starts"), groups, field("card")
+    )
+    issued = visitors.issue_pass(store(), settings(), asked, origin())
+    if warning := visitors.why_useless(store(), issued):
+        note(warning, "warn")
+    code = f" Their code, shown this once, is {issued.code} and then #." if issued.code else ""
+    return done(f"The pass is issued.{code}")
+
+
+@pages.post("/<person_id>/end")
+@allow(ENROLLER, GUARD)
+def end(person_id: str) -> Response:
+    visitors.end_pass(store(), store().people.listing(person_id).person, origin())
+    return done("The pass has ended, and the visitor is erased.")
