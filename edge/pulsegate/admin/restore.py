@@ -2,7 +2,7 @@
 
 import secrets
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ from pulsegate.admin.backup import BackupEvent
 from pulsegate.clock import Clock
 from pulsegate.durable import write_whole
 from pulsegate.errors import InputError, StoreError
-from pulsegate.events import Origin
+from pulsegate.events import Kind, Origin
 from pulsegate.home import DATABASE, DATABASE_COMPANIONS, KEY, finish_replacing, replace_files
 from pulsegate.scratch import scratch_folder, sweep_scratch
 from pulsegate.store.archive import read_archive, seal_under, write_archive
 from pulsegate.store.database import Store
-from pulsegate.store.records import Alarm
+from pulsegate.store.records import Alarm, Person
 from pulsegate.store.sealing import Sealer, new_key
+from pulsegate.store.site import Membership, Orders, SiteDoor, Standing
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class _Present:
     lockdown: bool = False
     alarms: list[Alarm] = field(default_factory=list)
     revoked: set[str] = field(default_factory=set)  # the ids of the erased and the suspended
+    invitation: str | None = None  # to the site that it is a door of
+    orders: Orders = field(default_factory=Orders)
+    site: bytes = b""  # It is the same for every copy of one station.
+    doors: list[SiteDoor] = field(default_factory=list)
 
 
 def restore(
@@ -74,9 +79,14 @@ def _mark_restored(store: Store, about: Any, present: _Present, origin: Origin) 
     with store.transaction():
         lockdown = present.lockdown or store.door.read().lockdown
         store.door.update(restored_from=about["made_at"], lockdown=lockdown)
+        _keep_place_in_site(store, present)
         for alarm in reversed(present.alarms):
-            store.alarms.hold(alarm.at, alarm.kind, alarm.person_id or "", alarm.door)
-        store.site.update(lineage=None)
+            person = alarm.person_id or ""
+            is_new = store.alarms.find(alarm.kind, person, alarm.door) is None
+            if is_new and store.site.is_member():
+                # Its event is lost with the old log, and the station may never have had it.
+                store.log(Kind.ALARM, Person(person, "") if person else None, origin, alarm.kind)
+            store.alarms.hold(alarm.at, alarm.kind, person, alarm.door)
         store.log(BackupEvent.RESTORED, None, origin, f"from a backup of {about['made_at']}")
     now, listings = store.time.now(), store.people.page()
     age = now.utc - datetime.fromisoformat(about["made_at"])
@@ -91,7 +101,28 @@ def _mark_restored(store: Store, about: Any, present: _Present, origin: Origin) 
             if each.person.id in present.revoked and not each.terms.suspended
         ],
         "lockdown": lockdown,
+        "doors": [door.name for door in store.site.doors() if not door.is_removed],
+        "joined_as": store.site.door_name(),
     }
+
+
+def _keep_place_in_site(store: Store, present: _Present) -> None:
+    """A door stays in its site, and a station keeps the removals and lockdowns that it ordered."""
+    site = store.site
+    site.update(lineage=None)
+    store.changes.note()
+    if present.invitation and not site.has_doors():
+        if site.invitation(store.sealer) != present.invitation:
+            site.put_invitation(store.sealer, present.invitation)
+            site.update(versions="{}", delivered=0, cursors="{}")
+        site.update(standing=Membership.MEMBER)
+        site.put_orders(present.orders)
+    if store.door.read().lockdown and not site.orders().lockdown:
+        site.update(own_lockdown=secrets.token_hex(4))
+    if present.site == store.sealer.derive("site"):
+        for door in present.doors:
+            is_known = door.is_removed or site.door(door.id)
+            site.put_door(door if is_known else replace(door, standing=Standing.UNKNOWN))
 
 
 def _set_aside(folder: Path, fresh: Path, recovery_key: str, about: object) -> str | None:
@@ -118,4 +149,8 @@ def _read_present(folder: Path) -> _Present:
         ever = {person for _, person in store.changes.between(0, store.changes.revision(), -1)}
         revoked = ever - {each.person.id for each in listings if not each.terms.suspended}
         present = _Present(bool(listings), present.lockdown, store.alarms.standing(), revoked)
+        present = replace(present, site=store.sealer.derive("site"), doors=store.site.doors())
+        if store.site.is_member():
+            invitation = store.site.invitation(store.sealer)
+            present = replace(present, invitation=invitation, orders=store.site.orders())
     return present

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from pulsegate.cli.common import home, json_option, origin, say, store
+from pulsegate.cli.common import home, json_option, origin, say, store, tell
 from pulsegate.cli.devices import ask_controller
+from pulsegate.cli.site import say_confirmed, wait_option
 
 
 @click.command()
@@ -23,23 +24,31 @@ def status() -> None:
 
 @click.command()
 @click.argument("state", type=click.Choice(["on", "off"]))
+@click.option("--door", "doors", multiple=True, metavar="NAME", help="At a station: only this one.")
+@wait_option
 @json_option
-def lockdown(state: str) -> None:
-    """Let nobody in, or end that. Leaving is not affected."""
-    from pulsegate.access.switches import set_lockdown
+def lockdown(state: str, doors: tuple[str, ...], wait: float) -> None:
+    """Let nobody in, or end that; at a station, at every door. Leaving is not affected."""
+    from pulsegate.site.commands import lock_down
 
-    set_lockdown(store(), state == "on", origin())
-    say({"lockdown": state == "on"}, f"lockdown is {state}")
+    on = state == "on"
+    say_confirmed({"lockdown": on}, lock_down(store(), on, origin(), doors, wait))
 
 
 @click.command()
 @click.option("--clear", type=click.IntRange(1, 2**62), multiple=True, metavar="ID")
+@wait_option
 @json_option
-def alarms(clear: tuple[int, ...]) -> None:
-    """List the alarms that stand, after clearing any that are named."""
+def alarms(clear: tuple[int, ...], wait: float) -> None:
+    """List the alarms that stand, after clearing any that are named, here and at their doors."""
     held = store()
-    for number in clear:
-        held.alarms.clear(number, origin())
+    if clear:
+        from pulsegate.site.commands import clear_alarms
+
+        confirmation = clear_alarms(held, clear, origin(), wait)
+        confirmation.require()
+        if confirmation.confirmed:
+            tell(confirmation.text)
     standing = held.alarms.standing()
     cells = ((each.id, each.at, each.kind, each.person, each.door) for each in standing)
     lines = ["\t".join(str(cell or "-") for cell in row) for row in cells]

@@ -1,52 +1,131 @@
 """Commands for a site of many doors."""
 
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from pulsegate.cli.common import FILE, home, json_option, origin, say, store
+from pulsegate.cli.common import FILE, F, home, json_option, origin, pipeline, say, store
 from pulsegate.errors import InputError
+
+if TYPE_CHECKING:
+    from pulsegate.site.commands import Confirmation
+    from pulsegate.site.recruits import Merged
+    from pulsegate.site.standing import DoorStanding
+    from pulsegate.site.wire import Invitation
+
+wait_option = click.option(
+    "--wait",
+    type=click.FloatRange(0, 3600),
+    default=5.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="For the doors to confirm.",
+)
+_invitation_option = click.option(
+    "--out", type=FILE, required=True, help="The invitation, which is a secret."
+)
+
+
+def _audience_options(command: F) -> F:
+    groups = click.option("--groups", default="", help="Whose people may enter, with commas.")
+    everyone = click.option("--everyone", is_flag=True, help="All on the roster may enter.")
+    return groups(everyone(command))
+
+
+def say_confirmed(data: dict[str, object], confirmation: "Confirmation") -> None:
+    """It fails unless every door has confirmed. With --json, the result is printed either way."""
+    doors = {"confirmed": confirmation.confirmed, "unconfirmed": confirmation.unconfirmed}
+    if click.get_current_context().meta.get("json") or not confirmation.unconfirmed:
+        say(data | doors if any(doors.values()) else data, confirmation.text)
+    confirmation.require()
 
 
 @click.group(invoke_without_command=True)
 @json_option
 def site() -> None:
-    """Show each door of this station, or add, join or remove one."""
+    """Show each door of this station, or add, join, change or remove one."""
     if click.get_current_context().invoked_subcommand:
         return
-    from pulsegate.site.doors import site_standing
-    from pulsegate.site.replica import membership
+    from pulsegate.access.roster_age import roster_age_seconds
+    from pulsegate.site.standing import site_standing, span
 
-    doors, joined = site_standing(held := store()), membership(held)
-    lines = [
-        f"{door['name']}\t{'online' if door['online'] else 'offline'}\t"
-        + ("in step" if door["in_step"] else f"{door['enrolments_behind']} changes behind")
-        + f"\t{', '.join(door['groups']) or 'everyone'}"
-        for door in doors
-    ]
-    alone = f"this is the door {joined.name} of a site" if joined else "this door stands alone"
-    say({"doors": doors, "joined_as": joined and joined.name}, "\n".join(lines) or alone)
+    doors, name = site_standing(held := store()), held.site.door_name()
+    lines, age = [line for door in doors for line in _describe(door)], roster_age_seconds(held)
+    if waiting := len(held.site.recruits.waiting()):
+        lines.append(f"{waiting} enrolled in the field wait for `pulsegate site merge`")
+    if age is not None:
+        lines.append(f"this is the door {name} of a site; its roster is {span(age)} old")
+    data = {"doors": list(map(asdict, doors)), "joined_as": name, "waiting_to_merge": waiting}
+    say(data, "\n".join(lines) or "this door stands alone")
 
 
 @site.command("add")
 @click.argument("name")
-@click.option("--groups", default="", help="Those whose people may enter, with commas between.")
-@click.option("--everyone", is_flag=True, help="All on the roster may enter.")
-@click.option("--out", type=FILE, required=True, help="The invitation, which is a secret.")
+@_audience_options
+@click.option("--offline", is_flag=True, help="It has no network; files carry its messages.")
+@click.option("--enrols", is_flag=True, help="People may be enrolled there, to be merged here.")
+@_invitation_option
 @json_option
-def _add(name: str, groups: str, everyone: bool, out: Path) -> None:
+def _add(name: str, groups: str, everyone: bool, offline: bool, enrols: bool, out: Path) -> None:
     """At the station: invite the door NAME."""
-    from pulsegate.durable import write_whole
-    from pulsegate.people.terms import parse_groups
     from pulsegate.site.doors import add_door
 
-    if bool(listed := parse_groups(groups)) == everyone:
-        raise InputError("give either --groups or --everyone")
-    if out.exists():
-        raise InputError(f"{out} exists already")
-    with (held := store()).transaction():
-        write_whole(out, add_door(home(), held, name, listed, origin()).model_dump_json().encode())
-    say({"added": name, "out": str(out)}, f"at that door, run `pulsegate site join {out.name}`")
+    add = partial(add_door, home(), store(), name, _groups(groups, everyone), origin())
+    _invite(partial(add, is_carried=offline, may_enrol=enrols), out, {"added": name})
+
+
+@site.command("replace")
+@click.argument("name")
+@_invitation_option
+@json_option
+def _replace(name: str, out: Path) -> None:
+    """At the station: invite a new card or device to be the door NAME, and shut out the old."""
+    from pulsegate.site.doors import replace_door
+
+    _invite(partial(replace_door, home(), store(), name, origin()), out, {"replaced": name})
+
+
+@site.command("set")
+@click.argument("name")
+@_audience_options
+@click.option("--enrols/--no-enrols", default=None, help="Whether people may be enrolled there.")
+@wait_option
+@json_option
+def _set(name: str, groups: str, everyone: bool, enrols: bool | None, wait: float) -> None:
+    """At the station: change the groups of the door NAME, or adopt it if it is unknown."""
+    from pulsegate.site.commands import await_roster
+    from pulsegate.site.doors import change_door, find_door
+
+    listed = _groups(groups, everyone) if groups or everyone or enrols is None else None
+    change_door(held := store(), name, listed, enrols, origin())
+    door = find_door(held, name)
+    say_confirmed({"changed": door.name}, await_roster(held, "changed here", [door.id], wait))
+
+
+@site.command("wait")
+@wait_option
+@json_option
+def _wait(wait: float) -> None:
+    """At the station: succeed once every door has proved that it holds the present roster."""
+    from pulsegate.site.commands import await_roster
+
+    if not store().site.has_doors():
+        raise InputError("this is not a station with doors")
+    say_confirmed({}, await_roster(store(), "the roster is given out", wait=wait))
+
+
+@site.command("unlock")
+@click.argument("name")
+@json_option
+def _unlock(name: str) -> None:
+    """At the station: release the lock of the door NAME, now or not at all."""
+    from pulsegate.site.commands import unlock_door
+
+    say_confirmed({}, unlock_door(store(), name, origin()))
 
 
 @site.command("join")
@@ -56,8 +135,8 @@ def _add(name: str, groups: str, everyone: bool, out: Path) -> None:
 def _join(invitation: Path, replace: bool) -> None:
     """At a door: take the roster from the station that made INVITATION."""
     from pulsegate.files.text import read_text
-    from pulsegate.site.messages import Invitation
-    from pulsegate.site.replica import join
+    from pulsegate.site.membership import join
+    from pulsegate.site.wire import Invitation
     from pulsegate.validation import validated
 
     text = read_text(invitation).encode()
@@ -71,20 +150,97 @@ def _join(invitation: Path, replace: bool) -> None:
 
 @site.command("remove")
 @click.argument("name")
+@click.option("--forget", is_flag=True, help="Take it off the list, though it has not confirmed.")
+@wait_option
 @json_option
-def _remove(name: str) -> None:
+def _remove(name: str, forget: bool, wait: float) -> None:
     """At the station: remove the door NAME, which erases its roster when it hears."""
+    from pulsegate.site.commands import await_removal
     from pulsegate.site.doors import remove_door
 
-    remove_door(store(), name, origin())
-    say({"removed": name}, f"removed {name}")
+    door = remove_door(store(), name, origin(), forget)
+    if forget:
+        say({"removed": name}, f"forgot {door.name}, which may still admit people until it hears")
+    else:
+        say_confirmed({"removed": name}, await_removal(store(), door.name, door.id, wait))
 
 
 @site.command("leave")
 @json_option
 def _leave() -> None:
     """At a door: leave the site and erase its roster, without the station."""
-    from pulsegate.site.replica import leave
+    from pulsegate.site.membership import leave
 
     leave(store(), origin())
     say({"left": True}, "left the site")
+
+
+@site.command("export")
+@click.argument("name", required=False)
+@click.option("--out", type=FILE, required=True, help="The file to carry.")
+@json_option
+def _export(name: str | None, out: Path) -> None:
+    """Write a file for the door NAME or, at a door, for its station."""
+    from pulsegate.site.carrying import export_for_door, export_for_station
+
+    if name:
+        export_for_door(store(), home().settings, name, out, origin())
+    else:
+        export_for_station(store(), home().settings, out, origin())
+    say({"out": str(out)}, f"at {name or 'the station'}, run `pulsegate site import {out.name}`")
+
+
+@site.command("import")
+@click.argument("file", type=FILE)
+@json_option
+def _import(file: Path) -> None:
+    """Take in a FILE from `site export`. A station also merges those enrolled in the field."""
+    from pulsegate.site.carrying import take_in
+
+    taken = take_in(store(), home().settings, file, origin())
+    merged = _merge_waiting()
+    if not taken.is_complete:
+        raise InputError("; ".join([taken.text, *merged.lines]))
+    say({"door": taken.door, **asdict(merged)}, "\n".join([taken.text, *merged.lines]))
+
+
+@site.command("merge")
+@json_option
+def _merge() -> None:
+    """At the station: add those who were enrolled at doors, unless they are duplicates."""
+    merged = _merge_waiting()
+    say(asdict(merged), "\n".join(merged.lines) or "nobody is waiting")
+
+
+def _merge_waiting() -> "Merged":
+    from pulsegate.site.recruits import Merged, merge
+
+    if not store().site.recruits.waiting():
+        return Merged()
+    from pulsegate.recognition.gallery import Gallery
+
+    return merge(store(), partial(Gallery, pipeline(), store().templates), origin())
+
+
+def _groups(groups: str, everyone: bool) -> tuple[str, ...]:
+    from pulsegate.people.terms import parse_groups
+
+    if bool(listed := parse_groups(groups)) == everyone:
+        raise InputError("give either --groups or --everyone")
+    return listed
+
+
+def _invite(make: Callable[[], "Invitation"], out: Path, data: dict[str, str]) -> None:
+    """Nothing changes at the station unless the invitation is written."""
+    from pulsegate.durable import write_whole
+
+    if out.exists():
+        raise InputError(f"{out} exists already")
+    with store().transaction():
+        write_whole(out, make().model_dump_json().encode())
+    say(data | {"out": str(out)}, f"at that door, run `pulsegate site join {out.name}`")
+
+
+def _describe(door: "DoorStanding") -> list[str]:
+    cells = (door.name, door.link, door.roster, door.audience)
+    return ["\t".join(cells), *(f"  {line}" for line in (*door.troubles, *door.notes))]

@@ -1,5 +1,6 @@
-"""One station's roster at many doors, by way of a broker that is trusted with nothing.
+"""One station's roster at many doors, by way of a broker or of files that are trusted with nothing.
 
-Every change to the station's roster has a revision. A door says how far it has come, and the
-station sends what follows, so a message that is lost, repeated or replayed changes nothing.
+protocol/ holds the rules of the exchange, and knows no store, socket or clock. station_home and
+door_home give it a store, and service and carrying move its messages. earlier/ speaks with
+release 0.2.0 while a site is being upgraded.
 """

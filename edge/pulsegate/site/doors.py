@@ -1,134 +1,135 @@
-"""The station's list of doors: adding one, removing one, and how each stands."""
+"""The station's list of doors: adding one, changing it, replacing it and removing it."""
 
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
+from pulsegate.access.switches import order_lockdown
 from pulsegate.errors import InputError, NotFoundError
-from pulsegate.events import EventKind, Origin
+from pulsegate.events import Origin
 from pulsegate.home import Home
 from pulsegate.people.changes import refuse_if_member
-from pulsegate.site.messages import HEARTBEAT_SECONDS, Cursors, Invitation, Line, Report
+from pulsegate.people.groups import set_door_groups
+from pulsegate.settings import MqttSettings
+from pulsegate.site import wire
+from pulsegate.site.events import SiteEvent
 from pulsegate.store.database import Store
-from pulsegate.store.records import tidy_name
-from pulsegate.store.site import SiteDoor
+from pulsegate.store.records import fold, tidy_name
+from pulsegate.store.site import SiteDoor, Standing
 
 MAX_DOORS = 2000
+_MAX_NAME = 64
+_PROTOCOL = 2
 
 
-class SiteEvent(EventKind):
-    DOOR_ADDED = "door added"
-    DOOR_REMOVED = "door removed"
-    JOINED = "joined a site"
-    LEFT = "left the site"
-    ROSTER_UPDATED = "roster updated"
-
-
-def site_id(store: Store) -> str:
-    return store.sealer.derive("site").hex()[:12]
-
-
-def station_key(store: Store) -> Ed25519PrivateKey:
-    return Ed25519PrivateKey.from_private_bytes(store.sealer.derive("station"))
-
-
-def line_to(store: Store, door_id: str) -> Line:
-    return Line(site_id(store), door_id, store.sealer.derive(f"door {door_id}"))
-
-
-def lineage(store: Store) -> str:
-    if not store.site.read().lineage:
-        with store.transaction():
-            store.site.update(lineage=store.site.read().lineage or secrets.token_hex(8))
-    return str(store.site.read().lineage)
+def find_door(store: Store, name: str, *standings: Standing) -> SiteDoor:
+    """Of several with this name, it is the one with the first of these standings."""
+    named = [door for door in store.site.doors() if fold(door.name) == fold(name)]
+    for standing in standings or (Standing.LISTED,):
+        for door in named:
+            if door.standing is standing:
+                return door
+    raise NotFoundError(f"there is no door named {name!r}")
 
 
 def add_door(
-    home: Home, store: Store, name: str, groups: Sequence[str], origin: Origin
-) -> Invitation:
-    name, broker = tidy_name(name, 64), home.settings.mqtt
-    refuse_if_member(store)
-    if not broker.host:
-        raise InputError("set mqtt.host in the settings first")
-    authority, door_id = home.broker_authority(), secrets.token_hex(8)
+    home: Home,
+    store: Store,
+    name: str,
+    groups: Sequence[str],
+    origin: Origin,
+    *,
+    is_carried: bool = False,
+    may_enrol: bool = False,
+) -> wire.Invitation:
+    """With no groups it is for everyone. It joins a lockdown that stands at the station."""
+    door = SiteDoor(
+        secrets.token_hex(8), tidy_name(name, _MAX_NAME), is_carried=is_carried, may_enrol=may_enrol
+    )
     with store.transaction():
-        present = [door.name.casefold() for door in store.site.doors() if not door.removed]
-        if name.casefold() in present:
-            raise InputError(f"there is a door named {name!r}; remove it first")
-        if len(present) >= MAX_DOORS:
-            raise InputError(f"a site may have at most {MAX_DOORS} doors")
-        store.site.put_door(SiteDoor(door_id, name, list(groups), False, 0, 0, None, None))
-        store.log(SiteEvent.DOOR_ADDED, None, origin, f"{name}: {', '.join(groups) or 'everyone'}")
-        store.changes.note()
-    return Invitation(
-        site=site_id(store),
-        door=door_id,
-        name=name,
-        key=line_to(store, door_id).key,
-        station_key=station_key(store).public_key().public_bytes_raw(),
+        refuse_if_member(store)
+        _refuse_unless_room_for(store, door)
+        store.site.update(sealed_invitation=None)  # It may once have been a door itself.
+        store.site.put_door(door)
+        store.door_rules.delete(door.name)
+        set_door_groups(store, door.name, groups, origin)
+        if store.door.read().lockdown:
+            order_lockdown(store, [door], True)
+        detail = f"{door.name}: {', '.join(groups) or 'everyone'}"
+        store.log(SiteEvent.DOOR_ADDED, None, origin, detail)
+        return _invitation(home, store, door)
+
+
+def change_door(
+    store: Store, name: str, groups: Sequence[str] | None, may_enrol: bool | None, origin: Origin
+) -> None:
+    """None leaves a thing as it is. Giving an unknown door its groups adopts it."""
+    with store.transaction():
+        door = find_door(store, name, Standing.UNKNOWN, Standing.LISTED)
+        if door.standing is Standing.UNKNOWN:
+            if groups is None:
+                raise InputError(f"the station has lost the groups of {door.name!r}; give them")
+            _refuse_unless_room_for(store, door)
+        enrols = door.may_enrol if may_enrol is None else may_enrol
+        store.site.put_door(replace(door, standing=Standing.LISTED, may_enrol=enrols))
+        if groups is not None:
+            set_door_groups(store, door.name, groups, origin)
+        detail = f"{door.name}: {'may' if enrols else 'may not'} enrol"
+        store.log(SiteEvent.DOOR_CHANGED, None, origin, detail)
+
+
+def replace_door(home: Home, store: Store, name: str, origin: Origin) -> wire.Invitation:
+    """The door keeps its name and rules under a new key. The old card gets only its removal."""
+    with store.transaction():
+        old = find_door(store, name)
+        store.site.put_door(replace(old, standing=Standing.FORGOTTEN))
+        store.site.put_door(door := replace(old, id=secrets.token_hex(8), own_lockdown=""))
+        store.log(SiteEvent.DOOR_REPLACED, None, origin, door.name)
+        return _invitation(home, store, door)
+
+
+def remove_door(store: Store, name: str, origin: Origin, forget: bool = False) -> SiteDoor:
+    """It stays in the list until it has confirmed, unless it is to be forgotten."""
+    with store.transaction():
+        present = (Standing.LISTED, Standing.UNKNOWN)
+        # A removed door's name may have passed to a new one, which must not go in its place.
+        order = (Standing.REMOVED, *present) if forget else (*present, Standing.REMOVED)
+        door = find_door(store, name, *order)
+        if door.standing is Standing.LISTED:
+            store.door_rules.delete(door.name)
+        door = replace(door, standing=Standing.FORGOTTEN if forget else Standing.REMOVED)
+        store.site.put_door(door)
+        store.log(SiteEvent.DOOR_REMOVED, None, origin, door.name)
+    return door
+
+
+def _refuse_unless_room_for(store: Store, door: SiteDoor) -> None:
+    listed = [fold(each.name) for each in store.site.doors() if each.standing is Standing.LISTED]
+    if fold(door.name) in listed:
+        raise InputError(f"there is a door named {door.name!r}; replace it, or remove it first")
+    if len(listed) >= MAX_DOORS:
+        raise InputError(f"a site may have at most {MAX_DOORS} doors")
+
+
+def _invitation(home: Home, store: Store, door: SiteDoor) -> wire.Invitation:
+    broker, site, authority = home.settings.mqtt, home.settings.site, ""
+    if door.is_carried:
+        broker = MqttSettings()
+    elif not broker.host:
+        raise InputError("set mqtt.host in the settings first, or pass --offline")
+    else:
+        authority = home.broker_authority()
+        if site.door_username:
+            account = {"username": site.door_username, "password": site.door_password}
+            broker = broker.model_copy(update=account)
+    line = wire.line_to(store, door.id)
+    return wire.Invitation(
+        site=line.site,
+        door=door.id,
+        name=door.name,
+        key=line.key,
+        station_key=wire.station_key(store).public_key().public_bytes_raw(),
         broker=broker,
         authority=authority,
+        protocol=_PROTOCOL,
     )
-
-
-def remove_door(store: Store, name: str, origin: Origin) -> None:
-    """Nothing more is sent under its key but the order to erase its roster."""
-    with store.transaction():
-        wanted = tidy_name(name).casefold()
-        found = [d for d in store.site.doors() if d.name.casefold() == wanted and not d.removed]
-        if not found:
-            raise NotFoundError(f"there is no door named {name!r}")
-        store.site.put_door(replace(found[0], removed=True))
-        store.log(SiteEvent.DOOR_REMOVED, None, origin, found[0].name)
-        store.changes.note()
-
-
-def last_report(door: SiteDoor) -> Report | None:
-    return Report.model_validate_json(door.report) if door.report else None
-
-
-def note_report(store: Store, door: SiteDoor, report: Report, events: int) -> None:
-    """A door that followed this station before a restore must start afresh."""
-    theirs = report.cursors
-    is_astray = theirs.lineage not in ("", lineage(store))
-    noted = replace(
-        door,
-        epoch=max(door.epoch, theirs.epoch + is_astray),
-        events=events,
-        report=report.model_copy(update={"events": []}).model_dump_json(),
-        heard=store.time.now().moment,
-    )
-    store.site.put_door(noted)
-
-
-def cursors(door: SiteDoor) -> Cursors:
-    """How far it has come in the epoch that it should be in."""
-    report = last_report(door)
-    is_current = report and report.cursors.epoch == door.epoch
-    return report.cursors if report and is_current else Cursors(epoch=door.epoch)
-
-
-def standing(store: Store, door: SiteDoor) -> dict[str, Any]:
-    now, report = store.time.now().moment, last_report(door)
-    silence = round(now.since(door.heard)) if door.heard else None
-    is_recent = (
-        door.heard and now.same_boot(door.heard) and now.since(door.heard) < 2.5 * HEARTBEAT_SECONDS
-    )
-    return {
-        "name": door.name,
-        "groups": door.groups,
-        "online": bool(is_recent),
-        "silent_seconds": silence,
-        "in_step": cursors(door).templates >= store.changes.revision(),
-        "changes_behind": store.changes.count_after(cursors(door).terms),
-        "enrolments_behind": store.changes.count_after(cursors(door).templates),
-        "events_behind": max(report.last_event - door.events, 0) if report else None,
-        "health": report.health if report else None,
-    }
-
-
-def site_standing(store: Store) -> list[dict[str, Any]]:
-    return [standing(store, door) for door in store.site.doors() if not door.removed]

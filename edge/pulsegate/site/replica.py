@@ -1,117 +1,70 @@
-"""A door's copy of the station's roster. A batch moves its cursor in the same transaction."""
+"""Changes one person in a door's copy of the roster. Call each inside a transaction."""
 
-import base64
+from collections.abc import Sequence
 
-from pulsegate.errors import InputError
-from pulsegate.events import Origin
-from pulsegate.site.doors import SiteEvent
-from pulsegate.site.messages import (
-    Cursors,
-    Entry,
-    Invitation,
-    Span,
-    TemplateBatch,
-    TermsBatch,
-)
+from pydantic import ValidationError
+
+from pulsegate.access.terms import Terms
+from pulsegate.site import marking
+from pulsegate.site.protocol.messages import Entry, TemplateData
 from pulsegate.store.database import Store
+from pulsegate.store.marks import Mark, Place
 from pulsegate.store.records import Person
 from pulsegate.store.templates import StoredTemplate
 
-STATION = Origin("station")
+
+def erase(store: Store, person_id: str) -> None:
+    store.people.delete(person_id)
+    store.site.marks.put(Mark(person_id))
 
 
-def join(store: Store, invitation: Invitation, replace: bool, origin: Origin) -> None:
-    with store.transaction():
-        if any(not door.removed for door in store.site.doors()):
-            raise InputError("this is a station; remove its doors first")
-        if (known := membership(store)) and known.door == invitation.door:
-            return
-        if store.people.count() and not replace:
-            raise InputError("this door has a roster of its own; --replace erases it")
-        _start_afresh(store, Cursors())
-        sealed = store.sealer.seal(invitation.model_dump_json().encode(), "site", "key")
-        store.site.update(sealed_invitation=base64.b64encode(sealed).decode(), delivered=0)
-        store.log(SiteEvent.JOINED, None, origin, invitation.name)
-    store.flush_deleted()
+def withdraw(store: Store, person_id: str) -> None:
+    """Erasing someone erases their trial data, so a participant keeps their name and no more."""
+    person = store.people.by_id(person_id)
+    if not person or not store.site.marks.is_in_a_trial(person_id):
+        erase(store, person_id)
+        return
+    store.templates.delete(person_id, store.templates.of(person_id))
+    store.people.put(person, Terms(suspended=True))
+    store.people.set_pin_hash(person_id, None)
+    store.site.marks.put(Mark(person_id, place=Place.PARKED))
 
 
-def leave(store: Store, origin: Origin) -> None:
-    """The roster goes too, as no revocation could reach it."""
-    with store.transaction():
-        if not membership(store):
-            raise InputError("this door has joined no site")
-        _start_afresh(store, Cursors())
-        store.site.update(sealed_invitation=None, delivered=0)
-        store.log(SiteEvent.LEFT, None, origin)
-    store.flush_deleted()
+def put_terms(store: Store, person: Person, terms: Terms) -> None:
+    """Whoever held this badge or card has a change of their own on its way."""
+    for holder in set(store.people.holders(terms).values()) - {person}:
+        store.people.put(holder, store.people.terms(holder.id).without_ids_of(terms))
+    store.people.put(person, terms)
 
 
-def membership(store: Store) -> Invitation | None:
-    if not (sealed := store.site.read().sealed_invitation):
-        return None
-    return Invitation.model_validate_json(
-        store.sealer.open(base64.b64decode(sealed), "site", "key")
-    )
+def put_entry(store: Store, entry: Entry) -> None:
+    """Terms that only a later release can read might be a limit, so their holder is withdrawn."""
+    try:
+        record = marking.Record.model_validate_json(entry.record)
+    except ValidationError:
+        withdraw(store, entry.person)
+        return
+    marks, person_id = store.site.marks, entry.person
+    put_terms(store, Person(person_id, record.name), record.terms)
+    store.people.set_pin_hash(person_id, record.pin_hash)
+    marks.copy_consent(person_id, record.consented_at, record.waived)
+    if entry.templates == marking.NO_TEMPLATES:
+        put_templates(store, person_id, ())
+    elif record.learned_dropped != marks.of(person_id).learned_dropped:
+        learned = [each for each in store.templates.of(person_id) if each.learned]
+        store.templates.delete(person_id, learned)
+    mark = marks.of(person_id)._replace(promised=entry.templates, place=Place.STATION)
+    marks.put(mark._replace(learned_dropped=record.learned_dropped))
 
 
-def cursors(store: Store) -> Cursors:
-    return Cursors.model_validate_json(store.site.read().cursors)
-
-
-def apply_terms(store: Store, batch: TermsBatch) -> bool:
-    """Whether it was news."""
-    with store.transaction():
-        reached, people = cursors(store), store.people.count()
-        if is_new_epoch := (batch.epoch > reached.epoch or not reached.lineage) and not batch.after:
-            _start_afresh(store, reached := Cursors(epoch=batch.epoch, lineage=batch.lineage))
-        if batch.lineage != reached.lineage or not _follows(batch, reached.epoch, reached.terms):
-            return is_new_epoch
-        news = [entry for entry in batch.entries if entry.revision > reached.terms]
-        erased = sum(_apply_entry(store, entry) for entry in news)
-        store.calendar.replace_all(batch.schedules, batch.holidays)
-        _move_cursors(store, reached.model_copy(update={"terms": batch.up_to}))
-        store.log(SiteEvent.ROSTER_UPDATED, None, STATION, f"to revision {batch.up_to}")
-    if erased or (is_new_epoch and people):
-        store.try_flush()  # the next revocation must not wait; housekeeping tries again
-    return True
-
-
-def apply_templates(store: Store, batch: TemplateBatch) -> bool:
-    with store.transaction():
-        reached = cursors(store)
-        if not _follows(batch, reached.epoch, reached.templates) or batch.up_to > reached.terms:
-            return False
-        for each in batch.people:
-            if each.revision > reached.templates and (person := store.people.by_id(each.person)):
-                store.templates.delete(person.id, store.templates.of(person.id))
-                for template in each.templates:
-                    store.templates.add(person, StoredTemplate(*template))
-                store.people.note_consent(person.id, each.consented_at, each.waived)
-        _move_cursors(store, reached.model_copy(update={"templates": batch.up_to}))
-    return True
-
-
-def _follows(batch: Span, epoch: int, cursor: int) -> bool:
-    return batch.epoch == epoch and batch.after <= cursor < batch.up_to
-
-
-def _apply_entry(store: Store, entry: Entry) -> bool:
-    """Whether it erased someone."""
-    if not entry.name:
-        return store.people.delete(entry.person)
-    # Whoever held this badge or card has a change of their own on its way.
-    for term, holder in store.people.holders(entry.terms).items():
-        store.people.put(holder, store.people.terms(holder.id).model_copy(update={term: None}))
-    store.people.put(Person(entry.person, entry.name), entry.terms)
-    store.people.set_pin_hash(entry.person, entry.pin_hash)
-    return False
-
-
-def _start_afresh(store: Store, at: Cursors) -> None:
-    for person in store.people.all():
-        store.people.delete(person.id)
-    _move_cursors(store, at)
-
-
-def _move_cursors(store: Store, to: Cursors) -> None:
-    store.site.update(cursors=to.model_dump_json())
+def put_templates(store: Store, person_id: str, templates: Sequence[TemplateData]) -> None:
+    """What the door has learned stays, unless a template that vouched for it has gone."""
+    person, stored = store.people.by_id(person_id), store.templates.of(person_id)
+    if not person or not (stored or templates):
+        return
+    supervised = [each for each in stored if not each.learned]
+    contents = {each.content for each in templates} | {None}
+    keeps_learned = templates and all(each.content in contents for each in supervised)
+    store.templates.delete(person_id, supervised if keeps_learned else stored)
+    for each in templates:
+        store.templates.add(person, StoredTemplate(*each))

@@ -1,58 +1,98 @@
-"""Runs a controller as the station or as one of its doors, whichever its store says that it is."""
+"""Carries the protocol over MQTT, as the station or as a door, whichever the store says."""
 
-from contextlib import closing
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
-from pulsegate.access.admission import why_closed
-from pulsegate.controller.assembly import Controller
-from pulsegate.controller.status import live_status
 from pulsegate.errors import PulsegateError
-from pulsegate.links.broker import Broker
-from pulsegate.site.member import Member
-from pulsegate.site.replica import membership
-from pulsegate.site.station import Station
+from pulsegate.events import Origin
+from pulsegate.home import Home
+from pulsegate.links.broker import CONNECTED, Broker, Message
+from pulsegate.site.health import DoorHealth
+from pulsegate.site.membership import invitation_of
+from pulsegate.site.presence import listening
+from pulsegate.site.sides import DoorSide, StationSide
 from pulsegate.store.database import Store
+from pulsegate.store.site import Standing
+
+if TYPE_CHECKING:
+    from pulsegate.controller.assembly import Controller
 
 SITE_LINK = "site link"
-_STATION_TICK, _DOOR_TICK = 0.05, 0.25
+_STATION_TICK_SECONDS, _DOOR_TICK_SECONDS = 0.05, 0.25
 
 
-def serve_site(controller: Controller) -> None:
-    """It returns when it has no role, or its role changes: a command may do that at any time."""
-    if role := _role(controller.store):
-        _play(controller, controller.store, role)
-    controller.health.report(SITE_LINK, "")
+def serve_site(controller: "Controller") -> None:
+    from pulsegate.controller.status import live_status
+
+    report = partial(controller.health.report, SITE_LINK)
+    live, unlock = partial(live_status, controller), controller.doorway.unlock
+    SiteLink(controller.home, controller.store, controller.stopping, report, live, unlock).serve()
 
 
-def _role(store: Store) -> object:
-    return store.site.read().sealed_invitation or store.site.has_doors()
+@dataclass(frozen=True)
+class SiteLink:
+    home: Home
+    store: Store
+    stopping: threading.Event
+    report: Callable[[str], None]  # takes a fault, or nothing once there is none
+    live: Callable[[], Mapping[str, object]] = dict
+    unlock: Callable[[Origin], None] | None = None
 
+    def serve(self) -> None:
+        """It returns when it has no role, or its role changes, which a command may do at any time."""
+        if self.store.site.read().sealed_invitation:
+            self._serve_as_door()
+        else:
+            self._serve_as_station()
+        self.report("")
 
-def _play(controller: Controller, store: Store, role: object) -> None:
-    invitation, settings = membership(store), controller.settings.mqtt
-    authority = controller.home.broker_authority()
-    if invitation and not settings.host:
-        settings, authority = invitation.broker, invitation.authority
-    if not settings.host:
-        raise PulsegateError("this station has doors, but mqtt.host is not set")
-    topics = Member.topics(invitation) if invitation else Station.topics(store)
-    with closing(Broker(settings, authority, topics)) as broker:
-        side = (
-            Member(store, invitation, broker.publish, partial(_health, controller, store))
-            if invitation
-            else Station(store, broker.publish)
-        )
-        while not controller.stopping.is_set() and _role(store) == role:
-            for message in broker.receive(_DOOR_TICK if invitation else _STATION_TICK):
-                side.hear(message)
+    def _serve_as_door(self) -> None:
+        store, settings = self.store, self.home.settings
+        role, invitation = store.site.read().sealed_invitation, invitation_of(store)
+        if not invitation or not invitation.broker.host:
+            return
+        mqtt, authority = invitation.broker, invitation.authority
+        if settings.mqtt.host:
+            mqtt, authority = settings.mqtt, self.home.broker_authority()
+        with closing(Broker(mqtt, authority, DoorSide.topics(invitation))) as broker:
+            health = DoorHealth(store, settings, self.live)
+            side = DoorSide(store, invitation, broker.publish, health, self.unlock)
+            while self._has_role(role):
+                for message in broker.receive(_DOOR_TICK_SECONDS):
+                    side.hear(message)
                 side.tick()
-            side.tick()
-            controller.health.report(SITE_LINK, broker.fault)
+                self.report(broker.fault if store.site.is_member() else "")
 
+    def _serve_as_station(self) -> None:
+        """Any home with a broker listens, as it may be a station restored from before its doors."""
+        store, settings = self.store, self.home.settings
+        if not settings.mqtt.host:
+            if self._needs_a_broker():
+                raise PulsegateError("this station has doors, but mqtt.host is not set")
+            return
+        topics, side = StationSide.topics(store), None
+        with ExitStack() as stack:
+            broker = Broker(settings.mqtt, self.home.broker_authority(), topics)
+            stack.callback(broker.close)
+            while self._has_role(None):
+                messages = list(broker.receive(_STATION_TICK_SECONDS))
+                is_called = any(message.payload for message in messages)
+                if not side and (is_called or store.site.has_ever_had_doors()):
+                    side = StationSide(store, settings.site, broker.publish)
+                    side.hear(Message(CONNECTED))
+                    stack.enter_context(listening(store.folder))
+                if side:
+                    side.serve(messages)
+                self.report(broker.fault if broker.fault and self._needs_a_broker() else "")
 
-def _health(controller: Controller, store: Store) -> dict[str, Any]:
-    return live_status(controller) | {
-        "closed": why_closed(store, controller.settings),
-        "clock": store.time.now().witness,
-    }
+    def _has_role(self, sealed_invitation: str | None) -> bool:
+        is_same = self.store.site.read().sealed_invitation == sealed_invitation
+        return is_same and not self.stopping.is_set()
+
+    def _needs_a_broker(self) -> bool:
+        doors = self.store.site.doors()
+        return any(not door.is_carried and door.standing is not Standing.FORGOTTEN for door in doors)

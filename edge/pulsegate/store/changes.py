@@ -21,5 +21,9 @@ class Changes:
         select = "SELECT revision, person FROM changes WHERE revision > ? AND revision <= ?"
         return self._db.query(f"{select} ORDER BY revision LIMIT ?", after, up_to, limit)
 
+    def knows(self, person_id: str) -> bool:
+        """Whether this person has ever been on the roster."""
+        return bool(self._db.value("SELECT 1 FROM changes WHERE person = ?", person_id))
+
     def count_after(self, revision: int) -> int:
         return int(self._db.value("SELECT count(*) FROM changes WHERE revision > ?", revision))

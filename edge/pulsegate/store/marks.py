@@ -41,7 +41,9 @@ class Marks:
 
     def touch(self, person_id: str) -> None:
         """Has this person's digests worked out again."""
-        self._db.query("INSERT INTO touched VALUES (?)", person_id)
+        with self._db.transaction():
+            self._db.query("UPDATE marks SET templates = NULL WHERE person = ?", person_id)
+            self._db.query("INSERT INTO touched VALUES (?)", person_id)
 
     def note_learned_dropped(self, person_id: str) -> None:
         """Each door then drops what it has learned of this person."""
@@ -55,6 +57,9 @@ class Marks:
         """The id and digest of each who changed after this version, the latest first."""
         select = "SELECT person, entry FROM marks WHERE version > ? ORDER BY version DESC"
         return self._db.query(select, version)
+
+    def count_since(self, version: int) -> int:
+        return int(self._db.value("SELECT count(*) FROM marks WHERE version > ?", version))
 
     def entries(self) -> dict[str, str]:
         select = "SELECT person, entry FROM marks WHERE entry IS NOT NULL AND place = ''"

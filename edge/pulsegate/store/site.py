@@ -1,5 +1,6 @@
 """A home's place in a site: a station's doors and versions, or a door's membership."""
 
+import base64
 import secrets
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,6 +9,7 @@ from pydantic import TypeAdapter
 
 from pulsegate.store.connection import Connection
 from pulsegate.store.marks import Marks, Place
+from pulsegate.store.sealing import Sealer
 from pulsegate.store.single_rows import SingleRow
 from pulsegate.store.site_exchange import EarlierDoors, EventLinks, Recruits, UnlockOrders
 
@@ -35,6 +37,7 @@ class SiteRecord:
     confirmed: int
     highest: int
     sealed_invitation: str | None
+    joined: str
     standing: Membership
     versions: str
     orders: str
@@ -100,6 +103,14 @@ class Site(SingleRow[SiteRecord]):
         """Whether this door takes its roster from a station."""
         return bool(self._db.value("SELECT sealed_invitation FROM site WHERE standing = 'member'"))
 
+    def invitation(self, sealer: Sealer) -> str | None:
+        sealed = self._db.value("SELECT sealed_invitation FROM site")
+        return sealer.open(base64.b64decode(sealed), "site", "key").decode() if sealed else None
+
+    def put_invitation(self, sealer: Sealer, invitation: str) -> None:
+        sealed = sealer.seal(invitation.encode(), "site", "key")
+        self.update(sealed_invitation=base64.b64encode(sealed).decode())
+
     def orders(self) -> Orders:
         return _ORDERS.validate_json(self._db.value("SELECT orders FROM site"))
 
@@ -140,6 +151,9 @@ class Site(SingleRow[SiteRecord]):
         standing = "json_extract(door, '$.standing')"
         return bool(self._db.value(f"SELECT 1 FROM site_doors WHERE {standing} != 'forgotten'"))
 
+    def has_ever_had_doors(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM site_doors LIMIT 1"))
+
     def doors(self) -> list[SiteDoor]:
         rows = self._db.column("SELECT door FROM site_doors ORDER BY name, rowid")
         return [_DOOR.validate_json(row) for row in rows]
@@ -164,6 +178,9 @@ class Site(SingleRow[SiteRecord]):
     def put_contact(self, door_id: str, contact: str) -> None:
         self._db.query("UPDATE site_doors SET contact = ? WHERE id = ?", contact, door_id)
 
+    def forget_doors(self) -> None:
+        self._db.query("DELETE FROM site_doors")
+
     def head(self) -> int:
         """The last version that this station gave out."""
         return int(self._db.value("SELECT max(version) FROM site_versions") or 0)
@@ -171,10 +188,10 @@ class Site(SingleRow[SiteRecord]):
     def has_version(self, version: int) -> bool:
         return bool(self._db.value("SELECT 1 FROM site_versions WHERE version = ?", version))
 
-    def versions_from(self, version: int, limit: int) -> list[int]:
+    def versions_from(self, version: int, limit: int | None) -> list[int]:
         """The latest, if there are more than the limit."""
         select = "SELECT version FROM site_versions WHERE version >= ? ORDER BY version DESC"
-        return self._db.column(f"{select} LIMIT ?", version, limit)
+        return self._db.column(f"{select} LIMIT ?", version, limit or -1)
 
     def add_version(self, wall: float) -> int:
         version = self._next_version(wall)

@@ -5,6 +5,7 @@ CREATE TABLE site (
     highest INTEGER NOT NULL DEFAULT 0,    -- the highest version that is known to have been made
     -- These are for a door that has joined.
     sealed_invitation TEXT,
+    joined TEXT NOT NULL DEFAULT '',  -- the id of the site that its versions belong to
     standing TEXT NOT NULL DEFAULT 'member',
     versions TEXT NOT NULL DEFAULT '{}',
     orders TEXT NOT NULL DEFAULT '{}',

@@ -1,0 +1,157 @@
+"""Carries the protocol's messages in a file, for a door with no network.
+
+The file is a zip archive of the same sealed messages that the broker would pass on.
+"""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from pulsegate.durable import whole_file
+from pulsegate.errors import InputError
+from pulsegate.events import Origin
+from pulsegate.settings import Settings
+from pulsegate.site import recruits, wire
+from pulsegate.site.door_home import StoredDoor
+from pulsegate.site.doors import find_door
+from pulsegate.site.events import SiteEvent
+from pulsegate.site.health import DoorHealth
+from pulsegate.site.membership import invitation_of
+from pulsegate.site.protocol.door import Door
+from pulsegate.site.protocol.messages import FROM_STATION, Status
+from pulsegate.site.protocol.station import Station
+from pulsegate.site.station_home import StoredStation
+from pulsegate.store.database import Store
+from pulsegate.store.site import Standing
+
+_LARGEST_MESSAGE_BYTES = 200_000_000
+
+
+@dataclass(slots=True)
+class Label:
+    """It comes first in a station's file, and dates it."""
+
+    made_at: float  # by the station's clock
+    version: int
+
+
+@dataclass(frozen=True)
+class Taken:
+    door: str
+    is_complete: bool
+    text: str
+
+
+def export_for_door(store: Store, settings: Settings, name: str, out: Path, origin: Origin) -> None:
+    door = find_door(store, name, Standing.LISTED, Standing.UNKNOWN, Standing.REMOVED)
+    line, signer = wire.line_to(store, door.id), wire.station_key(store)
+    messages = _station(store, settings).make_file(door.id)
+    label = Label(store.time.now().moment.wall, store.site.head())
+    _write(out, (line.pack(message, signer) for message in chain([label], messages)))
+    store.log(SiteEvent.FILE_MADE, None, origin, f"for {door.name}")
+
+
+def export_for_station(store: Store, settings: Settings, out: Path, origin: Origin) -> None:
+    invitation = invitation_of(store)
+    if not invitation:
+        raise InputError("this door has joined no site; at a station, name the door")
+    store.log(SiteEvent.FILE_MADE, None, origin, "for the station")
+    door = Door(StoredDoor(store, DoorHealth(store, settings)), lambda _: None)
+    _write(out, map(invitation.line.pack, chain(door.make_file(), recruits.recruits_of(store))))
+
+
+def take_in(store: Store, settings: Settings, path: Path, origin: Origin) -> Taken:
+    """The whole file is checked before any of it is obeyed."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if invitation := invitation_of(store):
+                return _take_at_door(store, settings, archive, invitation, origin)
+            return _take_at_station(store, settings, archive, origin)
+    except (zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError) as error:
+        raise InputError(f"{path} is not a whole file from `pulsegate site export`") from error
+
+
+def _take_at_door(
+    store: Store,
+    settings: Settings,
+    archive: zipfile.ZipFile,
+    invitation: wire.Invitation,
+    origin: Origin,
+) -> Taken:
+    def read() -> Iterator[Any]:
+        return _read(archive, invitation.line, (Label, *FROM_STATION), invitation.station_key)
+
+    labels = [each for each in read() if isinstance(each, Label)]
+    if len(labels) != 1:
+        raise InputError(f"{archive.filename} is not a whole file from `pulsegate site export`")
+    home, label = StoredDoor(store, DoorHealth(store, settings)), labels[0]
+    if label.version < max(home.state().versions, default=0):
+        raise InputError(f"{archive.filename} is older than this door's roster; nothing was taken")
+    messages = (each for each in read() if not isinstance(each, Label))
+    agrees = Door(home, lambda _: None).take_file(messages)
+    with store.transaction():
+        now = store.time.now()
+        if agrees and label.made_at > store.site.read().carried_at:
+            store.site.update(carried_at=label.made_at)
+            home.note_proved(max(now.moment.wall - label.made_at, 0) if now.trusted else 0)
+        store.log(SiteEvent.FILE_TAKEN, None, origin)
+    if not store.site.is_member():
+        return Taken(invitation.name, True, "this door has left the site, and erased its roster")
+    if agrees and not home.lacking():
+        return Taken(invitation.name, True, f"the roster has {store.people.count()} people")
+    advice = "export from here, import that at the station, and bring a new file"
+    return Taken(invitation.name, False, f"revocations were taken, but not all else; {advice}")
+
+
+def _take_at_station(
+    store: Store, settings: Settings, archive: zipfile.ZipFile, origin: Origin
+) -> Taken:
+    door_id = wire.door_of(next(iter(archive.namelist()), ""))
+
+    def read() -> Iterator[Any]:
+        return _read(archive, wire.line_to(store, door_id), (Status, recruits.Recruit), None)
+
+    if not sum(isinstance(each, Status) for each in read()):
+        raise InputError(f"{archive.filename} is not a whole file from `pulsegate site export`")
+    station, is_complete, before = _station(store, settings), True, store.audit.last_id()
+    for message in read():
+        if isinstance(message, Status):
+            is_complete &= station.take_file(door_id, message)
+        else:
+            recruits.receive(store, door_id, message)
+    door, count = store.site.door(door_id), store.audit.last_id() - before
+    name = door.name if door else door_id
+    store.log(SiteEvent.FILE_TAKEN, None, origin, f"from {name}")
+    if is_complete:
+        return Taken(name, True, f"{count} new events from {name}")
+    advice = "carry it a new file, and bring one back"
+    return Taken(name, False, f"the station has lost earlier events of {name}; {advice}")
+
+
+def _station(store: Store, settings: Settings) -> Station:
+    return Station(StoredStation(store, settings.site), lambda _, __: None)
+
+
+def _write(path: Path, packed: Iterable[tuple[str, bytes]]) -> None:
+    with whole_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for number, (topic, payload) in enumerate(packed):
+            archive.writestr(f"{topic}.{number}", payload)
+
+
+def _read(
+    archive: zipfile.ZipFile, line: wire.Line, kinds: Iterable[type], signer: bytes | None
+) -> Iterator[Any]:
+    by_topic = {line.topic(kind): kind for kind in kinds}
+    for member in archive.infolist():
+        kind = by_topic.get(member.filename.rpartition(".")[0])
+        if not kind:
+            raise InputError(f"{archive.filename} was made for another door, or for the station")
+        is_plain = member.compress_type == zipfile.ZIP_STORED
+        is_sane = is_plain and member.file_size <= _LARGEST_MESSAGE_BYTES
+        message = line.unpack(kind, archive.read(member), signer) if is_sane else None
+        if message is None:
+            raise InputError(f"{archive.filename} has been altered or damaged")
+        yield message

@@ -1,0 +1,167 @@
+"""A door's store, as the protocol sees it."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from pulsegate.access.roster_age import NOTE_SECONDS
+from pulsegate.access.switches import switch_lockdown
+from pulsegate.errors import NotFoundError, PulsegateError
+from pulsegate.events import Origin
+from pulsegate.people.shared_rules import SharedRules, replace_shared_rules
+from pulsegate.site import marking, membership, replica
+from pulsegate.site.events import STATION, SiteEvent
+from pulsegate.site.protocol.homes import Amendment, DoorState
+from pulsegate.site.protocol.messages import StandingAlarm, TemplateData, combined, digest_of
+from pulsegate.site.stored_home import StoredHome
+from pulsegate.store.database import Store
+from pulsegate.store.marks import Place
+from pulsegate.store.site import Membership, Orders
+from pulsegate.store.site_exchange import DoorEvent, Position
+
+
+class StoredDoor(StoredHome):
+    def __init__(
+        self,
+        store: Store,
+        health: Callable[[], dict[str, Any]],
+        unlock: Callable[[Origin], None] | None = None,
+    ) -> None:
+        super().__init__(store)
+        self._health, self._unlock = health, unlock
+        self._marks: dict[str, str] = {}
+        self._digest, self._revision = 0, -1
+
+    def state(self) -> DoorState:
+        store = self._store
+        with store.transaction("DEFERRED"):
+            site, orders, door = store.site.read(), store.site.orders(), store.door.read()
+        versions = {int(version): code for version, code in json.loads(site.versions).items()}
+        return DoorState(
+            site.standing, versions, orders, door.lockdown, site.own_lockdown, site.delivered
+        )
+
+    def marks(self) -> Mapping[str, str]:
+        self._catch_up()
+        return self._marks
+
+    def digest(self) -> int:
+        self._catch_up()
+        return self._digest ^ int(digest_of(marking.rules_of(self._store)), 16)
+
+    def others(self) -> Mapping[str, bool]:
+        placed = self._store.site.marks.placed
+        return dict.fromkeys(placed(Place.PARKED), False) | dict.fromkeys(placed(Place.FIELD), True)
+
+    def lacking(self) -> list[str]:
+        self._catch_up()
+        return self._store.site.marks.lacking()
+
+    def amend(self, amendment: Amendment) -> None:
+        self._store.in_turns(self._amending(amendment))
+        if amendment.erased or amendment.withdrawn:
+            self._store.try_flush()  # The next revocation must not wait; housekeeping tries again.
+
+    def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> bool:
+        store, lacking = self._store, set(self.lacking())
+        needed = [
+            person_id
+            for person_id in lacking & people.keys()
+            if marking.templates_digest(people[person_id]) == store.site.marks.of(person_id).promised
+        ]
+        if needed:
+            store.in_turns(replica.put_templates(store, each, people[each]) for each in needed)
+        return bool(needed)
+
+    def obey_lockdown(self, orders: Orders, on: bool, own_lockdown: str) -> None:
+        self._store.site.put_orders(orders)
+        self._store.site.update(own_lockdown=own_lockdown)
+        if on != self._store.door.read().lockdown:
+            switch_lockdown(self._store, on, STATION)
+
+    def note_proved(self, age_seconds: float) -> None:
+        proved_elapsed = self.now() - age_seconds
+        if proved_elapsed - self._store.site.read().proved_elapsed >= NOTE_SECONDS:
+            self._store.site.update(proved_elapsed=proved_elapsed)
+
+    def last_event(self) -> int:
+        return self._store.audit.last_id()
+
+    def position(self, number: int) -> Position:
+        return self._store.site.links.own_position(number)
+
+    def events_after(self, number: int, limit: int) -> list[DoorEvent]:
+        return self._store.site.links.own_after(number, limit)
+
+    def note_delivered(self, number: int) -> None:
+        if number != self._store.site.read().delivered:
+            self._store.site.update(delivered=number)
+
+    def alarms(self) -> tuple[StandingAlarm, ...]:
+        own = (each for each in self._store.alarms.standing() if not each.door)
+        return tuple(StandingAlarm(each.id, each.kind, each.person_id or "") for each in own)
+
+    def clear_alarms(self, numbers: Collection[int]) -> None:
+        for number in numbers:
+            with suppress(NotFoundError):
+                self._store.alarms.clear(number, STATION)
+
+    def health(self) -> dict[str, Any]:
+        return self._health()
+
+    def unlock(self, actor: str) -> str:
+        if not self._unlock:
+            return "no controller is running"
+        try:
+            self._unlock(Origin(STATION.source, actor))
+        except PulsegateError as refusal:
+            return str(refusal)
+        return ""
+
+    def obey_removal(self) -> None:
+        membership.leave(self._store, STATION, Membership.REMOVED)
+
+    def forget_site(self) -> None:
+        self._store.site.update(sealed_invitation=None)
+
+    def _catch_up(self) -> None:
+        store = self._store
+        if store.changes.revision() == self._revision:
+            return
+        if not marking.is_marked(store):
+            store.in_turns(marking.mark_changes(store))
+        with store.transaction("DEFERRED"):
+            self._revision, self._marks = store.site.read().marked, store.site.marks.entries()
+        self._digest = combined(self._marks.values())
+
+    def _amending(self, amendment: Amendment) -> Iterator[None]:
+        """The versions move first, so that no older update can undo what follows."""
+        store = self._store
+        for _ in self._changes(amendment):
+            yield
+            if not store.site.is_member():  # An operator has taken it out of the site meanwhile.
+                return
+        if count := len(amendment.erased) + len(amendment.withdrawn) + len(amendment.entries):
+            store.log(SiteEvent.ROSTER_UPDATED, None, STATION, f"{count} changed")
+
+    def _changes(self, amendment: Amendment) -> Iterator[None]:
+        store = self._store
+        if not store.site.is_member():
+            return
+        store.site.update(versions=json.dumps(amendment.versions))
+        store.site.put_orders(amendment.orders)
+        if amendment.rules not in (None, marking.rules_of(store)):
+            with suppress(ValidationError):  # The digest will tell the station.
+                replace_shared_rules(store, SharedRules.model_validate_json(amendment.rules or ""))
+        for person_id in amendment.erased:
+            replica.erase(store, person_id)
+            yield
+        for person_id in amendment.withdrawn:
+            replica.withdraw(store, person_id)
+            yield
+        for entry in sorted(amendment.entries, key=lambda each: not each.is_suspended):
+            replica.put_entry(store, entry)
+            yield

@@ -1,0 +1,20 @@
+"""The kinds of event that a site logs."""
+
+from pulsegate.events import EventKind, Origin
+
+STATION, SITE = Origin("station"), Origin("site")
+
+
+class SiteEvent(EventKind):
+    DOOR_ADDED = "door added"
+    DOOR_CHANGED = "door changed"
+    DOOR_REPLACED = "door replaced"
+    DOOR_REMOVED = "door removed"
+    LOCKDOWN_ORDERED = "lockdown ordered"
+    UNLOCK_ORDERED = "unlock ordered"
+    JOINED = "joined a site"
+    LEFT = "left the site"
+    ROSTER_UPDATED = "roster updated"
+    FILE_MADE = "site file made"
+    FILE_TAKEN = "site file taken in"
+    RECRUIT_REFUSED = "field enrolment refused"

@@ -1,0 +1,111 @@
+"""Reads what is really stored of each person, and keeps its digests up to date."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+from pydantic import BaseModel
+
+from pulsegate.access.terms import Terms
+from pulsegate.people.shared_rules import read_shared_rules
+from pulsegate.site.protocol.messages import Entry, TemplateData, digest_of
+from pulsegate.store.database import Store
+from pulsegate.store.marks import Mark
+
+NO_TEMPLATES, DAMAGED = "", "damaged"
+_PEOPLE_A_QUERY = 200
+
+
+class Record(BaseModel):
+    """All that follows a person to a door, but their templates."""
+
+    name: str
+    terms: Terms = Terms()
+    pin_hash: str | None = None
+    consented_at: str | None = None
+    waived: str | None = None
+    learned_dropped: str = ""
+
+
+def rules_of(store: Store) -> str:
+    return read_shared_rules(store).model_dump_json()
+
+
+def supervised_templates(store: Store, person_id: str) -> tuple[TemplateData, ...] | None:
+    """None if one is damaged. What a door has learned by itself is no part of the roster."""
+    stored = [each for each in store.templates.of(person_id) if not each.learned]
+    sound = tuple(
+        TemplateData(each.kind, each.version, each.created_at, each.content)
+        for each in stored
+        if each.content is not None
+    )
+    return sound if len(sound) == len(stored) else None
+
+
+def templates_digest(templates: Iterable[TemplateData] | None) -> str:
+    if templates is None:
+        return DAMAGED
+    digests = sorted(
+        digest_of(*each[:3], hashlib.blake2b(each.content).hexdigest()) for each in templates
+    )
+    return digest_of(*digests) if digests else NO_TEMPLATES
+
+
+def entry_of(store: Store, mark: Mark) -> Entry | None:
+    """Someone with a damaged template is given out with none, which stops them alone."""
+    if not store.people.by_id(mark.person):
+        return None
+    listing = store.people.listing(mark.person)
+    record = Record(
+        name=listing.person.name,
+        terms=listing.terms,
+        pin_hash=store.people.pin_hash(mark.person),
+        consented_at=listing.consented_at,
+        waived=listing.waived,
+        learned_dropped=mark.learned_dropped,
+    )
+    templates = mark.promised
+    if templates is None:
+        templates = NO_TEMPLATES if mark.templates == DAMAGED else mark.templates or NO_TEMPLATES
+    text = record.model_dump_json(exclude_defaults=True)
+    return Entry(mark.person, text, templates, listing.terms.suspended)
+
+
+def is_marked(store: Store) -> bool:
+    return store.site.read().marked == store.changes.revision()
+
+
+def mark_changes(store: Store) -> Iterator[Mark]:
+    """Steps for `Store.in_turns`. In the turn that ends them, every mark is up to date."""
+    done = store.site.read().marked
+    while changes := store.changes.between(done, store.changes.revision(), _PEOPLE_A_QUERY):
+        for done, person_id in changes:
+            mark = _measured(store, store.site.marks.of(person_id))._replace(version=0)
+            store.site.marks.put(mark)
+            store.site.update(marked=done - 1)  # Only the last step may say that all is done.
+            yield mark
+    store.site.update(marked=store.changes.revision())
+
+
+class Audit:
+    """Goes round the roster and reads it again, as a failing card sets off no trigger."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._last = store, ""
+
+    def check_some(self, count: int) -> None:
+        store, marks = self._store, self._store.site.marks
+        people = marks.next_people(self._last, count)
+        self._last = people[-1] if len(people) == count else ""
+        for person_id in people:
+            with store.transaction("DEFERRED"):
+                mark = marks.of(person_id)
+                is_right = _measured(store, mark._replace(templates=None)) == mark
+            if not is_right:
+                marks.touch(person_id)
+
+
+def _measured(store: Store, mark: Mark) -> Mark:
+    if mark.templates is None:
+        mark = mark._replace(templates=templates_digest(supervised_templates(store, mark.person)))
+    entry = entry_of(store, mark)
+    return mark._replace(entry=entry.mark if entry else None)

@@ -1,0 +1,78 @@
+"""A door joins a site, and leaves it."""
+
+from collections.abc import Iterator
+
+from pulsegate.errors import InputError
+from pulsegate.events import Origin
+from pulsegate.people.shared_rules import SharedRules, replace_shared_rules
+from pulsegate.site import replica
+from pulsegate.site.events import SiteEvent
+from pulsegate.site.wire import Invitation
+from pulsegate.store.database import Store
+from pulsegate.store.site import Membership, Orders
+
+
+def invitation_of(store: Store) -> Invitation | None:
+    """A door that has left keeps it until it has told the station so."""
+    text = store.site.invitation(store.sealer)
+    return Invitation.model_validate_json(text) if text else None
+
+
+def join(store: Store, invitation: Invitation, replace: bool, origin: Origin) -> None:
+    """A door that is given a new invitation to its own site keeps its roster."""
+    if store.site.has_doors():
+        raise InputError("this is a station; remove its doors first, with --forget if need be")
+    known = invitation_of(store) if store.site.is_member() else None
+    if known and known.door == invitation.door:
+        return
+    is_new_site = not known or known.site != invitation.site
+    if is_new_site and store.people.count() and not replace:
+        raise InputError("this door has a roster of its own; --replace erases it")
+
+    def steps() -> Iterator[None]:
+        if is_new_site:
+            yield from erase_roster(store)
+            store.site.update(proved_elapsed=store.time.elapsed())
+        if store.site.read().joined != invitation.site and is_new_site:
+            store.site.update(versions="{}", carried_at=0)
+        store.site.forget_doors()
+        store.site.put_invitation(store.sealer, invitation.model_dump_json())
+        store.site.put_orders(Orders(name=invitation.name))
+        store.site.update(standing=Membership.MEMBER, joined=invitation.site)
+        store.site.update(delivered=0, cursors="{}")
+        _own_the_lockdown(store)
+        store.log(SiteEvent.JOINED, None, origin, invitation.name)
+
+    store.in_turns(steps())
+    store.flush_deleted()
+
+
+def leave(store: Store, origin: Origin, how: Membership = Membership.LEFT) -> None:
+    """The roster goes too, as no revocation could reach it. It goes first, in case power fails."""
+    invitation = invitation_of(store)
+    if not invitation or not store.site.is_member():
+        raise InputError("this door has joined no site")
+
+    def steps() -> Iterator[None]:
+        yield from erase_roster(store)
+        store.site.update(standing=how, joined=invitation.site)
+        store.log(SiteEvent.LEFT, None, origin)
+
+    store.in_turns(steps())
+    store.flush_deleted()
+
+
+def erase_roster(store: Store) -> Iterator[None]:
+    """Steps for `Store.in_turns`."""
+    while people := store.people.all():
+        for person in people:
+            replica.erase(store, person.id)
+            yield
+    replace_shared_rules(store, SharedRules())
+    store.whereabouts.clear()
+
+
+def _own_the_lockdown(store: Store) -> None:
+    """A lockdown that stands as a door joins goes on until someone ends it."""
+    if store.door.read().lockdown and not store.site.read().own_lockdown:
+        store.site.update(own_lockdown="joined")

@@ -1,0 +1,157 @@
+"""What the protocol needs of the home on each side."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.site.protocol.contact import Contact
+from pulsegate.site.protocol.messages import (
+    Change,
+    Cursor,
+    Entry,
+    News,
+    StandingAlarm,
+    TemplateData,
+    Unlock,
+)
+from pulsegate.store.site import Membership, Orders, SiteDoor
+from pulsegate.store.site_exchange import DoorEvent, Position
+
+
+@dataclass(slots=True)
+class Edition:
+    """All that is no one person's, as it stood at one version."""
+
+    version: int
+    confirmed: int
+    is_doubted: bool  # The station may have gone back in time, and no operator has confirmed it.
+    rules: str
+    doors: dict[str, SiteDoor]
+    audiences: dict[str, str]  # Doors that are for the same people have the same one.
+
+
+class Home(Protocol):
+    def now(self) -> float:
+        """Seconds that have really passed, from any start."""
+
+    def token(self) -> str:
+        """Random, and never the same twice."""
+
+    def transaction(self) -> AbstractContextManager[object]: ...
+
+    def news_after(self, cursor: Cursor) -> News: ...
+
+    def take_news(self, items: Sequence[str]) -> None: ...
+
+
+class StationHome(Home, Protocol):
+    def publish(self) -> Edition:
+        """The present edition, under a new version if anything has changed."""
+
+    def vouch(self, fact: str) -> str:
+        """A code for this fact that only a copy of this station can make."""
+
+    def has_version(self, version: int) -> bool: ...
+
+    def versions_from(self, version: int, limit: int | None) -> list[int]: ...
+
+    def doubt(self, version: int) -> None:
+        """A door has this version, which the station has lost. Later ones must be higher."""
+
+    def changes(self, audience: str, since: int) -> list[Change]:
+        """The latest come first."""
+
+    def entry(self, person: str) -> Entry | None: ...
+
+    def templates(self, person: str) -> tuple[TemplateData, ...]: ...
+
+    def door(self, door_id: str) -> SiteDoor: ...
+
+    def put_door(self, door: SiteDoor) -> None: ...
+
+    def contact(self, door_id: str) -> Contact: ...
+
+    def put_contact(self, door_id: str, contact: Contact) -> None: ...
+
+    def has_event(self, link: str) -> bool: ...
+
+    def take_event(self, door: SiteDoor, event: DoorEvent) -> None: ...
+
+    def raise_alarm(self, kind: AlarmKind, door: SiteDoor) -> None: ...
+
+    def alarm_stands(self, door: SiteDoor, alarm: StandingAlarm) -> bool: ...
+
+    def spread_lockdown(self, door: SiteDoor) -> None: ...
+
+    def unlock_orders(self) -> dict[str, Unlock]:
+        """By door, those that are unanswered and still fresh."""
+
+    def answer_unlock(self, door_id: str, order_id: str, refusal: str) -> None: ...
+
+
+class DoorState(NamedTuple):
+    membership: Membership
+    versions: dict[int, str]
+    orders: Orders
+    lockdown: bool
+    own_lockdown: str
+    delivered: int
+
+
+@dataclass(slots=True)
+class Amendment:
+    """A door's home makes these changes in this order, and a power cut may stop it at any."""
+
+    versions: dict[int, str]
+    orders: Orders
+    rules: str | None
+    erased: Collection[str]
+    withdrawn: Collection[str]
+    entries: Sequence[Entry]
+
+
+class DoorHome(Home, Protocol):
+    def state(self) -> DoorState: ...
+
+    def marks(self) -> Mapping[str, str]:
+        """Of what is really stored for each of the station's people."""
+
+    def digest(self) -> int:
+        """Of the marks and the shared rules."""
+
+    def others(self) -> Mapping[str, bool]:
+        """Those who are stored but have no mark, and whether each was enrolled here."""
+
+    def lacking(self) -> list[str]: ...
+
+    def amend(self, amendment: Amendment) -> None: ...
+
+    def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> bool:
+        """Whether any was needed."""
+
+    def obey_lockdown(self, orders: Orders, on: bool, own_lockdown: str) -> None: ...
+
+    def note_proved(self, age_seconds: float) -> None: ...
+
+    def last_event(self) -> int: ...
+
+    def position(self, number: int) -> Position: ...
+
+    def events_after(self, number: int, limit: int) -> list[DoorEvent]: ...
+
+    def note_delivered(self, number: int) -> None: ...
+
+    def alarms(self) -> tuple[StandingAlarm, ...]: ...
+
+    def clear_alarms(self, numbers: Collection[int]) -> None: ...
+
+    def health(self) -> dict[str, Any]: ...
+
+    def unlock(self, actor: str) -> str:
+        """Why it would not, or nothing."""
+
+    def obey_removal(self) -> None: ...
+
+    def forget_site(self) -> None: ...

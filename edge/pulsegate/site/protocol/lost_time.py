@@ -1,0 +1,46 @@
+"""What a door's status can tell a station that has gone back in time.
+
+Vouchers keep a stolen door from making any of it up.
+"""
+
+from dataclasses import replace
+
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.site.protocol.homes import Edition, StationHome
+from pulsegate.site.protocol.messages import Status
+from pulsegate.store.site import Membership, SiteDoor, Standing
+
+
+def notice_lost_versions(home: StationHome, edition: Edition, status: Status) -> None:
+    """Anyone may have been revoked in a version that the station no longer has."""
+    for version, voucher in status.versions.items():
+        is_lost = version > edition.confirmed and not home.has_version(version)
+        if is_lost and voucher == home.vouch(str(version)):
+            home.doubt(version)
+
+
+def notice_lost_removals(home: StationHome, edition: Edition, status: Status) -> None:
+    """Every door keeps the list of removed doors, so that a restore cannot bring one back."""
+    for retired in status.orders.retired:
+        door_id, _, voucher = retired.partition(".")
+        door = edition.doors.get(door_id) or SiteDoor(door_id, door_id)
+        if not door.is_removed and voucher == home.vouch(f"removed {door_id}"):
+            home.put_door(replace(door, standing=Standing.REMOVED))
+
+
+def list_unknown_door(home: StationHome, door_id: str, status: Status) -> None:
+    """It was added in the lost time. It gets no people until an operator adopts it."""
+    door = SiteDoor(door_id, status.orders.name or door_id, Standing.UNKNOWN)
+    home.put_door(door)
+    home.raise_alarm(AlarmKind.DOOR_UNKNOWN, door)
+
+
+def with_lost_orders(door: SiteDoor, status: Status) -> SiteDoor:
+    """A lockdown or a removal that was ordered in the lost time stands."""
+    theirs = status.orders
+    if theirs.lockdown_stamp > door.lockdown_stamp:
+        lockdown = door.lockdown or theirs.lockdown
+        door = replace(door, lockdown=lockdown, lockdown_stamp=theirs.lockdown_stamp + 1)
+    if status.membership is Membership.REMOVED and not door.is_removed:
+        door = replace(door, standing=Standing.REMOVED)
+    return door

@@ -1,0 +1,140 @@
+"""Works out what a door should hold, and makes the messages that bring it there."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from pulsegate.site.protocol.homes import Edition, StationHome
+from pulsegate.site.protocol.messages import Entry, TemplateData, Templates, Update, digest_of
+from pulsegate.store.site import Orders, SiteDoor
+
+MOST_ENTRIES = 2000
+TEMPLATE_BYTES = 500_000  # A revocation waits behind one such batch at most.
+_LONGEST_TRAIL = 2000
+
+
+@dataclass(slots=True)
+class _View:
+    """The mark of everyone in one audience."""
+
+    version: int = 0
+    marks: dict[str, str] = field(default_factory=dict)
+    digest: int = 0
+
+
+class Supply:
+    def __init__(self, home: StationHome) -> None:
+        self._home = home
+        self._views: dict[str, _View] = {}
+        self._take(home.publish())
+
+    def refresh(self) -> Edition:
+        edition = self._home.publish()
+        if edition.version != self.edition.version:
+            self._take(edition)
+        return self.edition
+
+    def orders(self, door: SiteDoor) -> Orders:
+        return Orders(
+            door.name, door.lockdown, door.lockdown_stamp, door.ends, door.may_enrol, self.retired
+        )
+
+    def digest(self, door: SiteDoor) -> int:
+        return self._view(door).digest ^ self._rules_digest
+
+    def update(
+        self,
+        door: SiteDoor,
+        versions: Collection[int],
+        manifest: Mapping[str, str] | None = None,
+        is_carried: bool = False,
+    ) -> Update:
+        """What has changed since the door's versions, or what differs from its manifest."""
+        marks, update = self._view(door).marks, self._heading(door, versions, is_carried)
+        since = max(versions, default=0)
+        if manifest is not None or since <= self.edition.confirmed:
+            since, update.members = 0, tuple(marks)
+        changes = self._home.changes(self.edition.audiences[door.id], since)
+        update.erased = tuple(each.person for each in changes if each.is_erased)
+        update.withdrawn = tuple(e.person for e in changes if not e.mark and not e.is_erased)
+        held = manifest or {}
+        differing = (e.person for e in changes if e.mark and e.mark != held.get(e.person))
+        update.entries = tuple(islice(self._entries(differing, marks), None if is_carried else MOST_ENTRIES))
+        update.rules = self.edition.rules
+        return update
+
+    def revocations(self, door: SiteDoor, versions: Collection[int]) -> Update:
+        """It gives nobody anything, and names people only by their random ids."""
+        update = self._heading(door, versions)
+        changes = self._home.changes(self.edition.audiences[door.id], 0)
+        update.is_revocations_only = True
+        update.erased = tuple(each.person for each in changes if each.is_erased)
+        update.withdrawn = tuple(
+            each.person
+            for each in changes
+            if not each.is_erased and (each.is_suspended or not each.mark)
+        )
+        return update
+
+    def differing(self, door: SiteDoor, manifest: Mapping[str, str]) -> tuple[str, ...]:
+        """Those whom the station would let in, and whom the door lacks or holds otherwise."""
+        changes = self._home.changes(self.edition.audiences[door.id], 0)
+        wanted = (each for each in changes if each.mark and not each.is_suspended)
+        return tuple(each.person for each in wanted if each.mark != manifest.get(each.person))
+
+    def templates(self, door: SiteDoor, people: Iterable[str]) -> Iterator[Templates]:
+        """Only of those who belong at this door, whoever it has asked for."""
+        marks, size = self._view(door).marks, 0
+        batch: dict[str, tuple[TemplateData, ...]] = {}
+        for person in people:
+            if person in marks:
+                batch[person] = self._home.templates(person)
+                size += sum(len(each.content) for each in batch[person])
+            if size >= TEMPLATE_BYTES:
+                yield Templates(batch)
+                batch, size = {}, 0
+        if batch:
+            yield Templates(batch)
+
+    def _take(self, edition: Edition) -> None:
+        self.edition, self._rules_digest = edition, int(digest_of(edition.rules), 16)
+        self._voucher = self._home.vouch(str(edition.version))
+        removed = sorted(door.id for door in edition.doors.values() if door.is_removed)
+        self.retired = tuple(f"{each}.{self._home.vouch(f'removed {each}')}" for each in removed)
+        for unused in self._views.keys() - edition.audiences.values():
+            del self._views[unused]
+
+    def _heading(self, door: SiteDoor, versions: Collection[int], is_carried: bool = False) -> Update:
+        known = [version for version in versions if self._home.has_version(version)]
+        start = max(known, default=self.edition.confirmed)
+        later = self._home.versions_from(start, None if is_carried else _LONGEST_TRAIL)
+        return Update(
+            version=self.edition.version,
+            voucher=self._voucher,
+            trail=(*known, *later),
+            confirmed=self.edition.confirmed,
+            orders=self.orders(door),
+            digest=self.digest(door),
+        )
+
+    def _entries(self, people: Iterable[str], marks: Mapping[str, str]) -> Iterator[Entry]:
+        """Someone who has changed since this version waits for the next.
+
+        Otherwise two updates of one version could differ, and the earlier could undo the later.
+        """
+        for person in people:
+            entry = self._home.entry(person)
+            if entry and entry.mark == marks.get(person):
+                yield entry
+
+    def _view(self, door: SiteDoor) -> _View:
+        audience = self.edition.audiences[door.id]
+        view = self._views.get(audience) or self._views.setdefault(audience, _View())
+        if view.version != self.edition.version:
+            for change in self._home.changes(audience, view.version):
+                view.digest ^= int(view.marks.pop(change.person, "0"), 16)
+                if change.mark:
+                    view.marks[change.person] = change.mark
+                    view.digest ^= int(change.mark, 16)
+            view.version = self.edition.version
+        return view

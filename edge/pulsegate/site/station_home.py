@@ -1,0 +1,178 @@
+"""A station's store, as the protocol sees it."""
+
+from collections.abc import Iterator
+
+from pydantic import ValidationError
+
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.door_rules import DoorRules
+from pulsegate.access.switches import set_lockdown
+from pulsegate.errors import NotFoundError
+from pulsegate.events import Origin
+from pulsegate.settings.site import SiteSettings
+from pulsegate.site import marking, wire
+from pulsegate.site.arrivals import take_event
+from pulsegate.site.events import SITE
+from pulsegate.site.protocol.contact import Contact
+from pulsegate.site.protocol.homes import Edition
+from pulsegate.site.protocol.messages import Change, Entry, StandingAlarm, TemplateData, Unlock
+from pulsegate.site.stored_home import StoredHome
+from pulsegate.store.database import Store
+from pulsegate.store.site import SiteDoor, Standing
+from pulsegate.store.site_exchange import DoorEvent
+
+UNLOCK_ORDER_SECONDS = 3.0  # After this, an order that has not been sent never is.
+
+
+def contact_of(store: Store, door_id: str) -> Contact:
+    """One that cannot be read is a door that has not been heard."""
+    try:
+        return wire.decode(Contact, (store.site.contact(door_id) or "{}").encode())
+    except ValidationError:
+        return Contact()
+
+
+def doubt_roster(store: Store) -> None:
+    """The station's own door closes too, as it would admit those revoked in the lost time."""
+    with store.transaction():
+        if not store.door.read().restored_from:
+            store.door.update(restored_from=store.time.now().stamp)
+            store.site.update(lineage=None)
+            store.alarms.sound(AlarmKind.STATION_WENT_BACK, None, SITE)
+            store.changes.note()
+
+
+class StoredStation(StoredHome):
+    def __init__(self, store: Store, settings: SiteSettings) -> None:
+        super().__init__(store)
+        self._settings, self._edition = settings, Edition(-1, 0, False, "", {}, {})
+
+    def publish(self) -> Edition:
+        store = self._store
+        with store.transaction("DEFERRED"):
+            if marking.is_marked(store) and (head := store.site.head()):
+                if head != self._edition.version:
+                    self._edition = self._read_edition(head)
+                return self._edition
+        store.in_turns(self._give_out_changes())
+        return self._edition
+
+    def check_rules(self) -> None:
+        """Notices shared rules that have changed with no note of it."""
+        if marking.is_marked(self._store) and marking.rules_of(self._store) != self._edition.rules:
+            self._store.changes.note()
+
+    def vouch(self, fact: str) -> str:
+        return self._store.sealer.derive(f"voucher {fact}").hex()[:16]
+
+    def has_version(self, version: int) -> bool:
+        return self._store.site.has_version(version)
+
+    def versions_from(self, version: int, limit: int | None) -> list[int]:
+        return self._store.site.versions_from(version, limit)
+
+    def doubt(self, version: int) -> None:
+        store = self._store
+        with store.transaction():
+            site = store.site.read()
+            if version > site.confirmed:
+                doubt_roster(store)
+            if version > site.highest:
+                store.site.update(highest=version)
+                store.changes.note()
+
+    def changes(self, audience: str, since: int) -> list[Change]:
+        rules, found = DoorRules.model_validate_json(audience), []
+        with self._store.transaction("DEFERRED"):
+            for person_id, mark in self._store.site.marks.since(since):
+                try:
+                    terms = self._store.people.terms(person_id)
+                except NotFoundError:
+                    found.append(Change(person_id, None, True, False))
+                else:
+                    given = mark if rules.is_for(terms) else None
+                    found.append(Change(person_id, given, False, terms.suspended))
+        return found
+
+    def entry(self, person: str) -> Entry | None:
+        with self._store.transaction("DEFERRED"):
+            return marking.entry_of(self._store, self._store.site.marks.of(person))
+
+    def templates(self, person: str) -> tuple[TemplateData, ...]:
+        found, marks = marking.supervised_templates(self._store, person), self._store.site.marks
+        if found is None and marks.of(person).templates != marking.DAMAGED:
+            marks.touch(person)
+        return found or ()
+
+    def door(self, door_id: str) -> SiteDoor:
+        return self._store.site.door(door_id) or self._edition.doors[door_id]
+
+    def put_door(self, door: SiteDoor) -> None:
+        self._store.site.put_door(door)
+
+    def contact(self, door_id: str) -> Contact:
+        return contact_of(self._store, door_id)
+
+    def put_contact(self, door_id: str, contact: Contact) -> None:
+        self._store.site.put_contact(door_id, wire.encode(contact).decode())
+
+    def has_event(self, link: str) -> bool:
+        return self._store.site.links.is_received(link)
+
+    def take_event(self, door: SiteDoor, event: DoorEvent) -> None:
+        """A door that was given up must not speak in the name of the one that replaced it."""
+        store, site = self._store, self._store.site
+        name = f"{door.name} (removed)" if door.standing is Standing.FORGOTTEN else door.name
+        entry, number = event.as_entry(name), None
+        if event.number <= site.earlier.of(door.id).events:
+            number = site.links.unlinked_copy(entry)
+        site.links.note_received(number or take_event(store, entry), event.link)
+
+    def raise_alarm(self, kind: AlarmKind, door: SiteDoor) -> None:
+        self._store.alarms.sound_about(kind, door.name, SITE)
+
+    def alarm_stands(self, door: SiteDoor, alarm: StandingAlarm) -> bool:
+        return self._store.alarms.find(alarm.kind, alarm.person, door.name) is not None
+
+    def spread_lockdown(self, door: SiteDoor) -> None:
+        if self._settings.spread_lockdown:
+            set_lockdown(self._store, True, Origin(f"lockdown input of {door.name}"))
+
+    def unlock_orders(self) -> dict[str, Unlock]:
+        orders = self._store.site.unlocks.unanswered()
+        if not orders:
+            return {}
+        now = self._store.time.now().moment
+        return {
+            order.door: Unlock(order.id, order.actor)
+            for order in orders
+            if now.same_boot(order.given) and now.since(order.given) <= UNLOCK_ORDER_SECONDS
+        }
+
+    def answer_unlock(self, door_id: str, order_id: str, refusal: str) -> None:
+        self._store.site.unlocks.answer(order_id, door_id, refusal)
+
+    def _give_out_changes(self) -> Iterator[None]:
+        store = self._store
+        for mark in marking.mark_changes(store):
+            if mark.templates == marking.DAMAGED:
+                store.alarms.sound(AlarmKind.UNUSABLE_RECORD, store.people.by_id(mark.person), SITE)
+            yield
+        version = store.site.add_version(store.time.now().moment.wall)
+        store.site.marks.give_out(version)
+        self._edition = self._read_edition(version)
+
+    def _read_edition(self, version: int) -> Edition:
+        store, doors = self._store, self._store.site.doors()
+        audience = {"everyone", "levels"}
+        return Edition(
+            version=version,
+            confirmed=store.site.read().confirmed,
+            is_doubted=store.door.read().restored_from is not None,
+            rules=marking.rules_of(store),
+            doors={door.id: door for door in doors},
+            audiences={
+                door.id: store.door_rules.of(door.name).model_dump_json(include=audience)
+                for door in doors
+            },
+        )
