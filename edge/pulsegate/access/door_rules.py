@@ -21,25 +21,34 @@ class Credentials(StrEnum):
     CARD_AND_BIOMETRICS = "card+biometrics"
 
 
-class DoorRules(BaseModel):
+class DoorOptions(BaseModel):
+    """Each is checked by itself, so this is also the shape of a change to some of them."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     everyone: bool = Field(default=True, description="Whether it admits those with no level here")
-    levels: dict[Label, Label | None] = Field(
-        default={}, description="Each group's schedule at this door; null is any hour"
-    )
     credentials: Credentials = Credentials.BIOMETRICS
     credentials_during: dict[Label, Credentials] = Field(
         default={}, description="What it asks for instead, during each of these schedules"
     )
     takes_passes: bool = Field(default=False, description="A visitor needs only a card or a code")
-    open_hours: Label | None = Field(default=None, description="It stands unlocked in this schedule")
-    first_grant: bool = Field(default=False, description="Open hours wait for the day's first grant")
+    open_hours: Label | None = Field(
+        default=None, description="It stands unlocked in this schedule"
+    )
+    first_grant: bool = Field(
+        default=False, description="Open hours wait for the day's first grant"
+    )
     from_zone: Label = Field(default=OUTSIDE, description="The zone on the side of its sensors")
     to_zone: Label | None = Field(default=None, description="The zone that it leads into")
     passback: Literal["off", "warn", "deny"] = "off"
     passback_hours: float = Field(default=12, gt=0, le=8760, description="Until it is forgiven")
     two_person: bool = False
+
+
+class DoorRules(DoorOptions):
+    levels: dict[Label, Label | None] = Field(
+        default={}, description="Each group's schedule at this door; null is any hour"
+    )
 
     @model_validator(mode="after")
     def _they_agree(self) -> Self:
@@ -70,5 +79,7 @@ class DoorRules(BaseModel):
             return {}
         mine = {group.casefold() for group in terms.groups}
         levels = [*((group, None) for group in only), *self.levels.items()]
-        theirs = {group.casefold(): (group, hours) for group, hours in levels if group.casefold() in mine}
+        theirs = {
+            group.casefold(): (group, hours) for group, hours in levels if group.casefold() in mine
+        }
         return {None: None} if self.everyone and not theirs else dict(theirs.values())
