@@ -3,7 +3,7 @@
 from flask import Blueprint, jsonify, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from pulsegate.access.admission import rights_of
+from pulsegate.access.admission import local_time, rights_of
 from pulsegate.access.switches import reset_failures
 from pulsegate.errors import InputError
 from pulsegate.people import identity, learning, pins
@@ -12,10 +12,11 @@ from pulsegate.people.retention import due_for_erasure
 from pulsegate.people.terms import amend, from_text
 from pulsegate.people.waiver import waiver_outlook
 from pulsegate.store.audit import Search
-from pulsegate.store.records import Person
+from pulsegate.store.records import Listing, Person
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import AUDITOR, ENROLLER, EVERY_ROLE, GUARD, allow, menu
-from pulsegate.web.pages.common import PAGE_ROWS, as_download, done, field, note
+from pulsegate.web.forms import check_unchanged
+from pulsegate.web.pages.common import PAGE_ROWS, as_download, done, field, note, today
 
 pages = Blueprint("people", __name__, url_prefix="/people")
 
@@ -36,6 +37,14 @@ def roster() -> str:
         count=store().people.count(),
         due=due_for_erasure(store(), settings()),
     )
+
+
+@pages.app_template_global()
+def outside_their_dates(entry: Listing) -> str | None:
+    passed = local_time(store(), settings()).passed
+    if entry.terms.has_ended(passed):
+        return "expired"
+    return None if entry.terms.has_begun(passed) else "not started yet"
 
 
 @pages.post("")
@@ -65,7 +74,9 @@ def person(person_id: str) -> str:
 @pages.post("/<person_id>/name")
 @allow(ENROLLER)
 def rename(person_id: str) -> Response:
-    identity.rename(store(), _person(person_id), field("name"), origin())
+    with store().transaction():
+        check_unchanged({"name": _person(person_id).name})
+        identity.rename(store(), _person(person_id), field("name"), origin())
     return done("The name is changed.")
 
 
@@ -108,8 +119,9 @@ def reset(person_id: str) -> Response:
 @pages.post("/<person_id>/export")
 @allow(AUDITOR)
 def export(person_id: str) -> Response:
-    record = export_person(store(), _person(person_id), origin())
-    return as_download(jsonify(record), "person.json")
+    exported = _person(person_id)
+    record = export_person(store(), exported, origin())
+    return as_download(jsonify(record), f"{exported.name} {today()}.json")
 
 
 @pages.post("/<person_id>/erase")
