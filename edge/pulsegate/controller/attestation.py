@@ -2,28 +2,53 @@
 
 import base64
 import json
+from typing import TYPE_CHECKING, Any
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, load_pem_public_key
 
-from pulsegate.store.database import Store
+from pulsegate.errors import DeviceError, InputError
+
+if TYPE_CHECKING:  # A desk checks signatures, and has no store.
+    from pulsegate.store.database import Store
 
 
-def public_key(store: Store) -> str:
+def public_key(store: "Store") -> str:
     """In PEM."""
     key = _private_key(store).public_key()
     return key.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
 
 
-def attest(store: Store, claims: dict[str, object]) -> str:
+def attest(store: "Store", claims: dict[str, object]) -> str:
     parts = ({"alg": "EdDSA", "typ": "JWT"}, claims)
     signed = ".".join(_base64(json.dumps(part).encode()) for part in parts)
     return f"{signed}.{_base64(_private_key(store).sign(signed.encode()))}"
 
 
-def _private_key(store: Store) -> Ed25519PrivateKey:
+def checked_claims(signed: str, public_key_pem: str) -> dict[str, Any]:
+    """What a result says, if this device signed it."""
+    try:
+        key = load_pem_public_key(public_key_pem.encode())
+    except ValueError:
+        key = None
+    if not isinstance(key, Ed25519PublicKey):
+        raise InputError("that is not a device's public key in PEM")
+    try:
+        header, claims, signature = signed.split(".")
+        key.verify(_from_base64(signature), f"{header}.{claims}".encode())
+    except (InvalidSignature, ValueError) as error:
+        raise DeviceError("the result is not signed by this device's key") from error
+    return dict(json.loads(_from_base64(claims)))
+
+
+def _private_key(store: "Store") -> Ed25519PrivateKey:
     return Ed25519PrivateKey.from_private_bytes(store.sealer.derive("verifications"))
 
 
 def _base64(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+def _from_base64(text: str) -> bytes:
+    return base64.urlsafe_b64decode(text + "=" * (-len(text) % 4))

@@ -62,49 +62,64 @@ class Display:
 
 
 class Panel:
-    """Any thread may read it."""
+    """The sensors and the card reader share it, each from its own thread."""
 
     def __init__(self, lock: LockLoop) -> None:
         self._lock = lock
-        self._shown = self._serving = Display()
+        self._at_the_sensors = self._after_a_card = self._result = Display()
+        self._is_in_an_attempt = False
 
     @contextmanager
     def serving(self, guide: Guide, job: Job | None = None) -> Iterator[None]:
-        """A decision outlasts the block, and a prompt does not."""
-        self._serving = Display(guide=guide, job=job)
+        """Shows the guide's prompts. A decision outlasts the block, and a prompt does not."""
+        echo = guide.prompt
+
+        def show(prompt: Prompt) -> None:
+            self._show(prompt)
+            echo(prompt)
+
+        guide.prompt, self._at_the_sensors = show, Display(guide=guide, job=job)
         try:
             yield
         finally:
-            self._serving = Display()
-            self.drop_prompt()
+            self._at_the_sensors = Display()
 
     def begin(self) -> None:
-        self.prompt(prompts.HOLD_STILL)
+        self._is_in_an_attempt = True
+        self._show(prompts.HOLD_STILL)
         self._lock.cue(Cue.HOLD_STILL, math.inf)
 
     def prompt(self, prompt: Prompt) -> None:
-        if prompt.traits:
-            self._serving = replace(self._serving, traits=prompt.traits)
-        what = prompts.in_public(prompt)
-        self._shown = replace(self._serving, what=what, since=self._lock.clock())
+        """For what must follow a card."""
+        self._after_a_card, self._result = Display(prompt), Display()
 
     def drop_prompt(self) -> None:
-        if isinstance(self._shown.what, Prompt):
-            self._shown = Display()
+        self._after_a_card = Display()
 
     def end(self, decision: Decision, opens: bool) -> None:
-        self._shown = replace(self._serving, what=decision, since=self._lock.clock(), opens=opens)
-        job, cue = self._serving.job, _CUES[decision.outcome]
-        if decision.granted and job and job.notice.stays_locked:
+        """A card's decision only interrupts a request that is waiting, which then shows again."""
+        ended = self._at_the_sensors if self._is_in_an_attempt else Display()
+        self._result = replace(ended, what=decision, since=self._lock.clock(), opens=opens)
+        if self._is_in_an_attempt:
+            self._at_the_sensors, self._is_in_an_attempt = replace(ended, what=None), False
+        cue = _CUES[decision.outcome]
+        if decision.granted and ended.job and ended.job.notice.stays_locked:
             cue = Cue.READY  # A green light would send them into a locked door.
         self._lock.cue(cue, _CUE_SECONDS)
 
     def display(self) -> Display:
         """A prompt during an attempt, its decision for a moment, and then nothing."""
-        shown = self._shown
-        is_over = isinstance(shown.what, Decision) and self.age_of(shown) >= RESULT_SECONDS
-        return Display() if is_over else shown
+        result, at_the_sensors = self._result, self._at_the_sensors
+        if result.what and self.age_of(result) < RESULT_SECONDS:
+            return result
+        return at_the_sensors if at_the_sensors.what else self._after_a_card
 
     def age_of(self, shown: Display) -> float:
         """In seconds."""
         return self._lock.clock() - shown.since
+
+    def _show(self, prompt: Prompt) -> None:
+        before, now = self._at_the_sensors, self._lock.clock()
+        traits, what = prompt.traits or before.traits, prompts.in_public(prompt)
+        self._at_the_sensors = replace(before, what=what, since=now, traits=traits)
+        self._result = Display()

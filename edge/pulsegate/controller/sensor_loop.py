@@ -13,7 +13,6 @@ from pulsegate.controller.lock_loop import LockLoop
 from pulsegate.controller.panel import Panel
 from pulsegate.devices.sensors import Sensors
 from pulsegate.events import SENSORS
-from pulsegate.prompts import Prompt
 
 _POLL_SECONDS = 0.03
 _CHECK_SECONDS = 0.5
@@ -38,7 +37,7 @@ class SensorLoop:
                 self.do(job)
             elif self._sensors.newly_touched():
                 self._jobs.visitor_is_at_the_sensors = True
-                guide = Guide(self._panel.prompt, stopping=stopping)
+                guide = Guide(stopping=stopping)
                 with self._panel.serving(guide):
                     self._attempts.run(None, guide, SENSORS, opens=True)
             if time.monotonic() >= check_due:
@@ -46,13 +45,6 @@ class SensorLoop:
                 check_due = time.monotonic() + _CHECK_SECONDS
 
     def do(self, job: Job) -> None:
-        echo = job.guide.prompt
-
-        def show(prompt: Prompt) -> None:
-            self._panel.prompt(prompt)
-            echo(prompt)
-
-        job.guide.prompt = show
         with self._jobs.running(job), self._panel.serving(job.guide, job):
             try:
                 job.guide.pause(0)  # It may have been cancelled in the queue.

@@ -14,6 +14,7 @@ from pulsegate.prompts import Prompt
 from pulsegate.recognition.traits.catalogue import HEART, TRAITS, trait_of
 
 _LONGEST_ID = 24  # characters; a person's inner id is longer, and would mean nothing to them
+_AFTER_A_CARD = {reason.code: reason for reason in Reason if reason.accepts_card}
 _HEADINGS = {
     Outcome.GRANTED: "welcome",
     Outcome.TRY_AGAIN: "try_again",
@@ -77,6 +78,8 @@ def choose_screen(shown: Display, age_seconds: float, door: Situation) -> Screen
     """Nobody is invited to touch a door that cannot let them in."""
     if isinstance(shown.what, Decision):
         return _result(shown.what, shown, age_seconds)
+    if shown.what and shown.what.code in _AFTER_A_CARD:
+        return _after_a_card(_AFTER_A_CARD[shown.what.code], door)
     if shown.what and not shown.awaits_a_touch and not door.is_out_of_order:
         return _attempt(shown.what, shown, door)
     if door.is_out_of_order:
@@ -121,6 +124,11 @@ def _invitation(job: Job, shown: Display, age_seconds: float) -> Screen:
     )
 
 
+def _after_a_card(reason: Reason, door: Situation) -> Screen:
+    traits = door.traits if reason is Reason.BIOMETRICS_NEEDED else ()
+    return Screen("attempt", reason_code(reason), steps=tuple(map(Step, traits)))
+
+
 def _attempt(prompt: Prompt, shown: Display, door: Situation) -> Screen:
     guide, job = shown.guide, shown.job
     traits = shown.traits or door.traits
@@ -159,8 +167,6 @@ def _result(decision: Decision, shown: Display, age_seconds: float) -> Screen:
         case Reason.STAGED_TRIAL:
             came_out = _HEADINGS[Outcome(decision.addition)].replace("welcome", "verified")
             return Screen("result", "test_result", (came_out,), "plain", "lock")
-        case cause if cause.accepts_card:
-            return replace(screen, heading="go_on", look="plain", mark="card")
     match decision.outcome:
         case Outcome.TRY_AGAIN | Outcome.WAIT:
             return replace(screen, look="warn", mark="again")

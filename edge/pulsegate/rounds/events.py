@@ -8,6 +8,7 @@ class RoundEvent(EventKind):
     OPENED = "round opened"
     CLOSED = "round closed"
     REMOVED = "round removed"
+    EXPORTED = "round exported"
     CAME = "came to a round"
     DOUBLE = "came twice to a round"
 

@@ -6,6 +6,8 @@ from enum import StrEnum
 from pydantic import BaseModel, Field
 
 from pulsegate.errors import InputError
+from pulsegate.events import Origin
+from pulsegate.rounds.events import RoundEvent, detail_of
 from pulsegate.rounds.round import Round
 from pulsegate.store.database import Store
 
@@ -43,9 +45,8 @@ class Register(Summary):
     doubles: int
     people: list[Line] = Field(description="Doubles come first, and then all others by name")
 
-    def table(self) -> tuple[list[str], list[list[str]]]:
-        """The header and the rows of a CSV file."""
-        rows = [
+    def rows(self) -> list[list[str]]:
+        return [
             [
                 *(line.name, line.badge or "", line.standing.value),
                 "; ".join(grant.at for grant in line.grants),
@@ -53,7 +54,6 @@ class Register(Summary):
             ]
             for line in self.people
         ]
-        return ["name", "badge", "standing", "at", "door"], rows
 
 
 def summary_of(store: Store, round_: Round) -> Summary:
@@ -86,6 +86,13 @@ def register_of(store: Store, round_: Round) -> Register:
         doubles=sum(line.standing is Standing.TWICE for line in lines),
         people=sorted(lines, key=lambda line: line.standing is not Standing.TWICE),
     )
+
+
+def export(store: Store, round_: Round, origin: Origin) -> tuple[list[str], list[list[str]]]:
+    """The header and the rows of a CSV file."""
+    rows = register_of(store, round_).rows()
+    store.log(RoundEvent.EXPORTED, None, origin, detail_of(round_))
+    return ["name", "badge", "standing", "at", "door"], rows
 
 
 def _standing(grants: int) -> Standing:

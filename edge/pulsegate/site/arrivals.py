@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pulsegate.access.alarms import AlarmKind
 from pulsegate.access.decision import Outcome
 from pulsegate.events import Kind
+from pulsegate.rounds import attendance
 from pulsegate.store.chain import Entry
 from pulsegate.store.database import Store
 
@@ -23,7 +24,7 @@ def _note_use(store: Store, event: Entry) -> None:
 
 
 # Each runs in the transaction that logs the event, and must not raise.
-LISTENERS: tuple[Callable[[Store, Entry], None], ...] = (_follow_alarms, _note_use)
+LISTENERS: tuple[Callable[[Store, Entry], None], ...] = (_follow_alarms, _note_use, attendance.take_event)
 
 
 def take_event(store: Store, event: Entry) -> int:

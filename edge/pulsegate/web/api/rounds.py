@@ -1,0 +1,59 @@
+"""The routes for rounds."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulsegate.rounds import running
+from pulsegate.rounds.register import Register, Summary, register_of, summary_of
+from pulsegate.web.api.operation import operation
+from pulsegate.web.context import origin, store
+
+
+class NewRound(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    doors: list[str] | None = Field(
+        default=None, description="Where every grant counts; by default this door. May be empty"
+    )
+    groups: list[str] = Field(default=[], description="Who is expected; by default everyone")
+
+
+class RoundChange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    is_open: bool = Field(strict=True)
+
+
+class Rounds(BaseModel):
+    rounds: list[Summary]
+
+
+@operation("GET", "/rounds", "rounds:read")
+def list_rounds() -> Rounds:
+    """List the rounds, newest first."""
+    return Rounds(rounds=[summary_of(store(), each) for each in store().rounds.all()])
+
+
+@operation("POST", "/rounds", "rounds:write", 201)
+def open_round(body: NewRound) -> Summary:
+    """Open a round, in which each person is granted once."""
+    opened = running.open_round(store(), body.name, origin(), body.doors, body.groups)
+    return summary_of(store(), opened)
+
+
+@operation("GET", "/rounds/<round_id>", "rounds:read")
+def get_round(round_id: str) -> Register:
+    """Read who has come to a round, who has not, and who came twice."""
+    return register_of(store(), running.find_round(store(), round_id))
+
+
+@operation("PATCH", "/rounds/<round_id>", "rounds:write")
+def change_round(round_id: str, body: RoundChange) -> Summary:
+    """Close a round, or reopen it."""
+    return summary_of(store(), running.set_open(store(), round_id, body.is_open, origin()))
+
+
+@operation("DELETE", "/rounds/<round_id>", "rounds:write")
+def remove_round(round_id: str) -> None:
+    """Remove a closed round, with its list."""
+    running.remove_round(store(), round_id, origin())

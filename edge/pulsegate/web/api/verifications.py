@@ -1,0 +1,100 @@
+"""The routes by which a desk asks for a verification."""
+
+import json
+from typing import Self
+
+from flask import g
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from pulsegate.controller.attestation import public_key
+from pulsegate.controller.jobs import Job, JobKind
+from pulsegate.controller.verifying import Verification, verification_job
+from pulsegate.errors import InputError
+from pulsegate.kiosk.languages import find_languages
+from pulsegate.store.records import MAX_NAME
+from pulsegate.web.api.operation import operation
+from pulsegate.web.api.shapes import DeviceKey, Progress
+from pulsegate.web.context import controller, origin, settings, store
+
+_MAX_CONTEXT = 4000  # characters of JSON
+
+
+class NewVerification(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    nonce: str = Field(min_length=8, max_length=256, description="Fresh and unguessable")
+    claim: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=MAX_NAME,
+        description="A badge or a name; none identifies",
+    )
+    pin: str = Field(default="", max_length=64, description="The claimed person's, if typed")
+    timeout_seconds: float = Field(default=20, ge=0.1, le=120, description="To wait for a touch")
+    open_door: bool = Field(default=False, strict=True, description="Whether a grant also unlocks")
+    round: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=MAX_NAME,
+        description="An open round's name or id; by default the one that the door is serving",
+    )
+    context: JsonValue = Field(default=None, description="It is signed with the result")
+    language: str | None = Field(default=None, max_length=32, description="For the kiosk's screen")
+
+    @model_validator(mode="after")
+    def _context_can_be_signed(self) -> Self:
+        if len(json.dumps(self.context, allow_nan=False, ensure_ascii=False)) > _MAX_CONTEXT:
+            raise ValueError(f"context may have {_MAX_CONTEXT} characters of JSON")
+        return self
+
+
+@operation("POST", "/verifications", "verify", 202)
+def start_verification(body: NewVerification) -> Progress:
+    """Ask for one attempt on the sensors, whose result is signed with the nonce."""
+    offered = find_languages(controller().home.folder, settings().kiosk.languages).offered
+    if body.language and body.language not in offered:
+        raise InputError(f"the kiosk's languages are {', '.join(offered)}")
+    asked = Verification(
+        origin(),
+        claim=body.claim or "",
+        pin=body.pin,
+        opens=body.open_door,
+        nonce=body.nonce,
+        patience=body.timeout_seconds,
+        round=body.round or "",
+        context=body.context,
+        language=body.language or "",
+    )
+    return submit(verification_job(controller().attempts, asked))
+
+
+@operation("GET", "/verifications/key", "verify")
+def get_device_key() -> DeviceKey:
+    """Read the public key that checks signed results."""
+    return DeviceKey(pem=public_key(store()))
+
+
+@operation("GET", "/verifications/<job_id>", "verify")
+def get_verification(job_id: str) -> Progress:
+    """Follow a verification that this token asked for."""
+    return progress_of("verification", job_id)
+
+
+@operation("DELETE", "/verifications/<job_id>", "verify")
+def cancel_verification(job_id: str) -> Progress:
+    """Cancel a verification."""
+    return progress_of("verification", job_id, cancel=True)
+
+
+def submit(job: Job) -> Progress:
+    """The job ends if its token is revoked, by this process or any other."""
+    token, tokens = g.token, store().tokens
+    job.guide.is_authorised = lambda: token in tokens.all()
+    return Progress.of(controller().jobs.submit(job))
+
+
+def progress_of(kind: JobKind, job_id: str, cancel: bool = False) -> Progress:
+    job = controller().jobs.find(kind, origin(), job_id)
+    if cancel:
+        controller().jobs.cancel(job)
+    return Progress.of(job)

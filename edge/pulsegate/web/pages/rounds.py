@@ -1,0 +1,73 @@
+"""Rounds, and the list of who has come to each."""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from werkzeug.wrappers import Response
+
+from pulsegate.files.tables import csv_lines
+from pulsegate.people.doors import door_names
+from pulsegate.rounds import register, running
+from pulsegate.rounds.register import Standing
+from pulsegate.store.records import search_form
+from pulsegate.web.context import origin, settings, store
+from pulsegate.web.declare import AUDITOR, EVERY_ROLE, GUARD, allow, menu
+from pulsegate.web.pages.common import as_download, done, field, note
+
+pages = Blueprint("rounds", __name__, url_prefix="/rounds")
+_MOST_SHOWN = 200
+
+
+@pages.get("")
+@allow(*EVERY_ROLE)
+@menu("Rounds", 35, when=lambda: not settings().has_lock or store().rounds.all())
+def overview() -> str:
+    return render_template(
+        "rounds.html",
+        rounds=[register.summary_of(store(), each) for each in store().rounds.all()[:_MOST_SHOWN]],
+        doors=door_names(store()),
+        groups=store().groups.names(),
+    )
+
+
+@pages.post("")
+def open_round() -> Response:
+    doors, groups = request.form.getlist("door"), request.form.getlist("group")
+    opened = running.open_round(store(), field("name"), origin(), doors, groups)
+    note("The round is open.")
+    return redirect(url_for(".one", round_id=opened.id), 303)
+
+
+@pages.get("/<round_id>")
+@allow(*EVERY_ROLE)
+def one(round_id: str) -> str:
+    whole = register.register_of(store(), running.find_round(store(), round_id))
+    standing, words = request.args.get("show"), search_form(request.args.get("q", "")).split()
+    found = [
+        line
+        for line in whole.people
+        if standing in (None, "", line.standing) or (standing == Standing.CAME and line.grants)
+        if all(word in search_form(f"{line.name} {line.badge or ''}") for word in words)
+    ]
+    return render_template("round.html", round=whole, lines=found[:_MOST_SHOWN], found=len(found))
+
+
+@pages.post("/<round_id>/state")
+@allow(GUARD)
+def set_state(round_id: str) -> Response:
+    changed = running.set_open(store(), round_id, field("state") == "open", origin())
+    return done("The round is open." if changed.is_open else "The round is closed.")
+
+
+@pages.post("/<round_id>/remove")
+def remove(round_id: str) -> Response:
+    running.remove_round(store(), round_id, origin())
+    note("The round is removed.")
+    return redirect(url_for(".overview"), 303)
+
+
+@pages.post("/<round_id>/export")
+@allow(AUDITOR)
+def export(round_id: str) -> Response:
+    """The byte-order mark tells a spreadsheet that the file is UTF-8."""
+    found = running.find_round(store(), round_id)
+    text = "".join(["\ufeff", *csv_lines(*register.export(store(), found, origin()))])
+    return as_download(Response(text, mimetype="text/csv"), f"round-{found.id}.csv")
