@@ -70,7 +70,6 @@ SCREEN_WORDS = {
     "language": "Language",
     "model_translated": "Translated by a model",
     "how": "To be recognised",
-    "show_card": "Show your card first",
     "your_id": "Your ID, if any",
     "your_pin": "PIN, if any",
     "letters": "Letters",

@@ -18,6 +18,8 @@ SCOPES = {
     "door:control": "Unlock, lock down and clear alarms",
     "operators": "Add, change and remove operators, administrators too",
     "verify": "Ask for verifications",
+    "rounds:read": "List rounds, and who has come to each",
+    "rounds:write": "Open, close and remove rounds",
 }
 
 

@@ -1,18 +1,17 @@
 """The command that enrols."""
 
+from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from pulsegate.cli import common
-from pulsegate.cli.common import FILE, mode_option, progress, sample_options, say, store
+from pulsegate.cli.common import FILE, mode_option, progress, sample_options, say
 from pulsegate.cli.devices import on_sensors
 from pulsegate.cli.people import counts
-from pulsegate.errors import InputError, PoorSampleError
-from pulsegate.events import FILES
-from pulsegate.recognition.traits.catalogue import DURESS, TRAITS, trait_of
+from pulsegate.errors import InputError
+from pulsegate.recognition.traits.catalogue import DURESS, TRAITS
 
 if TYPE_CHECKING:
     from pulsegate.people.application import Application
@@ -32,20 +31,23 @@ _WAIVABLE = [trait.option for trait in TRAITS.values() if trait.can_be_waived]
 @click.option(f"--{DURESS}", type=FILE, multiple=True, help="An image of their duress finger.")
 @mode_option
 @sample_options
-def enroll(waive: str | None, only: tuple[str, ...], mode: str | None, **options: Any) -> None:
+def enroll(
+    name: str, waive: str | None, only: tuple[str, ...], mode: str | None, **options: Any
+) -> None:
     """Enrol NAME, or add samples to them: from files, or else from the sensors."""
     from pulsegate.people.application import Application
 
-    files = [(kind, path) for kind in _KINDS.values() for path in options.pop(kind)]
-    reading = {name: options.pop(name) for name in ("dpi", "rate", "column")}
-    options["waived"] = _KINDS[waive] if waive else None
-    application = Application(origin=common.origin(FILES.source), **options)
-    if files and only:
+    files: dict[str, Any] = {option: options.pop(kind) for option, kind in _KINDS.items()}
+    reading = {option: options.pop(option) for option in ("dpi", "rate", "column")}
+    waived = _KINDS[waive] if waive else None
+    asked = Application(name, origin=common.origin(), waived=waived, **options)
+    if any(files.values()) and only:
         raise InputError("--only is for the sensors; with files, give just those to add")
-    if files:
-        report = _from_files(application, files, reading, mode)
+    if any(files.values()):
+        report = _from_files(asked, files, mode=mode, **reading)
     else:
-        report = on_sensors(mode, action="enrol", only=[_KINDS[each] for each in only], **options)
+        kinds = [_KINDS[each] for each in only]
+        report = on_sensors(mode, action="enrol", name=name, waived=waived, only=kinds, **options)
     lines = [f"enrolled {report['person']}: {counts(report['added'])}"]
     if "verified" in report:
         lines.append(
@@ -58,22 +60,17 @@ def enroll(waive: str | None, only: tuple[str, ...], mode: str | None, **options
     say(report, "\n".join(lines))
 
 
-def _from_files(
-    application: "Application",
-    files: list[tuple[str, Path]],
-    reading: dict[str, Any],
-    mode: str | None,
-) -> dict[str, Any]:
-    from pulsegate.files.samples import SampleReader
-    from pulsegate.people.enrolment import Enrolment
-    from pulsegate.recognition.gallery import Gallery
+def _from_files(asked: "Application", files: dict[str, Any], **how: Any) -> Mapping[str, Any]:
+    from pulsegate.library.roster import Roster
 
-    galleries = partial(Gallery, common.pipeline(mode), store().templates)
-    enrolment = Enrolment(store(), common.settings(mode), galleries, application)
-    reader = SampleReader(**reading)
-    for kind, path in progress(files, "samples"):
-        try:
-            enrolment.add(kind, reader.read(trait_of(kind), path))
-        except PoorSampleError as refusal:
-            raise InputError(f"{path} is too poor to enrol: {refusal}") from refusal
-    return enrolment.commit()
+    with Roster(common.home_folder(), **how) as roster:
+        return roster.enrol(
+            asked.name,
+            consent=asked.consent,
+            badge=asked.badge,
+            waive=asked.waived,
+            new=asked.is_new,
+            add=asked.is_vouched_for,
+            progress=partial(progress, what="samples"),
+            **files,
+        ).report

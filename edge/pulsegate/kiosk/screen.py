@@ -90,7 +90,7 @@ def choose_screen(shown: Display, age_seconds: float, door: Situation) -> Screen
         return _lockout("notice", door.lockout_seconds)
     if shown.awaits_a_touch and shown.job:
         return _invitation(shown.job, shown, age_seconds)
-    lines = ("show_card",) if door.needs_card else ()
+    lines = (reason_code(Reason.CARD_NEEDED),) if door.needs_card else ()
     return Screen("start", "how", lines, steps=tuple(map(Step, door.traits)))
 
 

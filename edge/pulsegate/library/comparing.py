@@ -31,7 +31,7 @@ def compare(
     matcher, reader = _matchers()[name], SampleReader(dpi, rate, column)
     probe, reference = (matcher.extract(read(reader, name, each)) for each in (first, second))
     scores = matcher.compare(probe, [reference])
-    evidence = matcher.calibration.evidence(scores)
+    evidence = matcher.calibration(scores)
     return Comparison(float(scores[0]), 10 ** -float(evidence[0]))
 
 

@@ -4,11 +4,8 @@ from typing import Any
 
 from pulsegate.access import switches
 from pulsegate.admin.log_search import search_for
-from pulsegate.controller.attestation import public_key
 from pulsegate.controller.enrolling import enrolment_job
-from pulsegate.controller.jobs import JobKind
 from pulsegate.controller.status import whole_status
-from pulsegate.controller.verifying import Verification, verification_job
 from pulsegate.errors import InputError
 from pulsegate.people import export, identity, learning, pins, schedules
 from pulsegate.people.application import Application
@@ -17,6 +14,7 @@ from pulsegate.store.records import Listing, Person
 from pulsegate.web.api import shapes
 from pulsegate.web.api.openapi import description
 from pulsegate.web.api.operation import api, operation
+from pulsegate.web.api.verifications import progress_of, submit
 from pulsegate.web.context import controller, origin, settings, store
 
 
@@ -144,61 +142,25 @@ def clear_alarm(number: int) -> None:
     store().alarms.clear(number, origin())
 
 
-@operation("POST", "/verifications", "verify", 202)
-def start_verification(body: shapes.NewVerification) -> shapes.Progress:
-    """Ask for one attempt on the sensors, whose result is signed with the nonce."""
-    asked = Verification(
-        origin(), body.claim or "", body.pin, body.open_door, body.nonce, body.timeout_seconds
-    )
-    job = controller().jobs.submit(verification_job(controller().attempts, asked))
-    return shapes.Progress.of(job)
-
-
-@operation("GET", "/verifications/key", "verify")
-def get_device_key() -> shapes.DeviceKey:
-    """Read the public key that checks signed results."""
-    return shapes.DeviceKey(pem=public_key(store()))
-
-
-@operation("GET", "/verifications/<job_id>", "verify")
-def get_verification(job_id: str) -> shapes.Progress:
-    """Follow a verification that this token asked for."""
-    return _progress("verification", job_id)
-
-
-@operation("DELETE", "/verifications/<job_id>", "verify")
-def cancel_verification(job_id: str) -> shapes.Progress:
-    """Cancel a verification."""
-    return _progress("verification", job_id, cancel=True)
-
-
 @operation("POST", "/enrolments", "people:write", 202)
 def start_enrolment(body: shapes.NewEnrolment) -> shapes.Progress:
     """Enrol a person from the sensors, or add samples to one."""
     application = Application(
         body.name, body.consent, origin(), body.waived, is_new=body.new, is_vouched_for=body.add
     )
-    job = controller().jobs.submit(enrolment_job(controller().attempts, application, body.only))
-    return shapes.Progress.of(job)
+    return submit(enrolment_job(controller().attempts, application, body.only))
 
 
 @operation("GET", "/enrolments/<job_id>", "people:write")
 def get_enrolment(job_id: str) -> shapes.Progress:
     """Follow an enrolment that this token asked for."""
-    return _progress("enrolment", job_id)
+    return progress_of("enrolment", job_id)
 
 
 @operation("DELETE", "/enrolments/<job_id>", "people:write")
 def cancel_enrolment(job_id: str) -> shapes.Progress:
     """Cancel an enrolment."""
-    return _progress("enrolment", job_id, cancel=True)
-
-
-def _progress(kind: JobKind, job_id: str, cancel: bool = False) -> shapes.Progress:
-    job = controller().jobs.find(kind, origin(), job_id)
-    if cancel:
-        controller().jobs.cancel(job)
-    return shapes.Progress.of(job)
+    return progress_of("enrolment", job_id, cancel=True)
 
 
 def _person(person_id: str) -> Person:

@@ -102,14 +102,6 @@ class Schedules(BaseModel):
     holidays: list[str]
 
 
-class NewVerification(_Asked):
-    nonce: str = Field(min_length=8, max_length=256, description="Fresh and unguessable")
-    claim: _Name | None = Field(default=None, description="A badge or a name; none identifies")
-    pin: str = Field(default="", max_length=64, description="The claimed person's, if typed")
-    timeout_seconds: float = Field(default=20, ge=0.1, le=120, description="To wait for a touch")
-    open_door: bool = Field(default=False, strict=True, description="Whether a grant also unlocks")
-
-
 class NewEnrolment(_Asked):
     name: _Name = Field(description="For someone on the roster, their badge or id will do")
     consent: bool = Field(strict=True, description="The person has agreed")
