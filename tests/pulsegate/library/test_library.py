@@ -1,0 +1,156 @@
+"""The Python API, and the examples that use it."""
+
+import base64
+import csv
+import io
+import json
+import runpy
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import pulsegate
+from pulsegate.admin.tokens import create_token
+from pulsegate.controller.attestation import attest, checked_claims, public_key
+from pulsegate.events import CONTROLLER
+from pulsegate.files.ecg import read_ecg
+from pulsegate.library.samples import Samples
+from pulsegate.people.terms import amend
+from pulsegate.recognition.traits.catalogue import TRAITS
+from pulsegate.rounds.running import open_round
+from pulsegate.sim.puppets import person_named
+from pulsegate.sim.stage import open_stage
+from pulsegate.web.server import serving
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+def example(name):
+    return runpy.run_path(str(EXAMPLES / name))["main"]
+
+
+def as_arrays(files, number):
+    recording = read_ecg(files.ecg[number])
+    return {
+        "finger": cv2.imread(str(files.finger[number]), cv2.IMREAD_GRAYSCALE),
+        "eye": cv2.imread(str(files.eye[number]))[..., ::-1],
+        "ecg": pulsegate.Ecg(recording.samples.tolist(), recording.rate),
+    }
+
+
+def test_importing_it_and_its_client_loads_nothing_heavy():
+    script = "import sys, pulsegate; pulsegate.Kiosk; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "pydantic", "flask", "sqlite3"} & set(loaded)
+
+
+def test_every_name_is_there_and_documented():
+    manual = (EXAMPLES.parent / "docs/python.md").read_text()
+    for name in pulsegate.__all__:
+        assert getattr(pulsegate, name).__name__ in manual
+    assert Samples.__annotations__.keys() == {trait.option for trait in TRAITS.values()}
+
+
+def test_arrays_enrol_and_verify_as_files_do(home, run, people):
+    with pulsegate.Roster(home) as roster:
+        with pytest.raises(pulsegate.InputError, match="consent"):
+            roster.enrol("Cy", consent="no", **as_arrays(people[2], 0))
+        enrolled = roster.enrol("Cy", consent=True, badge="E-3", **as_arrays(people[2], 0))
+        assert enrolled.added == {"fingerprint": 1, "sclera": 1, "ecg": 1}
+        result = roster.verify("E-3", **as_arrays(people[2], -1))
+        assert (bool(result), result.person_id) == (True, enrolled.person_id)
+        assert result.report == run("verify", "Cy", *people[2].probe(), "--json").json
+        stranger = roster.identify(**{name: paths[-1] for name, paths in vars(people[3]).items()})
+        assert (bool(stranger), stranger.person, stranger.reason_code) == (False, None, "no_match")
+
+
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [
+        ({}, "needs samples"),
+        ({"finger": np.zeros((300, 300))}, "uint8"),
+        ({"eye": np.zeros((300, 300, 4), np.uint8)}, "shape"),
+        ({"eye": np.zeros((0, 300), np.uint8)}, "300 by 0"),
+        ({"finger": np.zeros((3000, 3000), np.uint8)}, "too large"),
+        ({"finger": "missing.png"}, "missing.png"),
+        ({"ecg": np.zeros(1000)}, "Ecg"),
+        ({"ecg": pulsegate.Ecg(["a"], 250)}, "numbers"),
+        ({"ecg": pulsegate.Ecg([0.0], float("nan"))}, "Hz"),
+    ],
+)
+def test_an_unusable_sample_is_named(home, samples, cause):
+    with pulsegate.Roster(home) as roster, pytest.raises(pulsegate.InputError, match=cause):
+        roster.identify(**samples)
+
+
+def test_a_comparison_is_the_commands_score(people, run, tmp_path, capfd):
+    first, second, other = *people[0].finger[:2], people[1].finger[0]
+    (tmp_path / "prints/a").mkdir(parents=True)
+    for path in (first, second):
+        shutil.copy(path, tmp_path / "prints/a")
+    run("score", "fingerprint", tmp_path / "prints", "--out", tmp_path / "scores.csv")
+    (row,) = csv.DictReader((tmp_path / "scores.csv").read_text().splitlines())
+    compared = pulsegate.compare("finger", first, cv2.imread(str(second)))
+    assert compared.score == pytest.approx(float(row["score"]), abs=1e-4)
+    with pytest.raises(pulsegate.PoorSampleError):
+        pulsegate.compare("finger", first, np.full((288, 256), 255, np.uint8))
+    main = example("compare_prints.py")
+    assert [main(first, second), main(first, other), main(first, "none.png")] == [0, 1, 2]
+    assert capfd.readouterr().out.startswith("the same finger")
+
+
+def test_an_altered_result_is_refused(store):
+    header, _, signature = (signed := attest(store, {"granted": False})).split(".")
+    assert checked_claims(signed, public_key(store)) == {"granted": False}
+    altered = base64.urlsafe_b64encode(json.dumps({"granted": True}).encode()).decode()
+    with pytest.raises(pulsegate.DeviceError, match="not signed"):
+        checked_claims(f"{header}.{altered}.{signature}", public_key(store))
+
+
+def test_a_token_is_not_sent_over_a_network_in_the_clear():
+    with pytest.raises(pulsegate.InputError, match="https"):
+        pulsegate.Kiosk("http://kiosk.invalid:8080", "token")
+
+
+def test_the_desk_checks_a_candidate_in_once(monkeypatch, capsys):
+    ada = person_named("Ada")
+    with open_stage(speed=4) as stage, serving(stage.controller, 0, ()) as url:
+        store, controller = stage.store, stage.controller
+        stage.enrol("Ada", ada.visit("sequential"), ada.visit("sequential"))
+        amend(store, store.people.named("Ada")[0], {"badge": "E-2001"}, CONTROLLER)
+        open_round(store, "Chemistry", CONTROLLER, doors=[])
+        token = create_token(store, "desk", ["verify"], CONTROLLER)
+
+        kiosk = pulsegate.Kiosk(url, token)
+        with pytest.raises(TimeoutError):
+            kiosk.verify(timeout_seconds=0.1)
+        with pytest.raises(ZeroDivisionError):
+            kiosk.verify(on_prompt=lambda prompt: 1 / 0)
+        assert controller.jobs.current is None
+        with pytest.raises(pulsegate.InputError, match="no round named"):
+            kiosk.verify(round="Physics")
+
+        def come_when_called(job):
+            if job.prompt and job.prompt.code == "start":
+                controller.sensors.touched()  # The last visitor's leaving is seen.
+                threading.Timer(0.3, stage.bench.arrive, [ada.visit("sequential")]).start()
+            elif not job.prompt:
+                stage.bench.leave()
+
+        controller.jobs.listeners.append(come_when_called)
+        monkeypatch.setenv("PULSEGATE_TOKEN", token)
+        monkeypatch.setattr(sys, "stdin", io.StringIO("E-2001\n"))
+        example("desk.py")(url, "Chemistry")
+        assert capsys.readouterr().out == "E-2001: admit Ada\n"
+        stage.leave()
+        again = kiosk.verify("E-2001", round="chemistry", context={"seat": 7})
+        claims = checked_claims(again.report["signed"], public_key(store))
+        assert (claims["round"], claims["context"]) == ("Chemistry", {"seat": 7})
+        assert (claims["granted"], claims["reason_code"]) == (False, "already_came")
+        assert len(stage.bench.gpio.history(17)) == 1

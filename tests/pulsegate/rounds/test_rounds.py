@@ -1,0 +1,138 @@
+"""Rounds, through the real admission, with matches that are made by hand."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from pulsegate.access.admission import admit
+from pulsegate.access.case import Request, Way
+from pulsegate.errors import InputError
+from pulsegate.events import CONTROLLER, SENSORS
+from pulsegate.home import Home
+from pulsegate.people.identity import add_person, erase
+from pulsegate.people.shared_rules import read_shared_rules, replace_shared_rules
+from pulsegate.people.terms import amend
+from pulsegate.recognition.match import Match
+from pulsegate.rounds.register import register_of
+from pulsegate.rounds.running import open_round, remove_round, set_open
+from pulsegate.settings import Settings
+from pulsegate.site.arrivals import take_event
+from pulsegate.store.chain import Entry
+
+
+@pytest.fixture
+def ada(store):
+    return add_person(store, "Ada", {"badge": "E-1", "groups": ["Year 1"]}, CONTROLLER).person
+
+
+@pytest.fixture
+def ben(store):
+    return add_person(store, "=Ben", {}, CONTROLLER).person
+
+
+def come(store, person, way=Way.SENSORS, round_id=None):
+    request = Request(way, SENSORS, match=Match(person.id, live=True), round_id=round_id)
+    return admit(store, Settings(), request).cause.code
+
+
+def standings(store, round_):
+    return {line.name: line.standing for line in register_of(store, round_).people}
+
+
+def test_each_person_is_granted_once(store, ada, ben, home):
+    lunch = open_round(store, "Lunch", CONTROLLER)
+    assert come(store, ada, Way.FILES) == "granted"
+    assert [come(store, ada) for _ in range(7)] == ["granted"] + 6 * ["already_came"]
+    assert standings(store, lunch) == {"Ada": "came", "=Ben": "not come"}
+    with closing(Home(home).open_store()) as restarted:
+        assert [come(restarted, ada), come(restarted, ben)] == ["already_came", "granted"]
+    set_open(store, "lunch", False, CONTROLLER)
+    assert [come(store, ada), come(store, ada, round_id=lunch.id)] == ["granted", "round_closed"]
+    set_open(store, "Lunch", True, CONTROLLER)
+    assert come(store, ada) == "already_came"
+
+
+def test_tries_at_the_same_moment_give_one_grant(store, ada):
+    open_round(store, "Lunch", CONTROLLER)
+    with ThreadPoolExecutor(4) as pool:
+        codes = sorted(pool.map(lambda _: come(store, ada), range(4)))
+    assert codes == 3 * ["already_came"] + ["granted"]
+
+
+def test_a_denial_does_not_use_up_a_turn(store, ada):
+    open_round(store, "Lunch", CONTROLLER)
+    amend(store, ada, {"suspended": True}, CONTROLLER)
+    assert come(store, ada) == "suspended"
+    amend(store, ada, {"suspended": False}, CONTROLLER)
+    assert come(store, ada) == "granted"
+
+
+def test_a_round_for_desks_and_for_a_group(store, ada, ben):
+    exam = open_round(store, "Exam", CONTROLLER, doors=[], groups=["year 1"])
+    assert come(store, ada) == come(store, ada) == "granted"
+    assert standings(store, exam) == {"Ada": "not come"}
+    codes = [come(store, each, round_id=exam.id) for each in (ada, ada, ben)]
+    assert codes == ["granted", "already_came", "not_in_round"]
+    erase(store, ada, CONTROLLER)
+    assert (store.rounds.arrivals(exam.id), standings(store, exam)) == ([], {})
+
+
+def test_a_door_serves_one_round_and_a_name_is_not_used_twice(store):
+    lunch = open_round(store, "Lunch", CONTROLLER)
+    with pytest.raises(InputError, match="named 'Lunch' already"):
+        open_round(store, " lunch", CONTROLLER, doors=[])
+    with pytest.raises(InputError, match="serving the round 'Lunch'"):
+        open_round(store, "Supper", CONTROLLER)
+    with pytest.raises(InputError, match="close it first"):
+        remove_round(store, "Lunch", CONTROLLER)
+    assert store.rounds.all() == [lunch]
+
+
+def test_a_double_between_kiosks_shows_when_their_events_return(store, ada, ben, tmp_path):
+    lunch = open_round(store, "Lunch (hot)", CONTROLLER)
+    events = []
+    for name, visitors in (("North", [ada]), ("South", [ada, ben])):
+        with closing(Home(tmp_path / name).open_store()) as kiosk:
+            replace_shared_rules(kiosk, read_shared_rules(store))
+            for person in visitors:
+                kiosk.people.put(person)
+                assert come(kiosk, person) == "granted"
+                replace_shared_rules(kiosk, read_shared_rules(store))
+                assert come(kiosk, person) == "already_came"
+            logged = kiosk.audit.after(0, 99)
+            events += [Entry(e.at, e.kind, e.person_id, e.source, e.detail, name) for e in logged]
+    with store.transaction():
+        for event in events:
+            take_event(store, event)
+    register = register_of(store, lunch)
+    assert (register.came, register.doubles, register.people[0].name) == (2, 1, "Ada")
+    assert {grant.door for grant in register.people[0].grants} == {"North", "South"}
+    assert "came twice to a round" in store.audit.kinds()
+    with closing(Home(tmp_path / "North").open_store()) as kiosk:
+        kiosk.people.put(ben)
+        replace_shared_rules(kiosk, read_shared_rules(store))
+        assert come(kiosk, ben) == "already_came"
+
+    set_open(store, lunch.id, False, CONTROLLER)
+    remove_round(store, lunch.id, CONTROLLER)
+    again = open_round(store, lunch.name, CONTROLLER)
+    with store.transaction():
+        for event in events:
+            take_event(store, event)
+    assert register_of(store, again).came == 0
+
+
+def test_the_commands(run, store, ada, ben, tmp_path):
+    assert run("round", "open", "Lunch").out == "opened Lunch at here\n"
+    run("round", "open", "Exam", "--door", "Nowhere").assert_refused("no door named")
+    run("round", "open", "Exam", "--desk-only", "--group", "Yaer 1").assert_refused("no group")
+    come(store, ada)
+    assert run("round").out == "Lunch\topen\t1 came\n"
+    assert run("round", "show", "lunch").out.endswith("1 came, 1 have not, 0 came twice\n")
+    run("round", "show", "Lunch", "--out", tmp_path / "list.csv")
+    assert "'=Ben,,not come" in (tmp_path / "list.csv").read_text()
+    for action in ("close", "close", "reopen", "close", "remove"):
+        assert run("round", action, "Lunch").code == 0
+    assert run("round", "--json").json == []
+    run("round", "show", "Lunch").assert_refused("no round named")

@@ -1,0 +1,178 @@
+"""The kiosk in headless Chromium. Its screens are set through the panel, and need no samples."""
+
+import shutil
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from pulsegate import prompts
+from pulsegate.access.decision import Decision, Reason
+from pulsegate.controller.jobs import Job, JobGuide, Notice
+from pulsegate.controller.panel import how_to_start
+from pulsegate.events import KIOSK
+from pulsegate.sim.stage import open_stage
+from pulsegate.web.server import serving
+
+pytestmark = pytest.mark.browser
+LANGUAGES = ("en", "es", "fr", "ar", "hi")
+SIZES = ((800, 480), (390, 844), (1920, 1080))
+AXE = {"rules": {"target-size": {"enabled": True}}, "resultTypes": ["violations"]}
+HINTS = tuple(
+    map(prompts.as_hint, ("wipe the reader and the finger", "hold both electrodes and keep still",
+                          "take off glasses, or shade the light"))
+)
+RESULTS = {
+    "welcome": Decision(Reason.GRANTED),
+    "hints": Decision(Reason.POOR_SAMPLE, hints=HINTS),
+    "denied": Decision(Reason.UNUSABLE_RECORD),
+    "lockout": Decision(Reason.LOCKED_OUT, "90"),
+    "test": Decision(Reason.STAGED_TRIAL, "no match"),
+}
+LISTEN = """
+window.heard = [];
+HTMLMediaElement.prototype.play = async function () { heard.push(decodeURI(this.src)) };
+OscillatorNode.prototype.start = function () { heard.push(this.frequency.value) };
+OscillatorNode.prototype.stop = () => {};
+"""
+MISFITS = """() => {
+  const root = document.documentElement;
+  const misfits = [...document.querySelectorAll("button, input")].filter((each) => {
+    const box = each.getBoundingClientRect();
+    return box.width && (box.height < 44 || each.matches("button") && each.scrollWidth > box.width + 1);
+  }).map((each) => each.outerHTML);
+  return root.scrollWidth > innerWidth || root.scrollHeight > innerHeight ? ["page"] : misfits;
+}"""
+
+
+@pytest.fixture(scope="module")
+def door():
+    with (
+        open_stage(speed=4) as stage,
+        serving(stage.controller, 0, ()) as url,
+        sync_playwright() as playwright,
+    ):
+        flags = ["--autoplay-policy=no-user-gesture-required", "--disable-audio-output"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        yield SimpleNamespace(controller=stage.controller, url=url, browser=browser)
+
+
+@pytest.fixture
+def page(door):
+    page = door.browser.new_page(viewport={"width": 800, "height": 480}, base_url=door.url)
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.add_init_script(LISTEN)
+    page.goto("/kiosk")
+    yield page
+    page.close()
+    if job := door.controller.jobs.current:
+        door.controller.jobs.cancel(job)
+    assert errors == []
+
+
+@contextmanager
+def showing(controller, name):
+    panel, notice = controller.panel, Notice("E-2001", "Chemistry, paper 2")
+    job = Job("verification", KIOSK, dict, JobGuide(), notice)
+    with panel.serving(job.guide, job), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(panel, "age_of", lambda shown: 0)
+        if name == "invitation":
+            job.guide.prompt(how_to_start(controller.settings))
+        elif name not in ("start", "letters"):
+            panel.begin()
+            job.guide.taken = {"fingerprint"}
+            job.guide.prompt(HINTS[-1])
+        if name in RESULTS:
+            panel.end(RESULTS[name], opens=True)
+        yield job.guide
+        job.guide.prompt(prompts.HOLD_STILL)  # It takes the place of any result.
+
+
+@pytest.mark.parametrize("name", ["start", "letters", "invitation", "attempt", *RESULTS])
+def test_a_screen_fits_in_each_language_and_passes_axe(door, page, name):
+    with showing(door.controller, name):
+        for language in LANGUAGES:
+            page.goto(f"/kiosk?lang={language}")
+            if name == "letters":
+                page.locator("[data-keys=letters]").click()
+            for width, height in SIZES[::-1]:
+                page.set_viewport_size({"width": width, "height": height})
+                assert page.evaluate(MISFITS) == [], (language, width)
+            if language == "ar":
+                found = Axe().run(page, options=AXE)
+                assert found.violations_count == 0, found.generate_report()
+
+
+def test_an_id_is_typed_on_the_screen_and_its_pin_is_kept_nowhere(door, page):
+    def press(*names):
+        for name in names:
+            page.get_by_role("button", name=name, exact=True).click()
+
+    sent = []
+    page.on("request", lambda request: sent.append(request))
+    press("ABC: Letters", "E", "-", "2", "9", "Delete", "Español")
+    expect(page.get_by_label("Su ID")).to_have_value("E-2")
+    press("OK")
+    expect(page.locator(".whose")).to_have_text("E-2")
+    press("Añadir PIN")
+    expect(page.get_by_label("PIN")).to_be_focused()
+    press(*"480316")
+    page.get_by_role("button", name="OK").dblclick()
+    press("Cancelar")
+    expect(page.get_by_label("Su ID")).to_have_value("")
+    expect(page.get_by_label("PIN")).to_have_value("")
+    bodies = [each.post_data.split("&csrf")[0] for each in sent if each.url.endswith("/start")]
+    assert bodies == ["badge=E-2&pin=", "badge=E-2&pin=480316"]
+    assert not any("480316" in each.url or each.is_navigation_request() for each in sent)
+
+
+def test_a_scanner_works_on_any_screen_and_a_keyboard_cancels(page):
+    page.get_by_role("button", name="English").focus()
+    for badge in ("E-2001", "x/77"):
+        page.keyboard.type(f"{badge}\n")
+        expect(page.locator(".whose")).to_have_text(badge)
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("Your ID")).to_be_focused()
+
+
+def test_what_a_visitor_left_is_forgotten(page):
+    page.clock.install()
+    page.reload()
+    page.get_by_role("button", name="العربية").click()
+    expect(page.locator("html")).to_have_attribute("dir", "rtl")
+    page.locator("#pin").fill("4803")
+    page.clock.fast_forward(16_000)
+    expect(page.locator("#pin")).to_have_value("")
+    page.clock.fast_forward(16_000)
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+
+
+def test_failed_requests_leave_the_kiosks_own_page(page):
+    page.route("**/kiosk/start", lambda route: route.abort())
+    page.keyboard.type("42\n")
+    expect(page.get_by_label("Your ID")).to_have_value("42")
+    page.route("**/kiosk?*", lambda route: route.fulfill(status=404))
+    expect(page.get_by_role("heading")).to_have_text("Out of order")
+    assert Axe().run(page, options=AXE).violations_count == 0
+    page.unroute_all(behavior="wait")
+    expect(page.get_by_role("heading")).to_have_text("To be recognised")
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
+def test_an_eye_is_guided_by_speech_and_a_tone(door, page, until):
+    def has_heard(sound):
+        return any(sound in str(each) for each in page.evaluate("heard"))
+
+    with showing(door.controller, "attempt") as guide:
+        until(lambda: has_heard("say=glare"))
+        assert not has_heard("1047")
+        guide.taken = {"fingerprint", "sclera"}
+        until(lambda: has_heard("1047"))
+    decoded = """async (address) => {
+      const sound = await (await fetch(address)).arrayBuffer();
+      return (await new AudioContext().decodeAudioData(sound)).duration;
+    }"""
+    assert 1 < page.evaluate(decoded, page.evaluate("heard")[0]) < 5
