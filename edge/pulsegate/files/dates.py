@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from enum import StrEnum
+from itertools import filterfalse
 
 from pulsegate.errors import InputError
 
@@ -28,6 +29,14 @@ _CELL = re.compile(
     """
 )
 _COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})")
+_DOTTED = re.compile(r"[0-9]{1,2}\. ?[0-9]{1,2}\. ?[0-9]{4}")
+_DATE_WITHIN = re.compile(
+    r"""(?x) (?<![\w.@/-]) (?:
+        (?:19|20|99)[0-9]{2} [-/.年] [0-9]{1,2} (?:[-/.月][0-9]{1,2}|$)
+      | (?:[0-9]{1,2}[-/.])? [0-9]{1,2} [-/.] (?:19|20|99)[0-9]{2}
+      | [0-9]{1,2} \.?[- ] (?:de\ )? [^\W\d]{3,10} \.?[- ] (?:de\ )? (?:19|20)[0-9]{2}
+    ) (?![0-9])"""
+)
 _LAST_SHORT_YEAR = 68  # As in POSIX, 68 is 2068 and 69 is 1969.
 
 
@@ -73,12 +82,29 @@ def read_dates(cells: Iterable[str], order: DateOrder | None = None) -> list[dat
             raise DateError(f"{cell!r} has its day and month unlike {settled_by}", index)
         if fitting != orders:
             orders, settled_by = fitting, repr(cell)
-    for index, cell in enumerate(column):
-        if cell and len({readings[cell][each] for each in orders}) > 1:
-            choices = " or ".join(f"{readings[cell][each]:%Y-%m-%d} ({each})" for each in orders)
-            message = f"{cell!r} may be {choices}, and no other cell tells; state the date order"
-            raise OpenOrderError(message, index, orders)
+    still_open = [cell for cell in readings if len({readings[cell][each] for each in orders}) > 1]
+    # Those who write a date with dots put its day first, which is the first of the orders.
+    for cell in filterfalse(_DOTTED.match, still_open):
+        choices = " or ".join(f"{readings[cell][each]:%Y-%m-%d} ({each})" for each in orders)
+        message = f"cannot tell day, month and year in {cell!r}: it may be {choices}"
+        raise OpenOrderError(f"{message}; state the date order", column.index(cell), orders)
     return [readings[cell][orders[0]] if cell else None for cell in column]
+
+
+def read_date(text: str) -> date:
+    """One date as it is typed, with no other to settle its order. With a time it is a datetime.
+
+    Its year has four digits, as a slip of the hand must not be taken for another day.
+    """
+    with suppress(DateError):
+        if re.search(r"(?<![0-9:+])[0-9]{4}", text) and (day := read_dates([text])[0]):
+            return day
+    raise InputError(f"cannot tell day, month and year in {text[:40]!r}; write it like 2027-12-31")
+
+
+def is_like_a_date(cell: str) -> bool:
+    """Whether it is a date, or holds what may be one in another language or form."""
+    return bool(_DATE_WITHIN.search(cell) or _readings(cell, None))
 
 
 def _readings(cell: str, stated: DateOrder | None) -> dict[DateOrder, date]:

@@ -28,7 +28,9 @@ _FOOTER = re.compile(
     (grand\ |sub-?)?(totals?|sum|count)(\ (rows|records|employees|staff|people))?\W*(\d[\d\W]*)?
     | \d+\ (rows?|records?|employees|people|entries)\b.*
     | page\ \d+(\ ?(of|/)\ ?\d+)?
-    | (report\ )?(generated|printed|exported|created)(:|\ (on|at|by|from)\b|\ \d).*
+    | (report\ )?(generated|printed|exported|created|prepared|approved|(last\ )?updated)
+      (:|\ (on|at|by|from|for)\b|\ \d).*
+    | (source:|notes?:|as\ (of|at)\ \d|copyright\b|©).*
     | \W*(end\ of\ (report|list|file)|confidential)\b.*
     | [-=_*]{3,}
     """
@@ -83,9 +85,11 @@ class Table:
             raise MissingHeaderError(f"{name} has no header{wanted}")
         self._found = found
         self.header_line = found.first_line
-        self.header = found.names  # the keys of each Row
+        self.header = found.names  # the keys of each Row; empty for a column with no heading
+        self.keys = [name or f"column_{number}" for number, name in enumerate(self.header, 1)]
+        self.ends_short = False  # The last row that was read lacks cells that the one before had.
         self.headings = [" ".join(visible(cell).split()) for cell in found.cells]  # as written
-        if repeated := [each for each, count in Counter(found.filled).items() if count > 1]:
+        if repeated := [each for each, count in Counter(self.keys).items() if count > 1]:
             raise InputError(f"{name} has two columns named {repeated[0]!r}")
         self._titles = {line.strip() for line in top[: found.first_line - 1]}
 
@@ -108,6 +112,7 @@ class Table:
         Blank rows are left out, and so are the header and titles where each page repeats them.
         """
         width, is_empty = len(self.header), True
+        last_width = width
         key = next(column for column, name in enumerate(self.header) if name)
         for line, raw in self._records():
             cells = [visible(cell) for cell in raw]
@@ -120,27 +125,32 @@ class Table:
             if headers.column_name(cells[key]) == self.header[key] and self._repeats(cells):
                 continue
             is_empty = False
+            self.ends_short, last_width = len(raw) < width <= last_width, len(raw)
             yield line, cells
         if is_empty:
             raise InputError(f"{self.name} has no rows below its header")
 
-    def rows(self, max_rows: int = MAX_ROWS) -> list[Row]:
-        """All the rows, once each has been checked not to be a footer or another header."""
+    def rows(self, max_rows: int = MAX_ROWS, unheaded: bool = False) -> list[Row]:
+        """All the rows, once each has been checked not to be a footer or another header.
+
+        With `unheaded`, a filled cell that has no heading is kept too, under its name in `keys`.
+        """
         rows: list[Row] = []
-        held_bytes = unheaded = 0
+        held_bytes = too_wide = 0
         last_heading = max(column for column, name in enumerate(self.header) if name)
         for line, cells in self.cells():
             if len(rows) == max_rows:
                 raise InputError(f"{self.name} has more than {max_rows:,} rows")
             self._check_is_row(line, cells)
-            named = zip(self.header, cells, strict=True)
-            row = Row(((column, unguarded(cell)) for column, cell in named if column), line)
+            named = zip(self.keys, self.header, cells, strict=True)
+            kept = ((key, cell) for key, name, cell in named if name or (unheaded and cell))
+            row = Row(((key, unguarded(cell)) for key, cell in kept), line)
             held_bytes += sys.getsizeof(row) + sum(map(sys.getsizeof, filter(None, cells)))
             if held_bytes > _MAX_HELD_BYTES:
                 raise InputError(f"{self.name} has too many cells; drop columns or split it")
-            unheaded += any(cells[last_heading + 1 :])
+            too_wide += any(cells[last_heading + 1 :])
             rows.append(row)
-        if unheaded == len(rows):
+        if too_wide == len(rows):
             raise InputError(
                 f"{self.name}: every row is wider than line {self.header_line};"
                 " delete that line if it is a title, or give each column a heading"

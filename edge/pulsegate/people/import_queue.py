@@ -4,7 +4,7 @@ The rows are first written to a queue and then accepted. A crash before that app
 and after it the next program to open the home applies the rest.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 
 from pulsegate.access.terms import Terms
@@ -12,15 +12,26 @@ from pulsegate.durable import locked
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
-from pulsegate.people.terms import amend, known_terms
+from pulsegate.people.identity import rename
+from pulsegate.people.terms import known_terms
 from pulsegate.store.database import Store
 from pulsegate.store.imports import ImportRow
+from pulsegate.store.records import Person
 
 
-def apply_rows(store: Store, rows: Sequence[ImportRow], origin: Origin) -> None:
+def apply_rows(
+    store: Store, rows: Iterable[ImportRow], origin: Origin, on_accept: Callable[[], None]
+) -> None:
+    """`on_accept` runs in the transaction that accepts the rows, and may raise to refuse them."""
     with _sole_importer(store, wait=True):
         store.in_turns(_drain(store))
-        store.in_turns(_queue_and_drain(store, rows, origin))
+        store.in_turns(map(store.imports.add, rows))
+        try:
+            with store.transaction():
+                on_accept()
+                store.imports.accept(origin)
+        finally:
+            store.in_turns(_drain(store))
 
 
 def finish_interrupted_import(store: Store) -> None:
@@ -36,14 +47,6 @@ def _sole_importer(store: Store, wait: bool) -> ExitStack:
     return locked(path, wait)
 
 
-def _queue_and_drain(store: Store, rows: Sequence[ImportRow], origin: Origin) -> Iterator[None]:
-    for row in rows:
-        store.imports.add(row)
-        yield
-    store.imports.accept(origin)
-    yield from _drain(store)
-
-
 def _drain(store: Store) -> Iterator[None]:
     origin = store.imports.accepted_from()
     while row := store.imports.take():
@@ -53,22 +56,27 @@ def _drain(store: Store) -> Iterator[None]:
 
 
 def _apply(store: Store, row: ImportRow, origin: Origin) -> None:
-    is_there = bool(store.people.by_id(row.person.id))
-    if not (row.is_new or is_there):
+    known = store.people.by_id(row.person.id)
+    if not (row.is_new or known):
         return  # They were erased since the rows were checked.
-    before = store.people.terms(row.person.id) if is_there else Terms()
+    changes, person = dict(row.changes), known or row.person
+    if name := changes.pop("name", None):
+        person = rename(store, person, str(name), origin).person
+    before = store.people.terms(person.id) if known else Terms()
     try:
-        terms = known_terms(store, before.model_dump() | row.changes)
+        terms = known_terms(store, dict(before) | changes)
     except InputError:
         # Another change has overtaken the row. Its limits cannot be set, so nobody passes on it.
         terms = before.model_copy(update={"suspended": True})
-    for term, holder in store.people.holders(terms).items():
-        if holder != row.person:
-            amend(store, holder, {term: None}, origin)
-    if is_there:
-        amend(store, row.person, terms.model_dump(), origin)
-    else:
-        store.people.put(row.person, terms)
-        record_change(
-            store, RosterEvent.PERSON_ADDED, row.person, origin, terms.differences(before)
-        )
+    # In a swap, the other person's own row comes later.
+    for holder in set(store.people.holders(terms).values()) - {person}:
+        theirs = store.people.terms(holder.id)
+        _put(store, holder, theirs, theirs.without_ids_of(terms), origin)
+    _put(store, person, before if known else None, terms, origin)
+
+
+def _put(store: Store, person: Person, before: Terms | None, terms: Terms, origin: Origin) -> None:
+    if terms != before:
+        store.people.put(person, terms)
+        kind = RosterEvent.TERMS_CHANGED if before else RosterEvent.PERSON_ADDED
+        record_change(store, kind, person, origin, terms.differences(before or Terms()))

@@ -1,84 +1,190 @@
-"""Reads a roster from a table's rows. Nothing changes unless every row is right."""
+"""Previews an HR sheet, and applies it. Nothing changes unless every row is right."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import hashlib
+import hmac
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
-from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
-from pulsegate.files.tables import Row
+from pulsegate.files.headers import column_name
+from pulsegate.files.tables import Row, Table
+from pulsegate.files.text import Source
 from pulsegate.people.changes import RosterEvent, refuse_if_member
-from pulsegate.people.identity import look_up
 from pulsegate.people.import_queue import apply_rows
-from pulsegate.people.terms import from_text, known_terms
+from pulsegate.people.sheets.choices import Answers, Choices, Meaning, OpenQuestionError
+from pulsegate.people.sheets.columns import (
+    KNOWN_HEADINGS,
+    Column,
+    by_key,
+    keys_by_meaning,
+    read_columns,
+)
+from pulsegate.people.sheets.entries import read_entries, status_words
+from pulsegate.people.sheets.plan import Plan, make_plan
+from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.imports import ImportRow
-from pulsegate.store.records import Person, fold
 
 MAX_IMPORT = 50_000
-_COLUMN_NAMES = {
-    **{name: name for name in Terms.model_fields},
-    **dict.fromkeys(("id", "badge_id"), "badge"),
-    **dict.fromkeys(("group",), "groups"),
-    **dict.fromkeys(("card_number",), "card"),
-    **dict.fromkeys(("from", "start", "start_date"), "valid_from"),
-    **dict.fromkeys(("until", "valid_to", "end", "end_date", "expires", "expiry"), "valid_until"),
-}
+MAX_UPLOAD_BYTES = 8_000_000
+_USUAL_SHARE_OF_LEAVERS = 0.1
+_STALE = "the sheet, the choices or the roster changed since the preview; look at it again"
+# These are also what a cell may say, so they are no sign of a header.
+_STATUS_WORDS = {"active", "enabled", "suspended"}
 
 
-def import_roster(store: Store, rows: Sequence[Row], origin: Origin) -> dict[str, object]:
-    """An empty cell changes nothing, so it cannot lift a limit."""
+@dataclass(frozen=True)
+class Summary:
+    rows: int
+    added: int
+    changed: int
+    suspended: int  # of those, the ones whom it suspends
+    columns: dict[str, Meaning]  # those that were used, by heading
+    ignored_columns: list[str]
+    notes: list[str]
+
+    def sentences(self) -> list[str]:
+        used = ", ".join(
+            heading if column_name(heading) == meaning else f"{heading} as {meaning}"
+            for heading, meaning in self.columns.items()
+        )
+        lines = [
+            f"{self.rows} rows; {self.added} people are new, {self.changed} changed"
+            f" and {self.suspended} suspended.",
+            f"These columns were used: {used}.",
+        ]
+        if self.ignored_columns:
+            lines.append(f"These columns were not used: {', '.join(self.ignored_columns)}.")
+        return lines + self.notes
+
+
+@dataclass
+class Preview:
+    """As much as could be worked out before the first `problem`."""
+
+    revision: int  # of the roster that it was worked out from
+    header_line: int | None = None
+    rows: int = 0
+    columns: list[Column] = field(default_factory=list)
+    words: dict[str, bool | None] = field(default_factory=dict)  # whether each status lets in
+    plan: Plan | None = None
+    digest: str = ""  # It is the same only for a preview that would do the same.
+    problem: InputError | None = None
+    headings: list[str] = field(default_factory=list)  # by which its answers are remembered
+    answers: Answers = field(default_factory=Answers)
+
+    def summary(self) -> Summary:
+        changes = self.plan.changes if self.plan else []
+        added = sum(change.is_new for change in changes)
+        meanings = {each.heading: each.meaning for each in self.columns if each.meaning}
+        return Summary(
+            rows=self.rows,
+            added=added,
+            changed=len(changes) - added,
+            suspended=sum(change.suspends for change in changes),
+            columns={key: each for key, each in meanings.items() if each is not Meaning.IGNORE},
+            ignored_columns=[each.key for each in self.columns if each.meaning is Meaning.IGNORE],
+            notes=self.plan.notes if self.plan else [],
+        )
+
+
+def preview_sheet(store: Store, settings: Settings, source: Source, choices: Choices) -> Preview:
+    """It changes nothing."""
     refuse_if_member(store)
-    used = {column: _COLUMN_NAMES[column] for column in rows[0] if column in _COLUMN_NAMES}
-    if twice := [column for column, term in used.items() if [*used.values()].count(term) > 1]:
-        raise InputError(f"the columns {' and '.join(twice)} mean the same; keep one")
-    planned = _plan(store, rows, used)
-    apply_rows(store, planned, origin)
-    added = sum(row.is_new for row in planned)
-    store.log(RosterEvent.IMPORTED, None, origin, f"{len(rows)} rows, {added} new")
-    ignored = [column for column in rows[0] if column not in (*used, "name")]
-    return {"rows": len(rows), "added": added, "ignored_columns": ignored}
+    preview = Preview(store.changes.revision())
+    try:
+        _fill_in(preview, store, settings, source, choices)
+    except InputError as problem:
+        preview.problem = problem
+    return preview
 
 
-def describe_import(result: Mapping[str, Any]) -> str:
-    ignored = ", ".join(result["ignored_columns"])
-    unused = f" These columns were not used: {ignored}." if ignored else ""
-    return f"Imported {result['rows']} rows; {result['added']} people are new.{unused}"
+def apply_sheet(store: Store, preview: Preview, origin: Origin, seen: str | None = None) -> Summary:
+    """`seen` is the digest of the preview that an operator agreed to."""
+    if preview.problem or not (plan := preview.plan):
+        raise preview.problem or InputError("there is nothing to apply")
+    if seen not in (None, preview.digest):
+        raise InputError(_STALE)
+    summary = preview.summary()
+
+    def accept() -> None:
+        if store.changes.revision() != preview.revision:
+            raise InputError("the roster changed while the sheet was being checked; try again")
+        refuse_if_member(store)
+        store.groups.add_all(plan.new_groups)
+        store.imports.remember(preview.headings, preview.answers.model_dump_json())
+        store.log(RosterEvent.IMPORTED, None, origin, f"{summary.rows} rows, {summary.added} new")
+
+    rows = (ImportRow(each.person, each.is_new, each.after) for each in plan.changes)
+    apply_rows(store, rows, origin, accept)
+    return summary
 
 
-def _plan(store: Store, rows: Sequence[Row], used: Mapping[str, str]) -> list[ImportRow]:
-    planned, first_lines = [], dict[str, int]()
-    for row in rows:
-        try:
-            typed = from_text({term: row[column] for column, term in used.items() if row[column]})
-            planned.append(_plan_row(store, row["name"], typed))
-            for key, what in _must_be_unique(planned[-1]).items():
-                if first_lines.setdefault(key, row.line) != row.line:
-                    raise InputError(f"{what} is also on line {first_lines[key]}")
-        except InputError as error:
-            raise InputError(f"line {row.line}: {error}; nothing was imported") from error
-    return planned
+def _fill_in(
+    preview: Preview, store: Store, settings: Settings, source: Source, choices: Choices
+) -> None:
+    remembered = store.imports.remembered()
+    mapped_before = (key for headings, _ in remembered for key in headings)
+    likely = {*KNOWN_HEADINGS, *map(column_name, choices.columns), *mapped_before} - _STATUS_WORDS
+    table = Table.of(source, likely=likely, header_line=choices.header_line)
+    preview.header_line, preview.headings = table.header_line, list(filter(None, table.header))
+    rows = table.rows(MAX_IMPORT, unheaded=True)
+    preview.rows, headings = len(rows), _headings(table, rows)
+
+    earlier = _recall(remembered, preview.headings)
+    mapped = earlier.columns | by_key(choices.columns, headings)
+    preview.answers = Answers(
+        columns={key: mapped[key] for key in preview.headings if key in mapped},
+        words=earlier.words | choices.words,
+    )
+    preview.columns = read_columns(headings, rows, mapped)
+    statuses = [column.key for column in preview.columns if column.meaning is Meaning.STATUS]
+    preview.words = status_words(rows, statuses, preview.answers.words)
+
+    keys = keys_by_meaning(preview.columns)
+    entries = read_entries(rows, keys, preview.words, choices.date_order)
+    del rows  # A large sheet's rows and its plan need not be in memory together.
+    today = store.time.now().utc.astimezone(settings.clock.tzinfo).date()
+    preview.plan = make_plan(store, entries, choices, today)
+    preview.digest = _digest(store, preview.columns, preview.plan)
+    if choices.full_list:
+        _check_is_whole(preview.plan, table.ends_short, choices.leavers)
 
 
-def _plan_row(store: Store, name: str, typed: dict[str, object]) -> ImportRow:
-    holder = store.people.by_badge(str(typed.get("badge", "")))
-    known = holder if holder and fold(holder.name) == fold(name) else look_up(store, name)
-    before = store.people.terms(known.id) if known else Terms()
-    terms = known_terms(store, before.model_dump() | typed)
-    for what, other in store.people.holders(terms).items():
-        if other != known:
-            raise InputError(f"that {what} already belongs to {other.name!r}")
-    changes = terms.model_dump(mode="json", include=set(typed))
-    return ImportRow(known or Person.new(name), is_new=not known, changes=changes)
+def _headings(table: Table, rows: Sequence[Row]) -> dict[str, str]:
+    """By key. A column with no heading counts too if it has cells, as it may hold a limit."""
+    headings = {}
+    for key, heading in zip(table.keys, table.headings, strict=True):
+        if heading or any(key in row for row in rows):
+            headings[key] = heading or key.replace("_", " ")
+    return headings
 
 
-def _must_be_unique(row: ImportRow) -> dict[str, str]:
-    """What no other row may have, and what to call it. Namesakes need a badge each."""
-    unique = {
-        f"{term} {str(row.changes[term]).lower()}": f"that {term}"
-        for term in ("badge", "card")
-        if term in row.changes
-    }
-    is_told_by_name = row.is_new and "badge" not in row.changes
-    person = f"name {fold(row.person.name)}" if is_told_by_name else row.person.id
-    return unique | {person: repr(row.person.name)}
+def _recall(remembered: Sequence[tuple[list[str], str]], headings: Collection[str]) -> Answers:
+    """A sheet that has gained columns keeps its answers. Another sheet gets none of them."""
+    fitting = [each for each in remembered if set(each[0]) <= set(headings)]
+    _, answers = max(fitting, key=lambda each: len(each[0]), default=([], "{}"))
+    return Answers.model_validate_json(answers)
+
+
+def _digest(store: Store, columns: Sequence[Column], plan: Plan) -> str:
+    digest = hmac.new(store.sealer.derive("import preview"), digestmod=hashlib.sha256)
+    digest.update(ascii([(each.key, each.meaning) for each in columns]).encode())
+    for each in plan.changes:
+        who = each.person.name if each.is_new else each.person.id
+        digest.update(ascii((who, each.before, each.after)).encode())
+    return digest.hexdigest()[:32]
+
+
+def _check_is_whole(plan: Plan, ends_short: bool, confirmed: int | None) -> None:
+    """A file that was cut off looks like a list that many have left."""
+    leavers = plan.leavers
+    is_many = leavers > max(1, _USUAL_SHARE_OF_LEAVERS * plan.listed_before)
+    if leavers != confirmed and leavers and (is_many or ends_short or confirmed is not None):
+        sign = ", and its last row is short" if ends_short else ""
+        raise OpenQuestionError(
+            f"{leavers} of {plan.listed_before} people are not in the sheet{sign}; if it is whole"
+            f" and they have all left, confirm that there are {leavers} leavers",
+            "leavers",
+        )

@@ -1,18 +1,21 @@
-"""An import that has been checked, and waits to be applied a little at a time."""
+"""An import that waits to be applied a little at a time, and how earlier sheets were read."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pulsegate.events import Origin
 from pulsegate.store.connection import Connection
 from pulsegate.store.records import Person
 
+_MOST_REMEMBERED = 50  # kinds of sheet
+
 
 @dataclass(frozen=True)
 class ImportRow:
     person: Person
     is_new: bool
-    changes: dict[str, object]  # the terms to set, as JSON has them
+    changes: dict[str, object]  # the terms to set, and any new `name`, as JSON has them
 
 
 class Imports:
@@ -44,3 +47,17 @@ class Imports:
             return ImportRow(Person(person_id, name), bool(is_new), json.loads(changes))
         self._db.query("UPDATE import_state SET accepted = 0")
         return None
+
+    def remember(self, headings: Iterable[str], answers: str) -> None:
+        self._db.query(
+            "REPLACE INTO import_answers VALUES (?, ?)", json.dumps(sorted(headings)), answers
+        )
+        newest = "SELECT rowid FROM import_answers ORDER BY rowid DESC LIMIT ?"
+        self._db.query(
+            f"DELETE FROM import_answers WHERE rowid NOT IN ({newest})", _MOST_REMEMBERED
+        )
+
+    def remembered(self) -> list[tuple[list[str], str]]:
+        """The headings of each kind of sheet, and its answers as JSON. The newest come first."""
+        rows = self._db.query("SELECT headings, answers FROM import_answers ORDER BY rowid DESC")
+        return [(json.loads(headings), answers) for headings, answers in rows]

@@ -23,7 +23,7 @@ def test_an_import_that_is_killed_is_all_or_nothing(store, monkeypatch, turns):
     pauses = iter(range(turns - 1))
     monkeypatch.setattr(connection.time, "sleep", lambda seconds: next(pauses))
     with suppress(StopIteration):
-        apply_rows(store, ROWS, CONTROLLER)
+        apply_rows(store, ROWS, CONTROLLER, lambda: None)
     monkeypatch.setattr(connection.time, "sleep", lambda seconds: None)
     finish_interrupted_import(store)
     assert (store.people.count(), store.imports.is_waiting()) == (3 * (turns > 3), False)
@@ -42,5 +42,5 @@ def test_the_door_writes_between_the_turns_of_an_import(store, monkeypatch):
 
     monkeypatch.setattr(import_queue, "_apply", start_the_door_once)
     many = [ImportRow(Person.new(f"P{n}"), True, {}) for n in range(9)]
-    apply_rows(store, many, CONTROLLER), door.join()
+    apply_rows(store, many, CONTROLLER, lambda: None), door.join()
     assert "fault" in [event.kind for event in store.audit.latest(99)][1:-1]

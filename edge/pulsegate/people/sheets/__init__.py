@@ -1,0 +1,1 @@
+"""Reads an HR sheet, and works out what it would change on the roster."""

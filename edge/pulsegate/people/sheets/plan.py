@@ -1,0 +1,200 @@
+"""Works out all that a sheet would change, and checks it against the roster as it would then be."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from typing import Any
+
+from pulsegate.access.cards import card_text
+from pulsegate.access.terms import Terms
+from pulsegate.errors import InputError
+from pulsegate.people.groups import checked_groups
+from pulsegate.people.schedules import spelling
+from pulsegate.people.sheets.choices import Choices, OpenQuestionError
+from pulsegate.people.sheets.entries import Entry, on_line
+from pulsegate.people.sheets.matching import NUMBERS, Matcher, lost_its_zeros, name_key
+from pulsegate.store.database import Store
+from pulsegate.store.records import Person
+from pulsegate.validation import validated
+
+_MOST_NEW_GROUPS = 500
+_MOST_NAMED = 10  # people or groups in one note
+_NO_TERMS = Terms()
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    line: int | None  # None for someone who has left a full list
+    person: Person  # under the name that they have now
+    is_new: bool
+    before: dict[str, Any]  # Only what changes is in these two, as JSON has it.
+    after: dict[str, Any]
+
+    @property
+    def suspends(self) -> bool:
+        return self.after.get("suspended") is True
+
+    @property
+    def text(self) -> str:
+        if self.line is None:
+            return "suspended, as they are not in the sheet"
+        terms = ", ".join(map(self._term_text, self.after))
+        return f"new: {terms}".removesuffix(": ") if self.is_new else terms
+
+    def report(self) -> dict[str, Any]:
+        person_id = None if self.is_new else self.person.id
+        who = {"line": self.line, "id": person_id, "name": self.person.name}
+        return who | {"before": self.before, "after": self.after}
+
+    def _term_text(self, term: str) -> str:
+        if term == "suspended":
+            return "suspended" if self.suspends else "no longer suspended"
+        was = self.before.get(term)
+        earlier = "" if was in (None, []) else f" (was {_shown(term, was)})"
+        return f"{term.replace('_', ' ')} {_shown(term, self.after[term])}{earlier}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    changes: list[Change]  # Suspensions come first, so that they are the first to be in force.
+    new_groups: list[str]
+    notes: list[str]  # what an operator should look at
+    listed_before: int  # those on the roster whom a full list could have suspended
+
+    @property
+    def leavers(self) -> int:
+        return sum(change.line is None for change in self.changes)
+
+
+class _Spellings:
+    """The groups and schedules of a sheet, each looked up once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._groups = {name.casefold(): name for name in store.groups.names()}
+        self.new_groups: list[str] = []
+        self.schedule = cache(lambda name: spelling(store, name))
+
+    def group(self, name: str) -> str:
+        if name.casefold() not in self._groups:
+            if len(self.new_groups) == _MOST_NEW_GROUPS:
+                raise InputError(f"the sheet would make more than {_MOST_NEW_GROUPS} groups")
+            (spelt,) = checked_groups(self._store, [name])
+            self._groups[name.casefold()] = spelt
+            self.new_groups.append(spelt)
+        return self._groups[name.casefold()]
+
+
+def make_plan(store: Store, entries: Sequence[Entry], choices: Choices, today: date) -> Plan:
+    _check_rows_differ(entries)
+    roster, spellings = dict(store.people.with_terms()), _Spellings(store)
+    matcher = Matcher(roster, entries, choices.match, today)
+    people = matcher.people_by_line()
+    changes, final = [], dict(roster)
+    for entry in entries:
+        with on_line(entry.line):
+            person = people.get(entry.line) or Person.new(entry.name)
+            final[person] = _terms_after(roster.get(person, _NO_TERMS), entry, spellings)
+            change = _change(entry, person, roster.get(person), final[person])
+            if change.is_new or change.after:
+                changes.append(change)
+    _check_one_holder_each(changes, roster, final)
+    listed = [each for each, terms in roster.items() if not (terms.suspended or terms.is_visitor)]
+    if choices.full_list:
+        stayed = set(people.values())
+        was, now = {"suspended": False}, {"suspended": True}
+        changes += [Change(None, each, False, was, now) for each in listed if each not in stayed]
+    changes.sort(key=lambda change: (not change.suspends, change.is_new))
+    noteworthy = {
+        "Added beside someone of the same name who has another badge or staff number": [
+            entry.name for entry in entries if entry.line not in people and matcher.namesakes(entry)
+        ],
+        "Renamed": [f"{c.person.name} to {c.after['name']}" for c in changes if "name" in c.after],
+        "In the sheet, but suspended until someone resumes them": [
+            entry.name
+            for entry in entries
+            if (entry.is_active or choices.full_list)
+            and "suspended" not in entry.terms
+            and entry.line in people
+            and roster[people[entry.line]].suspended
+        ],
+        "New groups": spellings.new_groups,
+    }
+    return Plan(changes, spellings.new_groups, list(_notes(noteworthy)), len(listed))
+
+
+def _check_rows_differ(entries: Sequence[Entry]) -> None:
+    """Namesakes need a badge or a staff number each."""
+    numbers: dict[tuple[str, str], int] = {}
+    names: dict[str, Entry] = {}
+    for entry in entries:
+        with on_line(entry.line):
+            for term in (each for each in (*NUMBERS, "card") if each in entry.terms):
+                line = numbers.setdefault((term, str(entry.terms[term]).lower()), entry.line)
+                if line != entry.line:
+                    raise InputError(f"that {term.replace('_', ' ')} is also on line {line}")
+            first = names.setdefault(name_key(entry.name), entry)
+            if first is not entry and not any(
+                t in first.terms and t in entry.terms for t in NUMBERS
+            ):
+                raise InputError(f"{entry.name!r} is also on line {first.line}")
+
+
+def _terms_after(before: Terms, entry: Entry, spellings: _Spellings) -> Terms:
+    given = dict(entry.terms)
+    for term in NUMBERS:
+        if lost_its_zeros(given.get(term, ""), getattr(before, term)):
+            del given[term]
+    if "groups" in given:
+        given["groups"] = tuple(dict.fromkeys(map(spellings.group, given["groups"])))
+    if "schedule" in given:
+        given["schedule"] = spellings.schedule(given["schedule"])
+    return validated(Terms, dict(before) | given)
+
+
+def _change(entry: Entry, person: Person, held: Terms | None, after: Terms) -> Change:
+    before = held or _NO_TERMS
+    differing = {term for term in entry.terms if getattr(before, term) != getattr(after, term)}
+    was = before.model_dump(mode="json", include=differing) if held else {}
+    now = after.model_dump(mode="json", include=differing)
+    if name_key(person.name) != name_key(entry.name):
+        was["name"], now["name"] = person.name, entry.name
+    return Change(entry.line, person, held is None, was, now)
+
+
+def _check_one_holder_each(
+    changes: Iterable[Change], roster: Mapping[Person, Terms], final: Mapping[Person, Terms]
+) -> None:
+    """Only those who keep a number stand in the way, so two people may swap theirs."""
+    keepers = {
+        number: person
+        for person, terms in roster.items()
+        for number in _numbers(terms) & _numbers(final[person])
+    }
+    for change in changes:
+        for what, number in _numbers(final[change.person]):
+            keeper = keepers.get((what, number), change.person)
+            if keeper != change.person:
+                cause = f"line {change.line}: that {what} already belongs to {keeper.name!r}"
+                is_in_doubt = change.is_new and what != "card"
+                raise OpenQuestionError(cause, "match") if is_in_doubt else InputError(cause)
+
+
+def _numbers(terms: Terms) -> set[tuple[str, object]]:
+    labels = {"badge": terms.badge, "staff number": terms.staff_number}
+    numbers: set[tuple[str, object]] = {("card", c) for c in (*terms.cards, *terms.lost_cards)}
+    return numbers | {(what, label.lower()) for what, label in labels.items() if label}
+
+
+def _notes(noteworthy: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for what, names in noteworthy.items():
+        if names:
+            more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
+            yield f"{what}: {'; '.join(names[:_MOST_NAMED])}{more}."
+
+
+def _shown(term: str, value: Any) -> str:
+    if term == "card":
+        return card_text(value)
+    return " + ".join(value) if term == "groups" else str(value)

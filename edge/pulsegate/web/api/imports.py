@@ -1,0 +1,84 @@
+"""The API's routes for HR sheets."""
+
+from typing import Any
+
+from pydantic import Base64Bytes, BaseModel, Field
+
+from pulsegate.files.text import Source
+from pulsegate.people.importing import (
+    MAX_UPLOAD_BYTES,
+    Preview,
+    Summary,
+    apply_sheet,
+    preview_sheet,
+)
+from pulsegate.people.sheets.choices import Choices, OpenQuestionError, Topic
+from pulsegate.people.sheets.columns import Column
+from pulsegate.web.api.operation import operation
+from pulsegate.web.context import origin, settings, store
+from pulsegate.web.declare import upload
+from pulsegate.web.drafts import READING
+
+_MAX_BODY_BYTES = MAX_UPLOAD_BYTES * 3 // 2  # Base64 adds a third.
+
+
+class Sheet(Choices):
+    file: Base64Bytes = Field(description="CSV or a workbook, in base64")
+
+
+class SheetToImport(Sheet):
+    expect: str | None = Field(default=None, description="The digest of its preview")
+
+
+class SheetChange(BaseModel):
+    line: int | None = Field(description="Null for someone who has left a full list")
+    id: str | None = Field(description="Null for a new person")
+    name: str
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
+class SheetPreview(BaseModel):
+    problem: str | None = Field(description="Why it cannot be imported as it is")
+    question: Topic | None = Field(description="The field that answers the problem, if one does")
+    header_line: int | None
+    columns: list[Column]
+    words: dict[str, bool | None]
+    summary: Summary
+    changes: list[SheetChange]
+    digest: str
+
+
+class SheetImported(BaseModel):
+    summary: Summary
+
+
+@operation("POST", "/imports/preview", "people:write")
+@upload(_MAX_BODY_BYTES)
+def preview_import(body: Sheet) -> SheetPreview:
+    """Say what an HR sheet would change, or what must be answered first. Nothing changes."""
+    with READING:
+        preview = _preview(body)
+    problem, changes = preview.problem, preview.plan.changes if preview.plan else []
+    return SheetPreview(
+        problem=str(problem) if problem else None,
+        question=problem.topic if isinstance(problem, OpenQuestionError) else None,
+        header_line=preview.header_line,
+        columns=preview.columns,
+        words=preview.words,
+        summary=preview.summary(),
+        changes=[SheetChange(**change.report()) for change in changes],
+        digest=preview.digest,
+    )
+
+
+@operation("POST", "/imports", "people:write")
+@upload(_MAX_BODY_BYTES)
+def import_sheet(body: SheetToImport) -> SheetImported:
+    """Import an HR sheet, all or nothing. With `expect`, only if it still does as previewed."""
+    with READING:
+        return SheetImported(summary=apply_sheet(store(), _preview(body), origin(), body.expect))
+
+
+def _preview(body: Sheet) -> Preview:
+    return preview_sheet(store(), settings(), Source.of_bytes(body.file, "the sheet"), body)

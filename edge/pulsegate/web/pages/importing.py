@@ -1,0 +1,92 @@
+"""Imports an HR sheet, always by way of a preview."""
+
+from flask import Blueprint, current_app, redirect, render_template, request, url_for
+from werkzeug.wrappers import Response
+
+from pulsegate.errors import InputError
+from pulsegate.files.text import Source
+from pulsegate.people.changes import refuse_if_member
+from pulsegate.people.importing import MAX_UPLOAD_BYTES, apply_sheet, preview_sheet
+from pulsegate.people.sheets.choices import Choices
+from pulsegate.validation import validated
+from pulsegate.web.context import controller, origin, settings, store
+from pulsegate.web.declare import ENROLLER, allow, upload
+from pulsegate.web.drafts import READING, Drafts
+from pulsegate.web.pages.common import field, note
+
+pages = Blueprint("importing", __name__, url_prefix="/import")
+_MOST_CHANGES_SHOWN = 500
+
+
+@pages.get("")
+@allow(ENROLLER)
+def start() -> str:
+    return render_template("import.html", megabytes=MAX_UPLOAD_BYTES // 1_000_000)
+
+
+@pages.post("")
+@allow(ENROLLER)
+@upload(MAX_UPLOAD_BYTES)
+def receive() -> Response:
+    refuse_if_member(store())
+    if not (file := request.files.get("sheet")):
+        raise InputError("choose a file")
+    key = _drafts().add(Source.of_bytes(file.read(), file.filename or ""), origin().actor)
+    return redirect(url_for(".preview", key=key), 303)
+
+
+@pages.get("/<key>")
+@allow(ENROLLER)
+def preview(key: str) -> str:
+    draft = _drafts().find(key, origin().actor)
+    with READING:
+        found = preview_sheet(store(), settings(), draft.source, draft.choices)
+        return render_template(
+            "import_preview.html", key=key, draft=draft, preview=found, most=_MOST_CHANGES_SHOWN
+        )
+
+
+@pages.post("/<key>")
+@allow(ENROLLER)
+def choose(key: str) -> Response:
+    """The Import button sends the choices too, so one that was not previewed is noticed."""
+    draft = _drafts().find(key, origin().actor)
+    draft.choices = _chosen(draft.choices)
+    if not (seen := field("digest")):
+        return redirect(url_for(".preview", key=key), 303)
+    with READING:
+        found = preview_sheet(store(), settings(), draft.source, draft.choices)
+        summary = apply_sheet(store(), found, origin(), seen)
+    _drafts().drop(key)
+    note(f"Imported {' '.join(summary.sentences())}")
+    return redirect("/people", 303)
+
+
+def _chosen(earlier: Choices) -> Choices:
+    """A list that is left as it was drawn is no answer, and so is not remembered as one."""
+    is_same_header = field("header_line") == field("drawn:header_line")
+    return validated(
+        Choices,
+        {
+            "columns": earlier.columns | _changed("column:") if is_same_header else {},
+            "words": earlier.words | _changed("word:"),
+            "header_line": earlier.header_line if is_same_header else field("header_line") or None,
+            "date_order": field("date_order") or None,
+            "match": field("match") or earlier.match,
+            "full_list": bool(field("full_list")),
+            "leavers": field("leavers") or None,
+        },
+    )
+
+
+def _changed(prefix: str) -> dict[str, str]:
+    return {
+        name.removeprefix(prefix): value
+        for name, value in request.form.items()
+        if name.startswith(prefix) and value and value != field(f"drawn:{name}")
+    }
+
+
+def _drafts() -> Drafts:
+    drafts: Drafts = current_app.extensions.setdefault("drafts", Drafts(controller().home.clock))
+    return drafts
