@@ -36,7 +36,9 @@ class BareDoor:
         self.lock = LockLoop(pins, Door(open_seconds=1), clock=lambda: self._clock.uptime)
         store, health = self.store, Health(self.store)
         self.doorway = Doorway(store, self.settings, self.lock)
-        self.desk = CardDesk(store, self.settings, self.doorway, Panel(self.lock), self.lock, health)
+        self.desk = CardDesk(
+            store, self.settings, self.doorway, Panel(self.lock), self.lock, health
+        )
         self.open_hours = OpenHours(store, self.settings, self.doorway, health)
         self._answers = []
         self.desk.listeners.append(self._answers.append)

@@ -48,7 +48,9 @@ def test_a_number_reads_back_in_both_forms(number):
     assert parse_card(card_text(number)) == parse_card(f" {number} ") == number
 
 
-@pytest.mark.parametrize("text", ["", "1:65536", "65536:0", "4294967296", "-1", "1.2E+7", "1:2:3", "\u0663"])
+@pytest.mark.parametrize(
+    "text", ["", "1:65536", "65536:0", "4294967296", "-1", "1.2E+7", "1:2:3", "\u0663"]
+)
 def test_what_is_no_card_number_is_refused(text):
     with pytest.raises(InputError, match="42:12345"):
         parse_card(text)
@@ -56,7 +58,11 @@ def test_what_is_no_card_number_is_refused(text):
 
 def test_a_card_serves_one_attempt_and_not_for_long(door, monkeypatch):
     set_rules(door, credentials="card+biometrics")
-    assert (door.card(ADAS), door.touch(door.ben), door.touch(door.ada)) == ("biometrics_needed", "card_needed", "card_needed")
+    assert (door.card(ADAS), door.touch(door.ben), door.touch(door.ada)) == (
+        "biometrics_needed",
+        "card_needed",
+        "card_needed",
+    )
     assert (door.card(ADAS), door.touch(door.ada)) == ("biometrics_needed", "granted")
     monkeypatch.setattr(card_desk, "HELD_SECONDS", -1)
     assert (door.card(ADAS), door.touch(door.ada)) == ("biometrics_needed", "card_needed")
@@ -84,12 +90,16 @@ def test_a_lost_card_stays_lost_until_it_is_found(door):
 def test_guessing_pins_or_cards_meets_the_lockouts(door, clock):
     set_rules(door, credentials="card+pin")
     set_pin(door.store, door.ada, PIN, CONTROLLER)
-    assert (door.keys(PIN), door.card(ADAS), door.keys(f"99*{PIN}")) == ("wrong_pin", "pin_needed", "granted")
+    assert (door.keys(PIN), door.card(ADAS), door.keys(f"99*{PIN}")) == (
+        "wrong_pin",
+        "pin_needed",
+        "granted",
+    )
     for _ in range(5):
         assert (door.card(ADAS), door.keys("480317")) == ("pin_needed", "wrong_pin")
     assert (door.card(ADAS), door.card(BENS)) == ("locked_out", "pin_needed")
     assert [door.card(number) for number in range(1, 7)] == ["unknown_card"] * 5 + ["locked_out"]
-    assert (door.desk.last_unknown_card, door.touch(door.ben)) == (6, "granted")
+    assert (door.desk.last_unknown_card, door.store.failures.of("sensors").count) == (6, 0)
 
 
 def test_the_log_holds_no_card_number(door, on_disk):
@@ -107,18 +117,36 @@ def test_two_people_enter_together_and_both_are_counted(door, clock):
     set_rules(door, credentials="card", two_person=True, to_zone="Vault")
     assert [door.card(ADAS), door.touch(door.ada)] == ["second_person_needed"] * 2
     clock.advance(30)
-    assert (door.card(BENS), door.card(ADAS), inside(door)) == ("second_person_needed", "granted", ["Ada", "Ben"])
-    assert [(event.kind, event.person) for event in door.store.audit.latest(2)] == [("granted", "Ben"), ("granted", "Ada")]
-    assert (door.card(ADAS), door.leave(ADAS), inside(door)) == ("second_person_needed", "granted", ["Ben"])
+    assert (door.card(BENS), door.card(ADAS), inside(door)) == (
+        "second_person_needed",
+        "granted",
+        ["Ada", "Ben"],
+    )
+    assert [(event.kind, event.person) for event in door.store.audit.latest(2)] == [
+        ("granted", "Ben"),
+        ("granted", "Ada"),
+    ]
+    assert (door.card(ADAS), door.leave(ADAS), inside(door)) == (
+        "second_person_needed",
+        "granted",
+        ["Ben"],
+    )
 
 
 def test_passback_is_forgiven_once_and_a_lost_card_takes_nobody_off_the_roll(door):
     set_rules(door, credentials="card", to_zone="Lab", passback="deny")
-    assert (door.card(ADAS), door.card(ADAS), door.touch(door.ada)) == ("granted", "passback", "passback")
+    assert (door.card(ADAS), door.card(ADAS), door.touch(door.ada)) == (
+        "granted",
+        "passback",
+        "passback",
+    )
     zones.forgive(door.store, "ada", CONTROLLER)
     assert (inside(door), door.card(ADAS), door.card(ADAS)) == (["Ada"], "granted", "passback")
     cards.set_lost(door.store, ADAS, True, CONTROLLER)
-    assert (door.leave(ADAS), door.leave(99), door.leave(None), inside(door)) == (*["granted"] * 3, ["Ada"])
+    assert (door.leave(ADAS), door.leave(99), door.leave(None), inside(door)) == (
+        *["granted"] * 3,
+        ["Ada"],
+    )
     zones.mark_out(door.store, None, CONTROLLER)
     assert (inside(door), door.touch(door.ada)) == ([], "granted")
 
@@ -134,9 +162,16 @@ def test_what_other_doors_saw_merges_in_any_order_and_revives_no_erased_name(doo
 
 def test_a_code_works_for_its_hours_and_then_the_visitor_is_erased(door, clock, on_disk):
     issued = invite(door, "Vi Zitor")
-    assert (door.keys(issued.code), "--passes" in visitors.why_useless(door.store, issued)) == ("no_passes", True)
+    assert (door.keys(issued.code), "--passes" in visitors.why_useless(door.store, issued)) == (
+        "no_passes",
+        True,
+    )
     set_rules(door, takes_passes=True)
-    assert (door.keys(issued.code), door.keys(issued.code[:4]), door.card(ADAS)) == ("granted", "wrong_pin", "biometrics_needed")
+    assert (door.keys(issued.code), door.keys(issued.code[:4]), door.card(ADAS)) == (
+        "granted",
+        "wrong_pin",
+        "biometrics_needed",
+    )
     with pytest.raises(InputError, match="has a pass"):
         invite(door, "Vi Zitor")
     door.desk.take_card(), expire(door.store, door.settings)

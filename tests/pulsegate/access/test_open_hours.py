@@ -55,7 +55,9 @@ def test_a_restart_is_no_first_grant_and_does_not_forget_one(door, clock):
 
 
 @pytest.mark.parametrize("interruption", ["lockdown", "lock"])
-def test_once_ended_they_stay_so_until_the_next_period_even_over_a_restart(door, clock, interruption):
+def test_once_ended_they_stay_so_until_the_next_period_even_over_a_restart(
+    door, clock, interruption
+):
     set_rules(door, open_hours="Office")
     door.doorway.unlock(CONTROLLER, 3 * HOUR)
     clock.advance(2)
@@ -109,7 +111,13 @@ def test_a_door_that_stands_unlocked_is_neither_forced_nor_held_until_that_ends(
 
 
 def test_lengths_of_time():
-    assert [*map(parse_seconds, ("90", "45m", "1h30m", "1.5 H", "15 min"))] == [90, 2700, 5400, 5400, 900]
+    assert [*map(parse_seconds, ("90", "45m", "1h30m", "1.5 H", "15 min"))] == [
+        90,
+        2700,
+        5400,
+        5400,
+        900,
+    ]
     for text in ("", "0", "-5", "1h30", "soon", "nan", "5x"):
         with pytest.raises(InputError):
             parse_seconds(text)

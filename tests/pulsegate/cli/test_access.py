@@ -26,8 +26,15 @@ def why_not(run, name):
 
 
 def test_a_mistyped_group_is_refused_and_a_new_one_only_once_any_was_declared(run):
-    assert run("terms", "Ada", "--groups", "staff,floor 1", "--json").json["groups"] == ["staff", "floor 1"]
-    assert run("terms", "Ben", "--groups", "STAFF,floor 2,it", "--json").json["groups"] == ["staff", "floor 2", "it"]
+    assert run("terms", "Ada", "--groups", "staff,floor 1", "--json").json["groups"] == [
+        "staff",
+        "floor 1",
+    ]
+    assert run("terms", "Ben", "--groups", "STAFF,floor 2,it", "--json").json["groups"] == [
+        "staff",
+        "floor 2",
+        "it",
+    ]
     for slip in ("staf", "stafff", "satff", "stáff", "flor 1"):
         run("terms", "Ada", "--groups", slip).assert_refused("did you mean")
     run("group", "add", "stuff")
@@ -44,8 +51,14 @@ def test_the_groups_in_the_settings_exist(run, home):
 def test_the_first_level_keeps_a_door_to_its_groups_and_the_last_does_not_give_it_away(run):
     run("group", "add", "Lab"), run("schedule", "Always", "mon-sun 00:00-24:00")
     run("terms", "Ada", "--groups", "lab")
-    assert run("group", "allow", "lab", "--schedule", "always").out == "here admits only Lab during Always\n"
-    assert (why_not(run, "Ada"), why_not(run, "Ben")) == ("they are not enrolled yet", "this door is for other groups")
+    assert (
+        run("group", "allow", "lab", "--schedule", "always").out
+        == "here admits only Lab during Always\n"
+    )
+    assert (why_not(run, "Ada"), why_not(run, "Ben")) == (
+        "they are not enrolled yet",
+        "this door is for other groups",
+    )
     run("schedule", "Always", "--remove").assert_refused("still used by the door")
     run("group", "allow", "lab", "--door", "Front").assert_refused("no door named 'Front'")
     assert run("group", "revoke", "lab").out == "here admits nobody\n"
@@ -61,8 +74,12 @@ def test_rights_begin_and_end_at_a_time_of_day(run):
 
 def test_a_door_that_takes_less_than_biometrics_says_so(run):
     run("schedule", "Office", "mon-fri 08:00-18:00")
-    assert "a stolen or copied card gets in" in run("rules", "--ask", "card", "--during", "office").err
-    assert any("card alone during Office" in each for each in run("status", "--json").json["warnings"])
+    assert (
+        "a stolen or copied card gets in" in run("rules", "--ask", "card", "--during", "office").err
+    )
+    assert any(
+        "card alone during Office" in each for each in run("status", "--json").json["warnings"]
+    )
     assert run("rules", "--ask", "usual", "--during", "Office", "--json").json["warnings"] == []
     run("rules", "--passback", "deny").assert_refused("needs the zone")
     run("rules", "--open-hours", "Ofice").assert_refused("no schedule named")
@@ -88,5 +105,8 @@ def test_the_log_tells_who_gave_each_right(store):
     amend(store, ada, {"suspended": True}, Origin("pages", "Gus"))
     set_level(store, "lab", "here", None, Origin("pages", "Hal"))
     set_level(store, odd, "here", None, Origin("pages", "Ida"))
-    rights = [(each.group, each.membership.actor, each.level.actor, each.obstacle.code) for each in all_rights(store, Settings())]
+    rights = [
+        (each.group, each.membership.actor, each.level.actor, each.obstacle.code)
+        for each in all_rights(store, Settings())
+    ]
     assert rights == [("lab", "Eve", "Hal", "suspended"), (odd, "Flo", "Ida", "suspended")]

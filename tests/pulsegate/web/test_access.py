@@ -22,19 +22,37 @@ def test_an_owner_sets_up_a_door_in_the_pages(site, admin, until):
     admin.get("/access"), admin.post("/access/groups", name="R&D <b>")
     stale = shown_in(admin.get("/access/group", query_string={"name": "R&D <b>"}))
     admin.post("/access/group", name="R&D <b>", shown=stale, **{"at:here": "schedule:any"})
-    assert "someone changed this" in admin.post("/access/group", name="R&D <b>", shown=stale, **{"at:here": "any"}).text
+    assert (
+        "someone changed this"
+        in admin.post("/access/group", name="R&D <b>", shown=stale, **{"at:here": "any"}).text
+    )
     assert store.door_rules.of("here").levels == {"R&D <b>": "any"}
 
     shown = shown_in(admin.get("/access/door"))
-    page = admin.post("/access/door", name="here", shown=shown, credentials="card", to_zone="Lab", takes_passes="yes", **{"during:any": "card+pin"})
+    page = admin.post(
+        "/access/door",
+        name="here",
+        shown=shown,
+        credentials="card",
+        to_zone="Lab",
+        takes_passes="yes",
+        **{"during:any": "card+pin"},
+    )
     assert "a stolen or copied card gets in" in page.text
     assert store.door_rules.of("here").credentials_during == {"any": "card+pin"}
 
     person = f"/people/{ada.id}"
     assert "this door is for other groups" in admin.get(person).text
-    page = admin.post(f"{person}/terms", groups="r&d <b>", valid_until="2027-02-01", until_time="17:30")
-    assert all(text in page.text for text in ("outside the permitted hours", "during any", 'value="17:30"'))
-    admin.post(f"{person}/cards", card="42:12345"), admin.post(f"{person}/cards/lost", card="42:12345")
+    page = admin.post(
+        f"{person}/terms", groups="r&d <b>", valid_until="2027-02-01", until_time="17:30"
+    )
+    assert all(
+        text in page.text for text in ("outside the permitted hours", "during any", 'value="17:30"')
+    )
+    (
+        admin.post(f"{person}/cards", card="42:12345"),
+        admin.post(f"{person}/cards/lost", card="42:12345"),
+    )
     assert store.people.terms(ada.id).lost_cards == (2_764_857,)
 
     admin.get("/visitors")
@@ -60,7 +78,9 @@ def test_a_program_does_the_same_through_the_api(site, api):
     ada = add_person(site.store, "Ada", {}, CONTROLLER).person
     assert api("POST", "/groups", {"name": "a/b"}).status_code == 204
     assert api("PUT", "/levels", {"group": "a/b", "schedule": None}).status_code == 204
-    assert api("GET", "/groups").json["groups"] == [{"name": "a/b", "members": 0, "doors": {"here": None}}]
+    assert api("GET", "/groups").json["groups"] == [
+        {"name": "a/b", "members": 0, "doors": {"here": None}}
+    ]
     api("PATCH", "/rules", {"to_zone": "Lab", "credentials": "card"})
     rules = api("PATCH", "/rules", {"passback": "warn"}).json
     assert (rules["credentials"], rules["everyone"]) == ("card", False)
@@ -75,6 +95,8 @@ def test_a_program_does_the_same_through_the_api(site, api):
     assert api("GET", "/visitors").json["passes"] == [made["issued"] | {"code": None}]
     zones.move(site.store, ada, "Lab", "here")
     api("POST", "/inside/forgive", {"person": ada.id})
-    assert [(each["name"], each["is_forgiven"]) for each in api("GET", "/inside").json["people"]] == [("Ada", True)]
+    assert [
+        (each["name"], each["is_forgiven"]) for each in api("GET", "/inside").json["people"]
+    ] == [("Ada", True)]
     assert api("POST", "/inside/out", {}).status_code == 400
     assert api("PUT", "/door/hold", {"seconds": 1e9}).status_code == 400
