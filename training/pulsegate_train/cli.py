@@ -42,6 +42,7 @@ _BENCHMARKS = {
     "finger_mode": "data",
     "door": "utiris",
     "interfaces": "data",
+    "policy": "data",
     "fleet": "data",
 }
 _EXISTING = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)

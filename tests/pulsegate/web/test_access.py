@@ -22,6 +22,7 @@ def test_an_owner_sets_up_a_door_in_the_pages(site, admin, until):
     admin.get("/access"), admin.post("/access/groups", name="R&D <b>")
     stale = shown_in(admin.get("/access/group", query_string={"name": "R&D <b>"}))
     admin.post("/access/group", name="R&D <b>", shown=stale, **{"at:here": "schedule:any"})
+    admin.get("/access")
     assert (
         "someone changed this"
         in admin.post("/access/group", name="R&D <b>", shown=stale, **{"at:here": "any"}).text

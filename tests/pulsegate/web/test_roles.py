@@ -13,8 +13,17 @@ from pulsegate.web.declare import declared
 OWN_ACCOUNT = {"account"}
 # The parts of the pages to which each role may send a form. Widening one is a decision.
 MAY_SEND_TO = {
-    Role.ENROLLER: {"enrol", "people", "person_access"},
-    Role.GUARD: {"door", "log", "people.reset"},
+    Role.ENROLLER: {"enrol", "people", "person_access", "visitors"},
+    Role.GUARD: {
+        "door",
+        "log",
+        "people.reset",
+        "inside",
+        "access.hold",
+        "access.lock",
+        "person_access.card_lost",
+        "visitors.end",
+    },
     Role.AUDITOR: {"log", "people.export"},
 }
 ONLY_ADMINISTRATORS = {"operators", "system", "trials", "door.confirm_roster", "people.erase"}

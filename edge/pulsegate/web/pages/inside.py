@@ -7,7 +7,7 @@ from pulsegate.errors import InputError
 from pulsegate.people import zones
 from pulsegate.people.doors import has_zones
 from pulsegate.web.context import origin, settings, store
-from pulsegate.web.declare import AUDITOR, GUARD, allow, menu
+from pulsegate.web.declare import AUDITOR, GUARD, allow, menu, watched
 from pulsegate.web.pages.common import done, field
 
 pages = Blueprint("inside", __name__, url_prefix="/inside")
@@ -15,6 +15,7 @@ pages = Blueprint("inside", __name__, url_prefix="/inside")
 
 @pages.get("")
 @allow(GUARD, AUDITOR)
+@watched
 @menu("Inside", 25, when=lambda: has_zones(store()))
 def roll_call() -> str:
     people = zones.roll_call(store(), settings().clock.tzinfo)

@@ -31,7 +31,7 @@ def copy_of_home(workspace: Workspace, people: int, folder: Path) -> Path:
         draft = made.with_suffix(".part")
         shutil.rmtree(draft, ignore_errors=True)
         with closing(Home(draft).open_store()) as store, store.transaction():
-            _add_events(store, _add_people(store, Pipeline(workspace.models(), Settings()), people))
+            add_events(store, _add_people(store, Pipeline(workspace.models(), Settings()), people))
         draft.rename(made)
     return Path(shutil.copytree(made, folder, dirs_exist_ok=True))
 
@@ -51,7 +51,7 @@ def _templates(pipeline: Pipeline, seed: int) -> dict[str, list[Template]]:
     return {trait: [one] * _SAMPLES[trait] for trait, one in made.items() if one}
 
 
-def _add_events(store: Store, people: list[Person]) -> None:
+def add_events(store: Store, people: list[Person]) -> None:
     end, count = np.datetime64(store.time.now().stamp[:19]), EVENTS_A_PERSON * len(people)
     for number in trange(count, desc="events", disable=None):
         kind, at = _KINDS[number % len(_KINDS)], end - (count - number) * (_LOG_SECONDS // count)
