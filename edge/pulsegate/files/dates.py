@@ -29,6 +29,7 @@ _CELL = re.compile(
     """
 )
 _COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})")
+_BEFORE_TIME = re.compile(r"[T ](?=[0-9]{1,2}:)")
 _DOTTED = re.compile(r"[0-9]{1,2}\. ?[0-9]{1,2}\. ?[0-9]{4}")
 _DATE_WITHIN = re.compile(
     r"""(?x) (?<![\w.@/-]) (?:
@@ -99,6 +100,9 @@ def read_date(text: str) -> date:
     with suppress(DateError):
         if re.search(r"(?<![0-9:+])[0-9]{4}", text) and (day := read_dates([text])[0]):
             return day
+    day_text, *time_text = _BEFORE_TIME.split(text, maxsplit=1)
+    if time_text and read_date(day_text):
+        raise InputError(f"{text[:40]!r} has no time of day like 17:30")
     raise InputError(f"cannot tell day, month and year in {text[:40]!r}; write it like 2027-12-31")
 
 

@@ -2,25 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 from pulsegate.access.cards import parse_card
 from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
+from pulsegate.files.dates import read_date
 from pulsegate.people.changes import RosterEvent, record_change
 from pulsegate.people.groups import checked_groups
 from pulsegate.people.schedules import spelling
 from pulsegate.store.database import Store
 from pulsegate.store.records import Listing, Person
 from pulsegate.validation import validated
-
-_MIDNIGHT = r"(?:[ T]00:00(?::00)?)?"
-_DATES = (
-    re.compile(r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)" + _MIDNIGHT, re.ASCII),
-    re.compile(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})" + _MIDNIGHT, re.ASCII),
-)
-_WITH_TIME = re.compile(r"(?P<day>\S+?)(?: +|T)(?P<hour>\d\d?)(?P<rest>:\d\d\S*)", re.ASCII)
 
 
 def amend(store: Store, person: Person, changes: Mapping[str, object], origin: Origin) -> Listing:
@@ -69,23 +63,18 @@ def from_text(fields: Mapping[str, str]) -> dict[str, object]:
 
 
 def parse_date(text: str) -> date:
-    for fields in filter(None, (form.fullmatch(text.strip()) for form in _DATES)):
-        try:
-            return date(**{name: int(value) for name, value in fields.groupdict().items()})
-        except ValueError as error:
-            raise InputError(f"{text!r} is no date: {error}") from error
-    raise InputError(f"cannot tell day, month and year in {text!r}; write it like 2027-12-31")
+    """A day with no time, but for the midnight that a spreadsheet adds."""
+    day = read_date(text)
+    if not isinstance(day, datetime):
+        return day
+    if day.timetz() != time.min:
+        raise InputError(f"{text!r} has a time; give only the day")
+    return day.date()
 
 
 def parse_limit(text: str) -> date:
     """A day, or a day and a time such as `2027-12-31 17:30`, which gives a datetime."""
-    if not (parts := _WITH_TIME.fullmatch(text.strip())):
-        return parse_date(text)
-    day = parse_date(parts["day"])
-    try:
-        return datetime.fromisoformat(f"{day}T{parts['hour']:0>2}{parts['rest']}")
-    except ValueError as error:
-        raise InputError(f"{text!r} has no time of day like 17:30") from error
+    return read_date(text)
 
 
 def parse_groups(text: str) -> tuple[str, ...]:

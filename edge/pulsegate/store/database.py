@@ -6,6 +6,7 @@ from pulsegate.clock import Clock, SystemClock
 from pulsegate.scratch import sweep_scratch
 from pulsegate.store.alarms import Alarms
 from pulsegate.store.alerts import Alerts
+from pulsegate.store.attendance import Attendance
 from pulsegate.store.audit import AuditLog
 from pulsegate.store.calendar import Calendar
 from pulsegate.store.chain import Chain
@@ -52,6 +53,7 @@ class Store:
         self.passage = Passage(db, self.time)
         self.audit = AuditLog(db, Chain(db, self.sealer), self.time, self.people)
         self.log = self.audit.write
+        self.attendance = Attendance(db)
         self.alarms = Alarms(db, self.audit, self.time)
         self.failures = FailureCounts(db)
         self.door = SingleRow(db, "door", DoorRecord)

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulsegate.files.dates import DateError, DateOrder, OpenOrderError, read_dates
+from pulsegate.errors import InputError
+from pulsegate.files.dates import DateError, DateOrder, OpenOrderError, read_date, read_dates
 
 MARCH = date(2027, 3, 1)
 
@@ -76,3 +77,28 @@ def test_nothing_is_filled_in_or_swapped(cell):
 def test_a_column_is_read_rightly_or_asked_about(days, form):
     with suppress(OpenOrderError):
         assert read_dates(day.strftime(form) for day in days) == days
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("3.4.2027", "2027-04-03"),
+        ("2027/3/4", "2027-03-04"),
+        ("31/12/2027", "2027-12-31"),
+        ("2027-03-01T09:00", "2027-03-01 09:00:00"),
+        ("1 Mar 2027 9:00+02:00", "2027-03-01 09:00:00+02:00"),
+    ],
+)
+def test_a_typed_date(text, meant):
+    assert str(read_date(text)) == meant
+
+
+@pytest.mark.parametrize("text", ["03/04/2027", "27-12-31", "31.12.27", "2027-02-30", "", " 9:00"])
+def test_a_typed_date_is_never_guessed(text):
+    with pytest.raises(InputError, match="cannot tell day"):
+        read_date(text)
+
+
+def test_dots_put_the_day_first_unless_another_cell_says_otherwise():
+    assert str(read_dates(["03.04.2027"])[0]) == "2027-04-03"
+    assert str(read_dates(["03.04.2027", "12.31.2027"])[0]) == "2027-03-04"

@@ -13,8 +13,9 @@ from pulsegate.web.declare import declared
 OWN_ACCOUNT = {"account"}
 # The parts of the pages to which each role may send a form. Widening one is a decision.
 MAY_SEND_TO = {
-    Role.ENROLLER: {"enrol", "people", "person_access", "visitors"},
+    Role.ENROLLER: {"importing", "enrol", "people", "person_access", "visitors"},
     Role.GUARD: {
+        "alerts",
         "door",
         "log",
         "people.reset",
@@ -24,7 +25,7 @@ MAY_SEND_TO = {
         "person_access.card_lost",
         "visitors.end",
     },
-    Role.AUDITOR: {"log", "people.export"},
+    Role.AUDITOR: {"reports", "log", "people.export"},
 }
 ONLY_ADMINISTRATORS = {"operators", "system", "trials", "door.confirm_roster", "people.erase"}
 

@@ -1,0 +1,31 @@
+"""What the reports have in common."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from pulsegate.events import EventKind, Origin
+from pulsegate.store.database import Store
+
+
+class ReportEvent(EventKind):
+    EXPORTED = "report exported"
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    columns: tuple[str, ...]
+    rows: Iterator[tuple[object, ...]]
+
+    def records(self) -> Iterator[dict[str, object]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+
+def note_export(store: Store, report: Report, origin: Origin) -> None:
+    store.log(ReportEvent.EXPORTED, None, origin, report.name)
+
+
+def local(stamp: str | None, zone: tzinfo | None) -> str | None:
+    """The offset tells apart the two hours of an autumn night that read the same."""
+    return stamp and datetime.fromisoformat(stamp).astimezone(zone).isoformat()
