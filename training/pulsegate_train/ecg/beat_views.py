@@ -23,7 +23,7 @@ from pulsegate_train.workspace import Workspace
 # The shortest and longest window of each view, in seconds. The first view is undisturbed.
 _VIEW_SECONDS = ((10, 10), (4, 10), (4, 10), (1.6, 3))
 _LEAST_QUALITY = 0.3
-_LEAST_PEOPLE = 60
+_LEAST_PEOPLE = 20
 _HELD_OUT_EVERY = 5
 
 
@@ -51,7 +51,10 @@ def patient_views(workspace: Workspace) -> Views:
 
 
 def hand_held_views(workspace: Workspace) -> Views:
-    """The two halves of a hand-held recording stand for two sittings of one person."""
+    """The two halves of a hand-held recording stand for two sittings of one person.
+
+    One recording in five is left out, as with the patients, so that it can check the network.
+    """
     recordings = corpus.hand_held(workspace.data, "train")
     halves = []
     for number, whole in enumerate(recordings[: _count(workspace, len(recordings))]):
@@ -59,10 +62,6 @@ def hand_held_views(workspace: Workspace) -> Views:
         if number % _HELD_OUT_EVERY:
             halves += [Sitting(number, "", whole.between(s, s + middle)) for s in (0, middle)]
     return _views(workspace, "hand_held_views", halves)
-
-
-def held_out_hand_held(workspace: Workspace) -> list[Recording]:
-    return corpus.hand_held(workspace.data, "train")[::_HELD_OUT_EVERY]
 
 
 def generated_views(workspace: Workspace) -> Views:

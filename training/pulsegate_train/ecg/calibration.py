@@ -1,26 +1,68 @@
-"""Calibrates heartbeat scores on ECG-ID's training people, whom the embedding never saw."""
+"""Calibrates heartbeat scores on those who are most alike: patients diagnosed normal.
+
+They are training people whom no network has seen. The weights that made earlier releases'
+templates are carried over, and calibrated in the same way.
+"""
+
+import json
+from dataclasses import replace
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.models import MANIFEST, SHIPPED, Models
 from pulsegate.recognition.traits.ecg.matcher import Ecg
 from pulsegate_train.calibrating import fit_curve
-from pulsegate_train.ecg import corpus, trials
-from pulsegate_train.export import save_calibration
+from pulsegate_train.ecg import corpus, rarity_net, trials
+from pulsegate_train.ecg.beat_views import is_held_out
+from pulsegate_train.ecg.corpus import Sitting
+from pulsegate_train.export import save_calibration, save_graph
 from pulsegate_train.workspace import Workspace
 
-_RECORDS_EACH = 4  # so that the two people with twenty records do not set the curve
+# The young people of ECG-ID's training part match each other this much more often at 1%.
+_MARGIN = 1.9
+_LEAST_PEOPLE = 30
 
 
 def calibrate(workspace: Workspace) -> None:
-    people = len({sitting.person for sitting in corpus.sittings(workspace.data, "train")})
-    save_calibration(workspace, "ecg", fit_curve(scores(workspace)[1], people * (people - 1) // 2))
+    _carry_over(workspace)
+    cohort = _cohort(workspace)
+    for folder in [workspace.out, *(each.folder for each in workspace.models().earlier("ecg"))]:
+        destination = replace(workspace, out=folder)
+        rarity_net.train(workspace, Models(folder), destination)
+        impostor = trials.impostor_scores(Ecg(Models(folder, workspace.models())), cohort)
+        pairs = len(cohort) * (len(cohort) - 1) // 2
+        save_calibration(destination, "ecg", fit_curve(impostor, pairs, _MARGIN))
 
 
 def scores(workspace: Workspace) -> tuple[Array, Array]:
-    """Genuine and impostor scores."""
+    """Genuine scores on another day, and impostor scores, for the fusion to learn from.
+
+    The embedding has seen these genuine pairs, so they score a little better than new people's.
+    """
     matcher = Ecg(workspace.models())
-    sittings = corpus.spread_over_days(corpus.sittings(workspace.data, "train"), _RECORDS_EACH)
-    first, later = trials.first_and_later(corpus.by_day(sittings))
-    matrix = trials.score_matrix(
-        matcher, trials.probes(matcher, later), trials.references(matcher, first)
+    people = corpus.by_day(corpus.patients(workspace.data, "train"), least_days=2)
+    first, later = trials.first_and_later(people[: _count(workspace, len(people))])
+    probes, references = trials.probes(matcher, later), trials.references(matcher, first)
+    matrix, same = (
+        trials.score_matrix(matcher, probes, references),
+        trials.same_person(later, first),
     )
-    return matrix[trials.same_person(later, first)], trials.impostor_scores(matcher, sittings)
+    return matrix[same], matrix[~same]
+
+
+def _cohort(workspace: Workspace) -> list[Sitting]:
+    people = corpus.by_day(corpus.patients(workspace.data, "train"))
+    normal = [days[0] for days in people if is_held_out(days) and corpus.NORMAL in days[0].groups]
+    return normal[: _count(workspace, len(normal))]
+
+
+def _count(workspace: Workspace, people: int) -> int:
+    return max(workspace.scaled(people), _LEAST_PEOPLE)
+
+
+def _carry_over(workspace: Workspace) -> None:
+    """Stored templates need the very weights that made them, which no training can give again."""
+    for earlier in Models(SHIPPED).earlier("ecg"):
+        destination = replace(workspace, out=workspace.out / earlier.folder.relative_to(SHIPPED))
+        facts = json.loads((earlier.folder / MANIFEST).read_bytes())["models"]["ecg_identity"]
+        graph = (earlier.folder / "ecg_identity.onnx").read_bytes()
+        save_graph(destination, "ecg_identity", graph, facts)

@@ -3,8 +3,9 @@
 import csv
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -74,14 +75,19 @@ def paced(data: Path, split: Split) -> list[Annotated]:
 def hand_held(data: Path, split: Split, labels: str = "NAO") -> list[Recording]:
     """CinC 2017. N is normal, A atrial fibrillation, O another rhythm."""
     folder = data / "ecg/cinc2017"
-    steps = np.cumsum(np.load(folder / "signals.npz")["delta"], dtype=np.int16)
-    millivolts = steps * np.float32(0.005)
+    millivolts = _hand_held_millivolts(folder)
     splits = {"0": "test", "1": "validate"}
     return [
         Recording(millivolts[int(row["offset"]) :][: int(row["length"])], 300)
         for row in _index(folder)
         if row["label"] in labels and splits.get(row["record"][-1], "train") == split
     ]
+
+
+@cache
+def _hand_held_millivolts(folder: Path) -> Array:
+    steps = np.cumsum(np.load(folder / "signals.npz")["delta"], dtype=np.int16)
+    return np.asarray(steps * np.float32(0.005))
 
 
 def noises(data: Path, split: Split) -> dict[str, Array]:
@@ -104,7 +110,8 @@ def sittings(data: Path, split: Split) -> list[Sitting]:
     return found
 
 
-def patients(data: Path, split: Split) -> list[Sitting]:
+@cache
+def patients(data: Path, split: Split) -> Sequence[Sitting]:
     """PTB-XL: 10 s of lead I for each record, in millivolts at RATE."""
     folder = data / "ecg/ptbxl"
     microvolts = np.load(folder / "signals.npz")["uv"]
@@ -114,7 +121,7 @@ def patients(data: Path, split: Split) -> list[Sitting]:
             millivolts = resample(samples / 1000, _CLINICAL_RATE, RATE).astype(np.float32)
             recording = Recording(millivolts, RATE)
             found.append(Sitting(int(row["person"]), row["date"], recording, _groups(row)))
-    return found
+    return tuple(found)
 
 
 def _groups(row: dict[str, str]) -> frozenset[str]:

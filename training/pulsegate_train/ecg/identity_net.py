@@ -1,57 +1,61 @@
-"""The heartbeat embedding, trained to pair two stretches of one recording."""
-
-from collections.abc import Mapping
-from contextlib import suppress
+"""The heartbeat embedding, trained to pair one person's beats across days."""
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
-from tqdm import tqdm
 
-from pulsegate.arrays import Array
-from pulsegate.errors import PoorSampleError
-from pulsegate.recognition.models import Models
-from pulsegate.recognition.traits.ecg.beat import TIMES, typical_beat
-from pulsegate.recognition.traits.ecg.qrs import find_beats
-from pulsegate.recognition.traits.ecg.signal import Recording, clean
-from pulsegate_train.ecg import corpus
-from pulsegate_train.ecg.front_end import with_body_noise, with_filters
+from pulsegate.recognition.traits.ecg.beat import TIMES
+from pulsegate_train.ecg.beat_changes import new_day, new_people
+from pulsegate_train.ecg.beat_views import Views, generated_views, hand_held_views, patient_views
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, contrastive_loss, conv1d
 from pulsegate_train.workspace import Workspace
 
-_VIEWS = 8  # of each recording; the first half come from its first half
-_BATCH = 256
-_STEPS = 2400
-_MEMBERS = 3
-_SIZE = 64
+_SIZE = 48  # of each member's embedding
+_HIDDEN, _FEATURES = 256, 192
+_CHANNELS = 3
+_DENSE_MEMBERS, _DENSE_STEPS, _CONVOLUTIONAL_STEPS = 3, 1400, 900
+_TEMPERATURE = 0.07
 
 
 class IdentityNet(nn.Module):
     """The sum over both polarities makes swapped leads give the same embedding."""
 
-    def __init__(self) -> None:
+    def __init__(self, encoder: nn.Module) -> None:
         super().__init__()
-        self.encode = nn.Sequential(
-            conv1d(2, 24, 9, 2),
-            conv1d(24, 48, 5, 2),
-            Residual(conv1d(48, 48)),
-            conv1d(48, 64, 5, 2),
-            conv1d(64, 64, 5, 2),
-            nn.Flatten(),
-            nn.Linear(64 * len(TIMES) // 16, 192),
-            nn.ReLU(),
+        self.encode = encoder
+        self.project = nn.Sequential(
+            nn.Linear(_FEATURES, _SIZE), nn.BatchNorm1d(_SIZE, affine=False)
         )
-        self.project = nn.Sequential(nn.Linear(192, _SIZE), nn.BatchNorm1d(_SIZE, affine=False))
 
     def forward(self, beat: Tensor) -> Tensor:
-        # The second channel magnifies the small P and T waves.
-        channels = torch.stack([2 * beat, torch.tanh(6 * beat)], dim=1)[:, :, None]
-        both = self.encode(channels) + self.encode(-channels)
+        # The second channel magnifies the small P and T waves, and the third is the slope.
+        slope = beat - torch.cat([beat[:, :1], beat[:, :-1]], dim=1)
+        channels = torch.stack([2 * beat, torch.tanh(6 * beat), torch.tanh(12 * slope)], dim=1)
+        features = self.encode(torch.cat([channels, -channels])[:, :, None])
+        both = features.reshape(2, -1, _FEATURES).sum(dim=0)
         return functional.normalize(self.project(both).float(), dim=1)
+
+
+def _dense_encoder() -> nn.Module:
+    return nn.Sequential(
+        nn.Flatten(),
+        *(nn.Linear(_CHANNELS * len(TIMES), _HIDDEN), nn.BatchNorm1d(_HIDDEN), nn.GELU()),
+        *(nn.Linear(_HIDDEN, _FEATURES), nn.BatchNorm1d(_FEATURES), nn.GELU()),
+    )
+
+
+def _convolutional_encoder() -> nn.Module:
+    return nn.Sequential(
+        conv1d(_CHANNELS, 32, 9, 4),
+        Residual(conv1d(32, 32)),
+        conv1d(32, 48, 5, 2),
+        conv1d(48, 64, 5, 2),
+        nn.Flatten(),
+        *(nn.Linear(64 * len(TIMES) // 16, _FEATURES), nn.BatchNorm1d(_FEATURES), nn.GELU()),
+    )
 
 
 class Ensemble(nn.ModuleList):
@@ -61,84 +65,48 @@ class Ensemble(nn.ModuleList):
         return functional.normalize(torch.cat([member(beat) for member in self], dim=1), dim=1)
 
 
+class _Pairs:
+    """Draws two beats of each of several people: from two recordings, or else from one."""
+
+    def __init__(self, views: Views, count: int, across_recordings: bool) -> None:
+        self._beats, self._count = tensor(views.beats), count
+        rows = np.arange(len(views.person))
+        pairs = np.c_[rows, rows]
+        if across_recordings:
+            pairs = np.argwhere(views.person[:, None] == views.person)
+            pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+        _, person, pair_counts = np.unique(
+            views.person[pairs[:, 0]], return_inverse=True, return_counts=True
+        )
+        # Someone with many days is drawn more often, but not once for each of their pairs.
+        self._pairs, self._weights = torch.from_numpy(pairs), tensor(pair_counts[person] ** -0.75)
+
+    def draw(self) -> Tensor:
+        chosen = torch.multinomial(self._weights, min(self._count, len(self._pairs)))
+        views = torch.randint(self._beats.shape[1], (len(chosen), 2))
+        return self._beats[self._pairs[chosen], views]
+
+
 def train(workspace: Workspace) -> None:
-    rng = workspace.rng("heart identity")
-    views = tensor(workspace.cached("typical_beats", lambda: _all_views(workspace, rng)))
-    members = [_train_member(workspace, views, number) for number in range(_MEMBERS)]
-    export(workspace, "ecg_identity", Ensemble(members), {"beat": ("beats", len(TIMES))})
-
-
-def _train_member(workspace: Workspace, views: Tensor, number: int) -> IdentityNet:
-    network = IdentityNet()
-
-    def batch_loss() -> Tensor:
-        count = min(_BATCH, len(views))
-        people = torch.randperm(len(views))[:count]
-        picks = torch.randint(_VIEWS // 2, (2, count)) + torch.tensor([[0], [_VIEWS // 2]])
-        pairs = views[people, picks]
-        # One strong change to both of a pair makes a new person; a mild one to each, a new day.
-        pairs = _vary(pairs.transpose(0, 1), 1.5).transpose(0, 1).flatten(0, 1)
-        first, second = forward(network, _new_day(pairs)).chunk(2)
-        return contrastive_loss(first, second, 0.12)
-
-    fit(workspace, f"ecg_identity{number}", network, batch_loss, _STEPS, decay=0.1)
-    return network
-
-
-def _curves(count: int, knots: int) -> Tensor:
-    """Smooth random curves along a beat."""
-    return functional.interpolate(torch.randn(count, 1, 1, knots), (1, len(TIMES)), mode="bicubic")[
-        :, 0
+    patients = patient_views(workspace)
+    sources = [
+        _Pairs(patients, 72, across_recordings=True),
+        _Pairs(patients, 120, across_recordings=False),
+        _Pairs(hand_held_views(workspace), 52, across_recordings=True),
+        _Pairs(generated_views(workspace), 12, across_recordings=True),
     ]
 
+    def member(name: str, encoder: nn.Module, steps: int) -> IdentityNet:
+        network = IdentityNet(encoder)
 
-def _vary(beats: Tensor, strength: float) -> Tensor:
-    """Stretch and reweight groups of beats, each group in its own way."""
-    count, times = len(beats), torch.from_numpy(TIMES).float()
-    late = (times - 0.06).clamp(min=0) * 0.04 * torch.randn(count, 1, 1)
-    early = (times + 0.05).clamp(max=0) * 0.05 * torch.randn(count, 1, 1)
-    moved = times + strength * (late + early + times * 0.015 * torch.randn(count, 1, 1))
-    place = ((moved - times[0]) / (times[1] - times[0])).clamp(0, len(TIMES) - 1.001)
-    below = place.long().expand_as(beats)
-    stretched = torch.lerp(beats.gather(2, below), beats.gather(2, below + 1), place.frac())
-    return stretched * torch.exp(strength * (0.12 * _curves(count, 6) + 0.07 * _curves(count, 30)))
+        def batch_loss() -> Tensor:
+            pairs = new_people(torch.cat([source.draw() for source in sources]))
+            first, second = forward(network, new_day(pairs.transpose(0, 1).flatten(0, 1))).chunk(2)
+            return contrastive_loss(first, second, _TEMPERATURE)
 
+        fit(workspace, f"ecg_identity_{name}", network, batch_loss, steps, decay=0.1)
+        return network
 
-def _new_day(beats: Tensor) -> Tensor:
-    count = len(beats)
-    varied = _vary(beats[:, None], 1.0)[:, 0]
-    slope = torch.gradient(varied, dim=1)[0]
-    varied = varied + 0.4 * torch.randn(count, 1) * slope  # a small shift in time
-    noise = 0.02 * _curves(count, 8) + 0.016 * _curves(count, 48)
-    varied = varied + torch.rand(count, 1) * noise[:, 0]
-    return varied / varied.abs().amax(dim=1, keepdim=True)
-
-
-def _all_views(workspace: Workspace, rng: Generator) -> Array:
-    models, noises = workspace.models(), corpus.noises(workspace.data, "train")
-    recordings, views = corpus.hand_held(workspace.data, "train"), []
-    for recording in tqdm(
-        recordings[: max(60, workspace.scaled(len(recordings)))], "typical beats"
-    ):
-        with suppress(PoorSampleError):
-            views.append([_view(models, rng, recording, noises, view) for view in range(_VIEWS)])
-    return np.array(views)
-
-
-def _view(
-    models: Models, rng: Generator, whole: Recording, noises: Mapping[str, Array], view: int
-) -> Array:
-    middle = whole.seconds / 2
-    half = whole.between(0, middle) if view < _VIEWS // 2 else whole.between(middle, 2 * middle)
-    for _ in range(3):
-        recording = corpus.random_window(rng, half, rng.uniform(4, 12))
-        if rng.random() < 0.3:
-            recording = with_body_noise(rng, recording, noises, 0.15)
-        if rng.random() < 0.25:
-            recording = with_filters(rng, recording)
-        cleaned = clean(recording)
-        with suppress(PoorSampleError):
-            beat = typical_beat(cleaned, find_beats(models, cleaned))
-            if beat.quality > 0.4:
-                return beat.shape
-    raise PoorSampleError("too noisy to learn from")
+    members = [member(f"dense{n}", _dense_encoder(), _DENSE_STEPS) for n in range(_DENSE_MEMBERS)]
+    members.append(member("convolutional", _convolutional_encoder(), _CONVOLUTIONAL_STEPS))
+    export(workspace, "ecg_identity", Ensemble(members), {"beat": ("beats", len(TIMES))})

@@ -17,6 +17,7 @@ from pulsegate_train.ecg.front_end import height, log_uniform, noise_excerpt, wi
 Maker = Callable[[Generator], Recording]
 TAPPING, LOOPED = "tapping", "looped beat"
 HELD_OUT = ("60 Hz hum", "triangle wave", "chirp", "random steps")
+_TRIES = 1000
 _RATES = (125, 200, 250, 250, 300, 360, 500)
 
 
@@ -163,13 +164,14 @@ def _looped(rng: Generator, beat: Array, rate: float, seconds: float) -> Recordi
 
 
 def _real_beat(hearts: Sequence[Annotated], rng: Generator) -> tuple[Array, float]:
-    while True:
+    for _ in range(_TRIES):
         heart = hearts[int(rng.integers(len(hearts)))]
-        if len(heart.beats) > 4:
-            index = rng.integers(1, len(heart.beats) - 2)
+        if len(heart.beats) > 2:
+            index = rng.integers(len(heart.beats) - 1)
             start, end = heart.beats[index : index + 2] - rng.uniform(0, 0.3)
-            if start >= 0 and 0.3 < end - start < 1.8:
+            if start >= 0 and 0.3 < end - start < 2:
                 return heart.recording.between(start, end).samples, heart.recording.rate
+    raise ValueError("these recordings have no whole beat to loop")
 
 
 def generated_heart(rng: Generator) -> Heart:

@@ -11,7 +11,7 @@ from pulsegate.recognition.liveness.odds import Odds
 _FULL_SECONDS = 8.0
 _COST_OF_HALVING = np.array([1.0, 1.0, 1.0])  # a window half as long must show this much more
 # The limit for a loop is what stops most looped copies of a person's own beat.
-_MOST_SHORTFALL = np.array([3.0, 5.0, 1.5])
+_MOST_SHORTFALL = np.array([3.5, 5.0, 1.0])
 _LEAST_EVIDENCE = 0.5
 _EVIDENCE_PER_LOG_ODDS = 0.3
 

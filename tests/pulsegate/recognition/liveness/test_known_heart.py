@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pulsegate.recognition.liveness.gate import Gate, PlausibleWindow, Verdict
+from pulsegate.recognition.liveness.known_heart import known_heart
+from pulsegate.recognition.liveness.odds import Odds
+from pulsegate.recognition.liveness.thresholds import Thresholds
+from pulsegate.recognition.traits.ecg.matcher import Ecg
+from pulsegate.recognition.traits.ecg.signal import Recording
+from pulsegate.sim.hearts import Heart, flat_line, mains_hum
+from pulsegate_train.ecg import corpus
+from pulsegate_train.ecg.labels import detected_beats
+from pulsegate_train.ecg.non_hearts import looped_copy
+
+THRESHOLDS = Thresholds(np.array([2.0, 2.0, 3.0]))
+LOG_ODDS = st.lists(st.floats(-5, 8), min_size=3, max_size=3).map(np.array)
+
+
+def passes(matcher, enrolled, attempt):
+    """By the general gate, and by either route."""
+    reference, gate = matcher.extract(enrolled), Gate(matcher.models)
+
+    def evidence(window):
+        probe = matcher.extract(window.recording)
+        return matcher.calibration(matcher.compare(probe, [reference]))[0]
+
+    live = gate.judge(attempt).live
+    return live, live or known_heart(gate.plausible, evidence) is not None
+
+
+def needed(against, seconds):
+    evidence = THRESHOLDS.evidence_needed(Odds(against, seconds, np.zeros(0)))
+    return np.inf if evidence is None else evidence
+
+
+def test_the_first_window_with_enough_evidence_passes():
+    silence = Recording(np.zeros(0), 250)
+    windows = [PlausibleWindow(silence, *each) for each in ((1.5, 2), (1.7, 1), (1.9, 0.8))]
+    assert known_heart(windows, lambda _: 1) == Verdict(True, "known heartbeat", 1.7)
+    assert known_heart(windows, lambda _: 0.7) is None
+    assert known_heart(windows, lambda _: np.nan) is None
+
+
+@given(LOG_ODDS, LOG_ODDS.map(np.abs), st.floats(1.5, 8), st.floats(0, 5))
+def test_better_odds_and_a_longer_window_never_need_more(against, gain, seconds, longer):
+    assert needed(against + gain, seconds + longer) <= needed(against, seconds)
+
+
+@pytest.mark.parametrize("doubt", range(3))
+def test_any_doubt_needs_evidence_and_none_makes_up_for_a_plain_non_heart(doubt):
+    shortfall = np.eye(3)[doubt]
+    assert needed(THRESHOLDS.log_odds, 8) == 0
+    assert needed(THRESHOLDS.log_odds - 0.01 * shortfall, 8) >= 0.5
+    assert needed(THRESHOLDS.log_odds - 6 * shortfall, 8) == np.inf
+
+
+def test_a_clean_loop_of_the_persons_own_beat_hum_and_noise_fail_by_both_routes(models):
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        enrolled = Heart.random(rng).record(rng, 10)
+        looped = Recording(np.resize(enrolled.samples[:210], 2000), 250)
+        for attempt in (looped, mains_hum(rng, 8), flat_line(rng, 8)):
+            assert passes(Ecg(models), enrolled, attempt) == (False, False)
+
+
+@pytest.mark.data
+def test_known_hearts_pass_sooner_on_another_day_and_their_loops_seldom_do(models, workspace):
+    people = corpus.by_day(corpus.patients(workspace.data, "test"), least_days=2)[:80]
+    enrolled, later = ([days[day].recording for days in people] for day in (0, 1))
+    for matcher in map(Ecg, [models, *models.earlier("ecg")]):
+        early = [
+            passes(matcher, e, a.between(0, 2.1)) for e, a in zip(enrolled, later, strict=True)
+        ]
+        general, either = np.mean(early, axis=0)
+        assert either >= max(0.8, general + 0.1)
+    rng = np.random.default_rng(0)
+    loops = [looped_copy(rng, each, 8) for each in detected_beats(models, later)]
+    assert sum(passes(Ecg(models), *each)[1] for each in zip(enrolled, loops, strict=True)) <= 4
