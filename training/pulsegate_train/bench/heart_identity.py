@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from pulsegate.arrays import Array
 from pulsegate.recognition.calibration import best_of
 from pulsegate.recognition.traits.ecg.matcher import Ecg
 from pulsegate.trials.reports.rates import Scores
@@ -29,7 +30,7 @@ def run(workspace: Workspace) -> None:
     for earlier in models.earlier("ecg"):
         matchers[f"Templates {Ecg(earlier).version}"] = Ecg(earlier)
     _other_day(matchers, corpus.by_day(patients, least_days=2))
-    _nominal_rates(workspace, matchers, [days[0] for days in corpus.by_day(patients)])
+    _nominal_rates(workspace, matchers, corpus.by_day(patients))
     _several_days(matchers, corpus.by_day(patients, least_days=3))
     _through_the_command(workspace)
 
@@ -54,8 +55,9 @@ def _other_day(matchers: Mapping[str, Ecg], people: Sequence[Sequence[Sitting]])
 
 
 def _nominal_rates(
-    workspace: Workspace, matchers: Mapping[str, Ecg], patients: Sequence[Sitting]
+    workspace: Workspace, matchers: Mapping[str, Ecg], people: Sequence[Sequence[Sitting]]
 ) -> None:
+    patients = [days[0] for days in people]
     seated = corpus.sittings(workspace.data, "test")
     hand_held = corpus.hand_held(workspace.data, "test", "N")
     cohorts = {
@@ -67,8 +69,10 @@ def _nominal_rates(
     }
     rows = []
     for name, matcher in matchers.items():
-        for cohort, sittings in cohorts.items():
-            evidence = matcher.calibration(trials.impostor_scores(matcher, sittings))
+        impostors = {key: trials.impostor_scores(matcher, each) for key, each in cohorts.items()}
+        impostors["PTB-XL, normal, merged days"] = _against_merged(matcher, people)
+        for cohort, scores in impostors.items():
+            evidence = matcher.calibration(scores)
             passed = [np.sum(evidence >= nominal) for nominal in _NOMINAL]
             cells = (
                 f"{count / len(evidence) * 10**nominal:.2f} ({count})"
@@ -77,6 +81,18 @@ def _nominal_rates(
             rows.append([name, cohort, len(evidence), *cells])
     header = ["Weights", "People", "Comparisons", *(f"Evidence {each}" for each in _NOMINAL)]
     table("ECG impostors, as a multiple of the nominal rate", header, rows)
+
+
+def _against_merged(matcher: Ecg, people: Sequence[Sequence[Sitting]]) -> Array:
+    """Impostor scores among people diagnosed normal, of whom those with several days enrol."""
+    normal = [days for days in people if corpus.NORMAL in days[0].groups]
+    merged = [
+        matcher.merge(list(filter(None, trials.references(matcher, days))))[0]
+        for days in normal
+        if len(days) > 1
+    ]
+    strangers = trials.probes(matcher, (days[0] for days in normal if len(days) == 1))
+    return trials.score_matrix(matcher, strangers, merged).ravel()
 
 
 def _several_days(matchers: Mapping[str, Ecg], people: Sequence[Sequence[Sitting]]) -> None:

@@ -25,6 +25,7 @@ _VIEW_SECONDS = ((10, 10), (4, 10), (4, 10), (1.6, 3))
 _LEAST_QUALITY = 0.3
 _LEAST_PEOPLE = 20
 _HELD_OUT_EVERY = 5
+_RECORDS_EACH, _SEATED_REPEATS = 6, 2
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ def hand_held_views(workspace: Workspace) -> Views:
         if number % _HELD_OUT_EVERY:
             halves += [Sitting(number, "", whole.between(s, s + middle)) for s in (0, middle)]
     return _views(workspace, "hand_held_views", halves)
+
+
+def seated_views(workspace: Workspace) -> Views:
+    """ECG-ID. Without it, the network takes what its recorder adds for a trait of the heart."""
+    sittings = corpus.spread_over_days(corpus.sittings(workspace.data, "train"), _RECORDS_EACH)
+    return _views(workspace, "seated_views", sittings * _SEATED_REPEATS)
 
 
 def generated_views(workspace: Workspace) -> Views:

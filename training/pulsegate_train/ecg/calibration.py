@@ -17,7 +17,7 @@ from pulsegate_train.ecg.corpus import Sitting
 from pulsegate_train.export import save_calibration, save_graph
 from pulsegate_train.workspace import Workspace
 
-# The young people of ECG-ID's training part match each other this much more often at 1%.
+# Healthy people on another recorder are more alike still: ECG-ID's training part by about this.
 _MARGIN = 1.9
 _LEAST_PEOPLE = 30
 

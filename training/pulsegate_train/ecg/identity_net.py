@@ -7,7 +7,13 @@ from torch.nn import functional
 
 from pulsegate.recognition.traits.ecg.beat import TIMES
 from pulsegate_train.ecg.beat_changes import new_day, new_people
-from pulsegate_train.ecg.beat_views import Views, generated_views, hand_held_views, patient_views
+from pulsegate_train.ecg.beat_views import (
+    Views,
+    generated_views,
+    hand_held_views,
+    patient_views,
+    seated_views,
+)
 from pulsegate_train.export import export
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, contrastive_loss, conv1d
@@ -93,6 +99,7 @@ def train(workspace: Workspace) -> None:
         _Pairs(patients, 72, across_recordings=True),
         _Pairs(patients, 120, across_recordings=False),
         _Pairs(hand_held_views(workspace), 52, across_recordings=True),
+        _Pairs(seated_views(workspace), 20, across_recordings=True),
         _Pairs(generated_views(workspace), 12, across_recordings=True),
     ]
 

@@ -25,7 +25,7 @@ _ATTEMPTS = {
 }
 _OTHER_ATTEMPTS = 80
 # The share of looped beats, of taps and of noises that may pass.
-_PASS_RATES = {"attempt": (0.003, 0.003, 0.0002), "enrolment": (0.01, 0.01, 0.0002)}
+_PASS_RATES = {"attempt": (0.003, 0.005, 0.0002), "enrolment": (0.01, 0.015, 0.0002)}
 _LEAST_LOG_ODDS = np.array([0.0, 0.0, 2.5])
 _ROUNDS = 3
 

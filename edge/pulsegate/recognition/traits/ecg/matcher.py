@@ -13,6 +13,7 @@ from pulsegate.recognition.traits.matcher import Index, Matcher
 from pulsegate.recognition.traits.template import Template
 
 _LONGEST_SECONDS = 120
+_COST_PER_LOG_DAYS = 0.11  # what strangers gain from a merged template, in score
 _BLOCK = 512  # embeddings in one run of a network, which keeps the memory that it once needed
 
 
@@ -33,25 +34,33 @@ class Ecg(Matcher[Recording]):
         return self._template(earlier.parts["beat"], earlier.quality)
 
     def merge(self, templates: Sequence[Template]) -> list[Template]:
-        """The mean embedding, in which the changes from day to day partly cancel."""
+        """One template: the mean embedding, where daily changes partly cancel, then each day's."""
         if len(templates) < 2:
             return list(templates)
-        total = np.sum([template.parts["embedding"] for template in templates], axis=0)
-        embedding = total / (np.linalg.norm(total) or 1)
-        return [Template({"embedding": embedding}, max(each.quality for each in templates))]
+        days = np.array([template.parts["embedding"] for template in templates])
+        mean = days.sum(axis=0) / (np.linalg.norm(days.sum(axis=0)) or 1)
+        quality = max(template.quality for template in templates)
+        return [Template({"embedding": np.vstack([mean, days])}, quality)]
 
     def compare(self, probe: Template, references: Sequence[Template]) -> Array:
         return self.index(references)(probe)
 
     def index(self, references: Iterable[Template]) -> Index:
-        embeddings = np.array([reference.parts["embedding"] for reference in references])
+        """A merged template scores halfway between its mean and its best row, less its cost."""
+        rows = [np.atleast_2d(reference.parts["embedding"]) for reference in references]
+        if not rows:
+            return lambda probe: np.zeros(0)
+        embeddings, counts = np.concatenate(rows), np.array([len(each) for each in rows])
+        firsts = np.cumsum(counts) - counts
+        costs = _COST_PER_LOG_DAYS * np.log(np.maximum(counts - 1, 1))
         rarities = self._rarities(embeddings)
 
         def scores(probe: Template) -> Array:
             embedding = probe.parts["embedding"]
-            cosines = embeddings.reshape(-1, len(embedding)) @ embedding
             # Symmetric cohort normalisation: a match between unusual hearts is worth more.
-            return np.asarray(closeness(cosines) + (rarities + self._rarities(embedding[None])) / 2)
+            rarity = (rarities + self._rarities(embedding[None])) / 2
+            each = closeness(embeddings @ embedding) + rarity
+            return np.asarray((each[firsts] + np.maximum.reduceat(each, firsts)) / 2 - costs)
 
         return scores
 
