@@ -35,6 +35,7 @@ class CameraWatch:
         self._matcher = pipeline.matchers[trait]
         self.looks_left = self._matcher.looks
         self.has_seen = self.was_fair = False
+        self.hint = ""  # what would most improve the latest frame
         self._turn = threading.Lock()
         self._best: Probe | None = None  # since the last look
         self._due_seconds = _FIRST_LOOK_SECONDS
@@ -78,6 +79,6 @@ class CameraWatch:
             if self._best is None or probe.quality >= self._best.quality:
                 self._best = probe
             self.was_fair |= probe.quality >= self._matcher.fair_quality
-            self.has_seen = True
+            self.has_seen, self.hint = True, probe.hint
         least = _GAP_WHEN_FAIR_SECONDS if self.was_fair else _FRAME_GAP_SECONDS
         return max(least, 2 * (time.monotonic() - started))

@@ -187,7 +187,7 @@ class Capture:
 
     def _show_prompt(self) -> None:
         unseen = [
-            TRAITS[trait].prompt
+            prompts.as_hint(watch.hint) if watch.hint else TRAITS[trait].prompt
             for trait, watch in self._watches.items()
             if not watch.was_fair and trait not in self._waived
         ]

@@ -1,14 +1,25 @@
 """Templates of other model versions than the release's own."""
 
+import shutil
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
 import pytest
 
 from pulsegate.access.on_files import attempt_on_files
 from pulsegate.errors import ModelError
+from pulsegate.events import CONTROLLER
 from pulsegate.files.samples import SampleReader
+from pulsegate.home import Home
 from pulsegate.people import records
+from pulsegate.people.application import Application
+from pulsegate.people.enrolment import Enrolment
 from pulsegate.people.identity import find_person
 from pulsegate.recognition.gallery import Gallery
 from pulsegate.settings import Settings
+from pulsegate.sim.demo import enrolment_samples
+from pulsegate.sim.people import GeneratedPerson
 from pulsegate.store.templates import StoredTemplate
 
 pytestmark = pytest.mark.usefixtures("enrolled")
@@ -50,3 +61,30 @@ def test_one_that_came_while_the_service_ran_stops_only_its_owner(store, pipelin
     store.door.update(release_versions="unknown")
     with pytest.raises(ModelError):
         records.require_matchable(store, Gallery(pipeline, store.templates))
+
+
+def test_a_mixed_roster_is_matched_by_the_models_of_each_and_moves_on(tmp_path, pipeline):
+    """Release 0.2.0 enrolled José Ada, with another ECG network than the current one."""
+    home = Home(shutil.copytree(Path(__file__).parents[1] / "store/format2/home", tmp_path / "old"))
+    jose, cy = GeneratedPerson.from_seed(1), GeneratedPerson.from_seed(3)
+    with closing(home.open_store()) as store:
+        store.door.update(lockdown=False)
+        galleries = partial(Gallery, pipeline, store.templates)
+        enrolment = Enrolment(store, Settings(), galleries, Application("Cy", True, CONTROLLER))
+        for trait, sample in enrolment_samples(cy, pipeline.traits):
+            enrolment.add(trait, sample)
+        enrolment.commit()
+
+        def granted(**owners):
+            samples = {trait: [owner.sample(trait)] for trait, owner in owners.items()}
+            decision = attempt_on_files(store, Settings(), pipeline, samples)
+            return decision.person and decision.person.name
+
+        records.require_matchable(store, galleries())
+        assert len(store.templates.versions("ecg")) == 2
+        assert [granted(fingerprint=who, ecg=who) for who in (jose, cy)] == ["José Ada", "Cy"]
+        assert [granted(fingerprint=jose, ecg=cy), granted(fingerprint=cy, ecg=jose)] == [None] * 2
+        assert records.on_earlier_models(store, pipeline.traits) == 2
+        assert granted(fingerprint=jose, sclera=jose, ecg=jose) == "José Ada"
+        assert records.on_earlier_models(store, pipeline.traits) == 1
+        assert granted(fingerprint=jose, ecg=jose) == "José Ada"
