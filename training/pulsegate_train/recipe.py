@@ -10,7 +10,14 @@ from pulsegate_train.face import calibration as face_calibration
 from pulsegate_train.face import identity_net as face_net
 from pulsegate_train.face import locator_net, whitening
 from pulsegate_train.fingerprint import calibration as finger_calibration
-from pulsegate_train.fingerprint import dense_net, descriptor_net, dnn, judge_net, minutiae_net
+from pulsegate_train.fingerprint import (
+    comparator_net,
+    dense_net,
+    descriptor_net,
+    dnn,
+    minutiae_net,
+    pairing_net,
+)
 from pulsegate_train.fusion import egwo_svm, ssa_dbn, woa_ann
 from pulsegate_train.iris import calibration as iris_calibration
 from pulsegate_train.iris import mask_net as iris_mask_net
@@ -22,7 +29,8 @@ STEPS: dict[str, tuple[Callable[[Workspace], None], ...]] = {
     "fingerprint": (
         minutiae_net.train,
         descriptor_net.train,
-        judge_net.train,
+        pairing_net.train,
+        comparator_net.train,
         finger_calibration.calibrate,
     ),
     "ecg": (

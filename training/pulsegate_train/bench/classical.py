@@ -6,7 +6,7 @@ import numpy as np
 
 from pulsegate.arrays import Array
 from pulsegate.files.images import read_grey
-from pulsegate.recognition.traits.fingerprint.alignment import align
+from pulsegate.recognition.traits.fingerprint.alignment import align_by_minutiae
 from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae, quantise
 from pulsegate.recognition.traits.template import Template
 from pulsegate.trials.reports.rates import Scores
@@ -28,7 +28,7 @@ def classical_scores(folder: Path) -> Scores:
 
 
 def classical_compare(probe: Template, references: list[Template]) -> Array:
-    return align(Minutiae.of([probe]), Minutiae.of(references)).support
+    return align_by_minutiae(Minutiae.of([probe]), Minutiae.of(references)).support
 
 
 def classical_template(image: Array) -> Template:

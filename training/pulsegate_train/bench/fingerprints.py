@@ -8,7 +8,7 @@ from pulsegate.files.images import read_grey
 from pulsegate.recognition.scoring import template_or_none
 from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
 from pulsegate.trials.reports.rates import Scores
-from pulsegate_train.bench import commands
+from pulsegate_train.bench import commands, finger_strips
 from pulsegate_train.bench.classical import classical_scores
 from pulsegate_train.bench.det import plot_det
 from pulsegate_train.bench.report import share, table
@@ -35,12 +35,13 @@ def run(workspace: Workspace) -> None:
 
     pooled = {view: _pool([each.scores() for each in pairs[view]]) for view in VIEWS}
     rows = [
-        [view, *(share(trait.calibration(scores.impostor) >= bar) for bar in (2, 3, 4))]
+        [view, *(share(trait.calibration(scores.impostor) >= least) for least in (2, 3, 4))]
         for view, scores in pooled.items()
     ]
     table("Fingerprint impostors above each nominal rate", ["View", "1%", "0.1%", "0.01%"], rows)
     _quality_table(trait, folders["R307"], pairs["R307"])
     plot_det(pooled, "FVC2004 DB1-4 B, pooled", workspace.work_file("fingerprint-det.png"))
+    finger_strips.report(workspace)
 
 
 def _cell(sets: list[Scores]) -> str:
@@ -63,10 +64,10 @@ def _quality_table(trait: Fingerprint, folders: list[Path], sets: list[commands.
             if same:
                 worse.append(min(quality[folder / first], quality[folder / second]))
                 missed.append(not trait.calibration(value) >= 3)
-    bars = np.quantile(list(quality.values()), _REFUSED_SHARES)
+    limits = np.quantile(list(quality.values()), _REFUSED_SHARES)
     rows = [
-        [f"{refused:.0%}", f"{bar:.2f}", share(np.array(missed)[np.array(worse) >= bar])]
-        for refused, bar in zip(_REFUSED_SHARES, bars, strict=True)
+        [f"{refused:.0%}", f"{limit:.2f}", share(np.array(missed)[np.array(worse) >= limit])]
+        for refused, limit in zip(_REFUSED_SHARES, limits, strict=True)
     ]
     header = ["Images refused", "Quality below", "Misses among the rest"]
     table("Fingerprint misses at a nominal 0.1% against quality, R307 view", header, rows)

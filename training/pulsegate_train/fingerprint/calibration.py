@@ -1,4 +1,7 @@
-"""Calibrates fingerprint scores on the people whom the descriptor and the judge never saw."""
+"""Calibrates fingerprint scores on the people whom only the minutiae CNN has seen.
+
+A stranger's score is the best of all their looks: each strip, and the whole image.
+"""
 
 import numpy as np
 from tqdm import tqdm
@@ -6,48 +9,55 @@ from tqdm import tqdm
 from pulsegate.arrays import Array
 from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
 from pulsegate.recognition.traits.template import Template
+from pulsegate.sim.fingers import R307, R503
 from pulsegate_train.calibrating import fit_curve
 from pulsegate_train.export import save_calibration
-from pulsegate_train.fingerprint.sightings import load_sightings
+from pulsegate_train.fingerprint.captures import load_captures
+from pulsegate_train.fingerprint.looks import look_scores, looks_at
 from pulsegate_train.workspace import Workspace
 
-_STRANGERS = 64  # for each probe
-
-
-def templates(workspace: Workspace) -> list[list[Template]]:
-    descriptor = workspace.models()["finger_descriptor"]
-    fingers = load_sightings(workspace, for_calibration=True).values()
-    return [[each.template(descriptor) for each in sightings] for sightings in fingers]
+# For each probe, by its size. Small windows are the most alike, so they make most of the pairs.
+_STRANGERS = {R503: 140, R307: 12}
+_LEAST_STRANGERS = 4
+_MARGIN, _STRETCH = 2, 2.5  # as other people and sensors have heavier tails
 
 
 def calibrate(workspace: Workspace, kind: type[Fingerprint] = Fingerprint) -> None:
-    _, impostor = scores(workspace, kind)
-    fingers = len(load_sightings(workspace, for_calibration=True))
-    curve = fit_curve(impostor, fingers * (fingers - 1) // 2, margin=2, stretch=2.5)
+    fingers = len(load_captures(workspace, for_calibration=True))
+    impostor = np.concatenate([impostor_scores(workspace, kind, shape) for shape in _STRANGERS], 1)
+    curve = fit_curve(impostor.max(axis=0), fingers * (fingers - 1) // 2, _MARGIN, _STRETCH)
     save_calibration(workspace, kind.calibration_name or kind.name, curve)
 
 
-def scores(workspace: Workspace, kind: type[Fingerprint] = Fingerprint) -> tuple[Array, Array]:
-    """Genuine and impostor scores."""
+def impostor_scores(workspace: Workspace, kind: type[Fingerprint], shape: tuple[int, int]) -> Array:
+    """Two rows for the pairs from a reader of this size: the best strip, and the whole image."""
     version = workspace.models().version([*kind.template_networks, *kind.scoring_networks])
-    return workspace.cached(
-        f"finger_scores-{version}", lambda: _scores(workspace, kind(workspace.models()))
+    name = f"finger_impostors{shape[0]}-{version}"
+    return workspace.cached(name, lambda: _impostor_scores(workspace, kind, shape))
+
+
+def _impostor_scores(
+    workspace: Workspace, kind: type[Fingerprint], shape: tuple[int, int]
+) -> Array:
+    rng, matcher = workspace.rng(f"finger calibration {shape}"), kind(workspace.models())
+    version = matcher.version
+    touches = workspace.cached(
+        f"finger_looks{shape[0]}-{version}", lambda: _looks(workspace, shape)
     )
+    count, scores = max(workspace.scaled(_STRANGERS[shape]), _LEAST_STRANGERS), []
+    for finger, looks in tqdm(touches, "finger pairs", mininterval=5):
+        strangers = [whole for other, (*_, whole) in touches if other != finger and whole]
+        chosen = [strangers[each] for each in rng.permutation(len(strangers))[:count]]
+        found = look_scores(matcher, looks, chosen)
+        scores.append([found[:-1].max(axis=0), found[-1]])
+    return np.concatenate(scores, axis=1)
 
 
-def _scores(workspace: Workspace, trait: Fingerprint) -> tuple[Array, Array]:
-    rng = workspace.rng("finger calibration")
-    fingers = load_sightings(workspace, for_calibration=True)
-    names = np.array([name for name, sightings in fingers.items() for _ in sightings])
-    sightings = [sighting for each in fingers.values() for sighting in each]
-    impressions = np.array([sighting.impression for sighting in sightings])
-    prints = [each for finger in templates(workspace) for each in finger]
-    genuine, impostor = [], []
-    for probe, template in enumerate(tqdm(prints, "finger pairs")):
-        mates = np.flatnonzero((names == names[probe]) & (impressions > impressions[probe]))
-        strangers = rng.choice(
-            np.flatnonzero(names != names[probe]), max(workspace.scaled(_STRANGERS), 8)
-        )
-        genuine.append(trait.compare(template, [prints[index] for index in mates]))
-        impostor.append(trait.compare(template, [prints[index] for index in strangers]))
-    return np.concatenate(genuine), np.concatenate(impostor)
+def _looks(workspace: Workspace, shape: tuple[int, int]) -> list[tuple[str, list[Template | None]]]:
+    matcher = Fingerprint(workspace.models())
+    return [
+        (finger, looks_at(matcher, capture.image))
+        for finger, captures in load_captures(workspace, for_calibration=True).items()
+        for capture in captures
+        if capture.image is not None and capture.image.shape == shape
+    ]

@@ -1,7 +1,7 @@
-"""The pairs that the judge learns from: mates, lookalikes, strangers and splices."""
+"""The pairs that the comparator learns from: mates, lookalikes, strangers and splices."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,78 +9,139 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from pulsegate.arrays import Array
-from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint, case
+from pulsegate.recognition.traits.fingerprint.comparison import Comparison, overlay
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
+from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae
+from pulsegate.recognition.traits.fingerprint.pairing import find_candidates
 from pulsegate.recognition.traits.fingerprint.shortlist import Shortlist
 from pulsegate.recognition.traits.template import Template
-from pulsegate_train.fingerprint.sightings import load_sightings, person_of, same_minutiae
+from pulsegate_train.fingerprint.captures import Capture, same_minutiae
+from pulsegate_train.fingerprint.population import Population
 from pulsegate_train.fingerprint.splices import splice
 from pulsegate_train.workspace import Workspace
 
-_MATES, _LOOKALIKES, _STRANGERS = 3, 4, 4  # for each probe
+_MATES, _LOOKALIKES, _STRANGERS = 5, 5, 2  # for each probe
+_CHANCE_FITS, _TRIED = 4, 32  # the strangers who pair best with a probe, out of so many
 _GALLERY = 500  # prints among which a probe's lookalikes are sought
-_LEAST_SHARED = 3  # minutiae, for two views to count as mates
+_MANY_SHARED, _EASY_SHARE = 9, 0.3  # of the mates that share so many minutiae, only some are kept
+_LARGE_CELLS, _LARGE_SHARE = 6000, 0.25  # likewise for large probes, which are slow to learn from
+_MISPLACED = 15.0  # pixels between a minutia and its mate, beyond which an alignment is wrong
+_MAP_SCALE = 160  # maps are kept as bytes
 
 
 @dataclass(frozen=True)
 class LineUp:
     person: int  # whose finger the probe is
+    capture: Capture
     probe: Template
+    mates: list[Capture]  # of the first references
     references: list[Template]
-    genuine: Array
+
+    def usable_rows(self, comparison: Comparison) -> Array:
+        """A mate that lies in the wrong place looks like a stranger, and would teach nothing."""
+        x, y = self.capture.tracing.minutiae.T[:2]
+        moved = comparison.alignment.bend(x + 1j * y)
+        usable = np.ones(len(moved), bool)
+        for row in np.flatnonzero(comparison.references < len(self.mates)):
+            mate = self.mates[comparison.references[row]]
+            mine, theirs = same_minutiae(self.capture, mate)
+            gaps = np.abs(moved[row, mine] - mate.tracing.minutiae[theirs, :2] @ [1, 1j])
+            usable[row] = np.median(gaps) < _MISPLACED
+        return usable
 
 
 def cases(workspace: Workspace) -> list[tuple[Array, ...]]:
     """Maps, features and labels, grouped by the probe's size."""
-    version = workspace.models().version(Fingerprint.template_networks)
-    return workspace.cached(f"cases-{version}", lambda: _cases(workspace))
+    version = workspace.models().version([*Fingerprint.template_networks, "finger_pairing"])
+    mixed = workspace.cached(
+        f"cases-{version}", lambda: _cases(workspace, line_ups(workspace, "cases"))
+    )
+    chance = workspace.cached(
+        f"chance_cases-{version}", lambda: _cases(workspace, chance_line_ups(workspace, "chance"))
+    )
+    return _by_size([*mixed, *chance])
 
 
 def draw_cases(
     rng: Generator, groups: list[tuple[Array, ...]], count: int
 ) -> tuple[Array, Array, Array]:
-    """A batch of one size, flipped at random."""
+    """A batch of one size, flipped and transposed at random."""
     shares = np.array([len(labels) for _, _, labels in groups], float)
     group = groups[rng.choice(len(groups), p=shares / shares.sum())]
     chosen = rng.integers(len(group[0]), size=count)
     maps, features, genuine = (each[chosen] for each in group)
     maps = np.flip(maps, tuple(axis for axis in (2, 3) if rng.random() < 0.5))
-    return maps.astype(np.float32), features, genuine
+    maps = maps.swapaxes(2, 3) if rng.random() < 0.5 else maps
+    return np.multiply(maps, 1 / _MAP_SCALE, dtype=np.float32, order="C"), features, genuine
 
 
-def _cases(workspace: Workspace) -> list[tuple[Array, ...]]:
+def _cases(workspace: Workspace, several: Iterable[LineUp]) -> list[tuple[Array, ...]]:
+    found, pairing = [], workspace.models()["finger_pairing"]
+    for line_up in several:
+        comparison = overlay(pairing, line_up.probe, line_up.references)
+        rows = line_up.usable_rows(comparison)
+        maps = np.clip(np.round(comparison.maps[rows] * _MAP_SCALE), -127, 127).astype(np.int8)
+        genuine = comparison.references[rows] < len(line_up.mates)
+        found.append((maps, comparison.features[rows], genuine))
+    return _by_size(found)
+
+
+def _by_size(several: Iterable[tuple[Array, ...]]) -> list[tuple[Array, ...]]:
     groups = defaultdict(list)
-    for line_up in line_ups(workspace, "cases"):
-        maps, features = case(line_up.probe, line_up.references)
-        groups[maps.shape[2:]].append((maps.astype(np.float16), features, line_up.genuine))
+    for each in several:
+        groups[each[0].shape[2:]].append(each)
     return [tuple(map(np.concatenate, zip(*group, strict=True))) for group in groups.values()]
 
 
+def chance_line_ups(workspace: Workspace, purpose: str) -> Iterator[LineUp]:
+    """Strangers whose edges fit the probe's by chance. The first pass finds few of these."""
+    rng, pairing = workspace.rng(purpose), workspace.models()["finger_pairing"]
+    population = Population.load(workspace)
+    templates, flows = population.templates, population.flows()
+    is_small = np.array([not _is_large(each) for each in population.captures])
+    for probe in tqdm(rng.permutation(np.flatnonzero(is_small)), purpose, mininterval=5):
+        strangers = population.strangers(probe)
+        tried = rng.choice(strangers[is_small[strangers]], _TRIED)
+        mine, theirs = Minutiae.of([templates[probe]]), Minutiae.of([templates[n] for n in tried])
+        found = find_candidates(mine, theirs, flows[probe], [flows[n] for n in tried])
+        best = np.argsort(-pairing(found.features, found.compatibility).max(axis=1))[:_CHANCE_FITS]
+        person, references = int(population.people[probe]), [templates[n] for n in tried[best]]
+        yield LineUp(person, population.captures[probe], templates[probe], [], references)
+
+
 def line_ups(workspace: Workspace, purpose: str) -> Iterator[LineUp]:
-    """One for each sighting of the training people, in random order."""
+    """One for most captures of the training people, in random order."""
     rng, descriptor = workspace.rng(purpose), workspace.models()["finger_descriptor"]
-    fingers = load_sightings(workspace)
-    names = np.array([name for name, sightings in fingers.items() for _ in sightings])
-    sightings = [sighting for each in fingers.values() for sighting in each]
-    heights = np.array([len(sighting.tracing.ridges) for sighting in sightings])
-    templates = [sighting.template(descriptor) for sighting in tqdm(sightings, "templates")]
-    galleries = np.array_split(rng.permutation(len(names)), len(names) // _GALLERY + 1)
+    population = Population.load(workspace)
+    captures, templates, fingers = population.captures, population.templates, population.fingers
+    heights = np.array([len(capture.tracing.ridges) for capture in captures])
+    galleries = np.array_split(rng.permutation(len(captures)), len(captures) // _GALLERY + 1)
     for gallery in tqdm(galleries, purpose):
         shortlist = Shortlist(templates[index] for index in gallery)
         for probe in gallery:
-            seen = sightings[probe]
-            mates = [
-                index
-                for index in rng.permutation(np.flatnonzero(names == names[probe]))
-                if sightings[index].impression != seen.impression
-                and len(same_minutiae(seen, sightings[index])[0]) >= _LEAST_SHARED
-            ][:_MATES]
+            capture = captures[probe]
+            if _is_large(capture) and rng.random() > _LARGE_SHARE:
+                continue
+            candidates = rng.permutation(population.mates(probe))
+            mates = [each for each in candidates if _is_kept(rng, capture, captures[each])][:_MATES]
             ranked = gallery[np.argsort(-shortlist(templates[probe]))]
-            ranked = ranked[names[ranked] != names[probe]]
+            ranked = ranked[fingers[ranked] != fingers[probe]]
             chosen = [*mates, *ranked[:_LOOKALIKES], *rng.choice(ranked, _STRANGERS)]
             references = [templates[index] for index in chosen]
-            for mate in mates[:1]:
+            for mate in candidates[:1]:
                 stranger = rng.choice(ranked[heights[ranked] == heights[mate]])
-                if spliced := splice(rng, seen, sightings[mate], sightings[stranger]):
+                if spliced := splice(rng, capture, captures[mate], captures[stranger]):
                     references.append(spliced.template(descriptor))
-            genuine = np.arange(len(references)) < len(mates)
-            yield LineUp(person_of(names[probe]), templates[probe], references, genuine)
+            person = int(population.people[probe])
+            yield LineUp(
+                person, capture, templates[probe], [captures[m] for m in mates], references
+            )
+
+
+def _is_kept(rng: Generator, probe: Capture, mate: Capture) -> bool:
+    shared = len(same_minutiae(probe, mate)[0])
+    return 0 < shared < _MANY_SHARED or (shared > 0 and rng.random() < _EASY_SHARE)
+
+
+def _is_large(capture: Capture) -> bool:
+    return capture.tracing.clarity.size > _LARGE_CELLS

@@ -18,6 +18,7 @@ from pulsegate_train.fingerprint.gabor import blur, enhance
 from pulsegate_train.workspace import Workspace
 
 GREY, DETAIL, RIDGES, READABLE = range(4)
+_LEAST_IMAGES = 48
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,6 @@ class Print:
     layers: Array  # height x width x (GREY, DETAIL, RIDGES, READABLE)
     minutiae: Array  # rows of x, y, direction, confidence
 
-    @property
-    def person(self) -> int:
-        return int(self.finger.split("_")[0])
-
     def mirrored(self) -> "Print":
         """The mirror image, which is as good as another finger."""
         minutiae = self.minutiae * [-1, 1, -1, 1] + [self.layers.shape[1] - 1, 0, np.pi, 0]
@@ -37,20 +34,30 @@ class Print:
 
 
 def load_prints(workspace: Workspace) -> list[Print]:
-    images = list(
-        _nist_images(workspace.minex) if workspace.minex else _folder_images(workspace.data)
-    )
-    images = sorted(images, key=lambda named: named[0])[: max(48, workspace.scaled(len(images)))]
-    labels = workspace.cached(
-        f"leader{len(images)}", lambda: _teach([image for _, image in images])
-    )
+    """Without minutiae, which only the minutiae network needs and which are slow to label."""
+    images = _images(workspace)
     layers = workspace.cached(
         f"gabor{len(images)}", lambda: [_layers(image) for _, image in tqdm(images, "ridges")]
     )
     return [
-        Print(finger, stack.astype(np.float32), minutiae)
-        for (finger, _), stack, minutiae in zip(images, layers, labels, strict=True)
+        Print(finger, stack, np.zeros((0, 4)))
+        for (finger, _), stack in zip(images, layers, strict=True)
     ]
+
+
+def load_labelled_prints(workspace: Workspace) -> list[Print]:
+    images = [image for _, image in _images(workspace)]
+    labels = workspace.cached(f"leader{len(images)}", lambda: _teach(images))
+    return [
+        Print(source.finger, source.layers.astype(np.float32), minutiae)
+        for source, minutiae in zip(load_prints(workspace), labels, strict=True)
+    ]
+
+
+def _images(workspace: Workspace) -> list[tuple[str, Array]]:
+    found = _nist_images(workspace.minex) if workspace.minex else _folder_images(workspace.data)
+    images = sorted(found, key=lambda named: named[0])
+    return images[: max(_LEAST_IMAGES, workspace.scaled(len(images)))]
 
 
 def _nist_images(folder: Path) -> Iterator[tuple[str, Array]]:

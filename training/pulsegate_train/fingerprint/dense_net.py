@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
-from pulsegate.recognition.traits.fingerprint.agreement import CHANNELS
-from pulsegate.recognition.traits.fingerprint.dense import median_filtered
+from pulsegate.recognition.traits.fingerprint.agreement import RIDGE_CHANNELS
+from pulsegate.recognition.traits.fingerprint.dense import densenet_input
 from pulsegate_train.export import export, save_search
 from pulsegate_train.fingerprint.cases import cases, draw_cases
 from pulsegate_train.fitting import descend, fit, tensor
@@ -58,7 +58,7 @@ class DenseNet(nn.Module):
     def __init__(self, growth: int) -> None:
         super().__init__()
         width = 16
-        layers: list[nn.Module] = [nn.Conv2d(CHANNELS, width, 4, 2, 1), nn.ReLU()]
+        layers: list[nn.Module] = [nn.Conv2d(RIDGE_CHANNELS, width, 4, 2, 1), nn.ReLU()]
         for number, depth in enumerate(_BLOCKS):
             layers += [_DenseLayer(width + growth * layer, growth) for layer in range(depth)]
             width += growth * depth
@@ -66,7 +66,7 @@ class DenseNet(nn.Module):
             layers += [_unit(width, narrow, 1), *([] if number else [nn.MaxPool2d(3, 2, 1)])]
             width = narrow
         self.local = nn.Sequential(*layers)
-        self.verdict = nn.Sequential(nn.Linear(FEATURES, 1), nn.Flatten(0))  # for training only
+        self.head = nn.Sequential(nn.Linear(FEATURES, 1), nn.Flatten(0))  # for training only
 
     def forward(self, maps: Tensor) -> Tensor:
         overlap = functional.avg_pool2d(functional.avg_pool2d(maps[:, :1], 2), 3, 2, 1).abs()
@@ -74,7 +74,7 @@ class DenseNet(nn.Module):
         return features
 
     def loss(self, maps: Array, _features: Array, genuine: Array) -> Tensor:
-        logits = 2 * self.verdict(self(tensor(median_filtered(maps))) - 1)
+        logits = 2 * self.head(self(tensor(densenet_input(maps))) - 1)
         return functional.binary_cross_entropy_with_logits(logits, tensor(genuine))
 
 
@@ -89,7 +89,8 @@ def train(workspace: Workspace) -> None:
         return network.loss(*draw_cases(rng, groups, max(workspace.scaled(_BATCH), 8)))
 
     fit(workspace, "finger_densenet", network, batch_loss, _STEPS, choice.rate, choice.decay)
-    export(workspace, "finger_densenet", network, {"maps": ("pairs", CHANNELS, "rows", "columns")})
+    inputs = {"maps": ("pairs", RIDGE_CHANNELS, "rows", "columns")}
+    export(workspace, "finger_densenet", network, inputs)
     save_search(workspace, "finger_densenet", summary | asdict(choice))
 
 

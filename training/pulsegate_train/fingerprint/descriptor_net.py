@@ -8,7 +8,7 @@ from torch.nn import functional
 from pulsegate.arrays import Array
 from pulsegate.recognition.traits.fingerprint.minutiae import PATCH, patches
 from pulsegate_train.export import export
-from pulsegate_train.fingerprint.sightings import Sighting, load_sightings, same_minutiae
+from pulsegate_train.fingerprint.captures import Capture, load_captures, same_minutiae
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, contrastive_loss, conv2d
 from pulsegate_train.workspace import Workspace
@@ -40,7 +40,7 @@ class DescriptorNet(nn.Module):
 
 def train(workspace: Workspace) -> None:
     rng = workspace.rng("descriptor")
-    fingers = [sightings for sightings in load_sightings(workspace).values() if len(sightings) > 1]
+    fingers = [captures for captures in load_captures(workspace).values() if len(captures) > 1]
     network = DescriptorNet()
 
     def batch_loss() -> Tensor:
@@ -58,9 +58,9 @@ def train(workspace: Workspace) -> None:
     export(workspace, "finger_descriptor", network, {"patch": ("minutiae", 1, PATCH, PATCH)})
 
 
-def _patch_pairs(rng: Generator, sightings: list[Sighting]) -> Array:
+def _patch_pairs(rng: Generator, captures: list[Capture]) -> Array:
     """2 x pairs of patches. Most pairs are from two real impressions, where the finger has two."""
-    first, *others = (sightings[index] for index in rng.permutation(len(sightings)))
+    first, *others = (captures[index] for index in rng.permutation(len(captures)))
     second = max(others[:3], key=lambda other: other.impression != first.impression)
     shared = same_minutiae(first, second)
     chosen = rng.permutation(len(shared[0]))[:_PER_FINGER]

@@ -20,7 +20,7 @@ from pulsegate.recognition.traits.fingerprint.ridges import (
 from pulsegate.sim.fields import Warp, smooth_noise
 from pulsegate.sim.impressions import scan
 from pulsegate_train.export import export
-from pulsegate_train.fingerprint.corpus import Print, load_prints
+from pulsegate_train.fingerprint.corpus import Print, load_labelled_prints
 from pulsegate_train.fingerprint.views import draw_view, minutiae_in_view
 from pulsegate_train.fitting import fit, forward, tensor
 from pulsegate_train.layers import Residual, UNet, conv2d
@@ -49,7 +49,7 @@ class MinutiaeNet(nn.Module):
 
 
 def train(workspace: Workspace) -> None:
-    prints = load_prints(workspace)
+    prints = load_labelled_prints(workspace)
     prints += [source.mirrored() for source in prints]
     rng = workspace.rng("minutiae")
     network = MinutiaeNet()

@@ -8,12 +8,12 @@ from numpy.random import Generator
 from pulsegate.recognition.plane import pixel_grid
 from pulsegate.recognition.traits.fingerprint.ridges import MAP_STEP, MAX_MINUTIAE
 from pulsegate.sim.fields import soft_step
-from pulsegate_train.fingerprint.sightings import Sighting, same_minutiae
+from pulsegate_train.fingerprint.captures import Capture, same_minutiae
 
 _LEAST_SHARED = 12  # so that the stranger's part plainly contradicts the probe
 
 
-def splice(rng: Generator, probe: Sighting, mate: Sighting, stranger: Sighting) -> Sighting | None:
+def splice(rng: Generator, probe: Capture, mate: Capture, stranger: Capture) -> Capture | None:
     """The stranger, with one side taken from the mate. The two must be of one size."""
     shared = same_minutiae(probe, mate)[1]
     if len(shared) < _LEAST_SHARED:

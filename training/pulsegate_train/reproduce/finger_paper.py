@@ -16,9 +16,10 @@ from sklearn.tree import DecisionTreeClassifier
 from pulsegate.arrays import Array
 from pulsegate.recognition.fusion.rules import overall_threshold
 from pulsegate.recognition.scoring import template_or_none
-from pulsegate.recognition.traits.fingerprint.agreement import FEATURES as ALIGNMENT_FEATURES
+from pulsegate.recognition.traits.fingerprint.comparison import FEATURES as ALIGNMENT_FEATURES
 from pulsegate.recognition.traits.fingerprint.dense import DenseFingerprint, pair_features
 from pulsegate.recognition.traits.fingerprint.neighbours import MEASURES
+from pulsegate.recognition.traits.template import Template
 from pulsegate_train.cohort import GENUINE, STRANGER
 from pulsegate_train.fingerprint.dense_net import FEATURES
 from pulsegate_train.fingerprint.dnn import Choice, Examples
@@ -38,14 +39,14 @@ _RATE = 1e-4
 _WIDTH = FEATURES + ALIGNMENT_FEATURES + MEASURES + 1
 # The DenseNet's and the neighbours' columns. The others are our own matcher's.
 _PUBLISHED = np.isin(np.arange(_WIDTH), np.r_[:FEATURES, _WIDTH - 1 - MEASURES : _WIDTH - 1])
-_NEIGHBOURS_SHARE, _JUDGE = -2, -1
+_NEIGHBOURS_SHARE, _USUAL_SCORE = -2, -1
 
 
 def compare(study: Study) -> Comparison:
     workspace, trait = study.workspace, DenseFingerprint(study.models)
     plain, filtered = ([_features(study, test, m) for test in (False, True)] for m in (False, True))
     train, test = (study.split("fingerprint", is_test).cohort for is_test in (False, True))
-    iterations, bar = workspace.scaled(_ITERATIONS), overall_threshold(_RATE, 1)
+    iterations, setting = workspace.scaled(_ITERATIONS), overall_threshold(_RATE, 1)
 
     def examples(features: Array) -> Examples:
         known = np.isfinite(features[:, 0])
@@ -57,7 +58,7 @@ def compare(study: Study) -> Comparison:
         return timed(name, method, partial(_or_refused, score, on[1]), threshold)
 
     def installed(name: str, method: str, evidence: Callable[[Array], Array]) -> Result:
-        return timed(name, method, partial(_or_refused, evidence, plain[1]), bar)
+        return timed(name, method, partial(_or_refused, evidence, plain[1]), setting)
 
     def dnn(features: Array, position: Array) -> Callable[[Array], Array]:
         network = as_function(examples(features).taught(workspace, Choice.at(position)))
@@ -87,7 +88,7 @@ def compare(study: Study) -> Comparison:
         installed(
             "The other modes' matcher",
             "The same, without the DenseNet, the neighbours and the DNN",
-            lambda rows: study.traits["fingerprint"].calibration(rows[:, _JUDGE]),
+            lambda rows: study.traits["fingerprint"].calibration(rows[:, _USUAL_SCORE]),
         ),
         scored(
             "Fingerprint, as published",
@@ -142,7 +143,11 @@ def _features(study: Study, test: bool, median: bool) -> Array:
         templates = split.each(
             lambda each: template_or_none(trait, cv2.medianBlur(each, 3)), "median"
         )
-    features = split.cohort.measure(templates, partial(pair_features, study.models))
+
+    def measure(probe: Template, references: list[Template]) -> Array:
+        return pair_features(study.models, probe, references, trait.compare(probe, references))
+
+    features = split.cohort.measure(templates, measure)
     return np.broadcast_to(features.reshape(len(features), -1), (len(features), _WIDTH))
 
 

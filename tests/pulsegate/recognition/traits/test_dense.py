@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from pulsegate.recognition.traits.fingerprint.dense import median_filtered
+from pulsegate.recognition.traits.fingerprint.dense import DenseFingerprint, median_filtered
+from pulsegate.recognition.traits.fingerprint.matcher import PLAUSIBLE_SCORE, Fingerprint
 from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae
 from pulsegate.recognition.traits.fingerprint.neighbours import WIDTH, neighbour_match
 from pulsegate.recognition.traits.template import Template
+from pulsegate.sim.fingers import R503, Finger
 
 
 def print_of(places, angles):
@@ -31,3 +33,13 @@ def test_the_median_filter_removes_a_lone_block_and_keeps_a_region():
     maps = np.zeros((1, 2, 8, 8), np.float32)
     maps[0, 0, 4, 4] = maps[0, 1, :4] = 1
     assert np.array_equal(median_filtered(maps), maps * [[[0]], [[1]]])
+
+
+def test_the_dnn_corrects_plausible_scores_a_little_and_leaves_the_rest(models):
+    rng, usual = np.random.default_rng(0), Fingerprint(models)
+    fingers = [Finger.random(rng) for _ in range(6)]
+    probe, *references = (usual.extract(each.press(rng, R503)) for each in [fingers[0], *fingers])
+    scores = usual.compare(probe, references)
+    corrections = DenseFingerprint(models).compare(probe, references) - scores
+    assert 0 < abs(corrections[0]) <= 2.001
+    assert set(corrections[scores <= PLAUSIBLE_SCORE]) == {0}

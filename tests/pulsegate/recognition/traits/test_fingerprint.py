@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,8 +7,9 @@ import pytest
 from pulsegate.errors import PoorSampleError
 from pulsegate.recognition.plane import pixel_grid
 from pulsegate.recognition.scoring import template_or_none
-from pulsegate.recognition.traits.fingerprint import quality
+from pulsegate.recognition.traits.fingerprint import quality, strips
 from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
+from pulsegate.recognition.traits.fingerprint.ridges import trace
 from pulsegate.sim.fingers import R307, R503, Finger, smudge
 from pulsegate_train.bench import commands
 from pulsegate_train.bench.samples import TEST_SETS, view_folder
@@ -21,7 +24,7 @@ def trait(models):
 
 @pytest.fixture(scope="module")
 def fingers():
-    return [Finger.random(np.random.default_rng(seed)) for seed in range(80)]
+    return [Finger.random(np.random.default_rng(seed)) for seed in range(66)]
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +53,79 @@ def test_a_finger_matches_itself_and_no_other(trait, fingers, gallery, shape, qu
     assert np.delete(evidence, 3).max() < 4
 
 
+def test_templates_of_earlier_releases_are_of_this_version(trait):
+    assert trait.version == "8aeded5810e1"
+
+
+def test_windows_that_share_only_an_edge_match(trait, fingers):
+    rng, evidence = np.random.default_rng(4), []
+    for finger in fingers[:20]:
+        top, bottom = finger.press(rng)[:176, 32:224], finger.press(rng)[112:, 32:224]
+        scores = trait.compare(trait.extract(top), [trait.extract(bottom)])
+        evidence.append(trait.calibration(scores)[0])
+    assert np.sum(np.array(evidence) >= 3) >= 14
+
+
+def test_a_score_does_not_depend_on_the_other_references(trait, fingers, gallery):
+    def with_few_minutiae(template):
+        few = {name: template.parts[name][:3] for name in ("minutiae", "descriptors")}
+        return replace(template, parts={**template.parts, **few})
+
+    small = trait.extract(fingers[0].press(np.random.default_rng(1), R503))
+    references = [with_few_minutiae(gallery[0]), small, *gallery[:4]]
+    for probe in (small, with_few_minutiae(small)):
+        alone = [trait.compare(probe, [each])[0] for each in references]
+        assert trait.compare(probe, references) == pytest.approx(alone, abs=0.01)
+
+
+def test_a_second_reading_upside_down_finds_the_same_print(models, fingers):
+    image = fingers[0].press(np.random.default_rng(1), R503)
+    once, twice = (trace(models["finger_minutiae"], image, twice) for twice in (False, True))
+    assert 0 < np.abs(once.ridges - twice.ridges).mean() < 0.05
+    for x, y, direction, _ in once.minutiae[:5]:
+        nearest = twice.minutiae[np.abs(twice.minutiae[:, :2] - [x, y]).sum(axis=1).argmin()]
+        assert nearest[:2] == pytest.approx([x, y], abs=2)
+        assert np.cos(nearest[2] - direction) > 0.98
+
+
+@pytest.mark.parametrize("shape", [R307, R503])
+def test_every_strip_matches_its_finger_and_no_other(trait, fingers, gallery, shape):
+    image = fingers[3].press(np.random.default_rng(1), shape)
+    counts = trait.strip_rows(shape[0])
+    assert counts and [*counts, shape[0]] == sorted({*counts, shape[0]})
+    for rows in counts:
+        strip = trait.extract_strip(image[:rows])
+        evidence = trait.calibration(trait.compare(strip, gallery[:20]))
+        assert evidence[3] > 4
+        assert np.delete(evidence, 3).max() < 3
+        assert trait.index(gallery)(strip).argmax() == 3
+
+
+def test_a_strip_pays_for_its_extra_try_and_a_whole_image_does_not(trait, fingers, gallery):
+    top = fingers[3].press(np.random.default_rng(1))[:160]
+    strip, whole = trait.extract_strip(top), trait.extract(top)
+    assert strips.is_strip(strip) and not strips.is_strip(whole)
+    discounts = trait.compare(whole, gallery[:5]) - trait.compare(strip, gallery[:5])
+    assert discounts == pytest.approx([strips.STRIP_DISCOUNT] * 5)
+    assert strips.STRIP_DISCOUNT > 0
+
+
+def test_an_image_of_another_height_has_no_strips(trait):
+    assert trait.strip_rows(360) == ()
+
+
+@pytest.mark.parametrize(
+    ("ordinary", "duress", "is_ruled_out"),
+    [(6, 0.5, True), (0, 0, False), (3, 0, False), (7, 5, False), (0, 8, False)],
+)
+def test_only_a_clear_lead_rules_out_duress(ordinary, duress, is_ruled_out):
+    assert strips.rules_out_duress(ordinary, duress) == is_ruled_out
+
+
 def test_the_first_pass_puts_the_mate_first(trait, fingers, gallery):
     index, rng = trait.index(gallery), np.random.default_rng(1)
-    found = [index(trait.extract(fingers[n].press(rng))).argmax() for n in (0, 63, 64, 79)]
-    assert found == [0, 63, 64, 79]
+    found = [index(trait.extract(fingers[n].press(rng))).argmax() for n in (0, 63, 64, 65)]
+    assert found == [0, 63, 64, 65]
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pulsegate.arrays import Array
-from pulsegate.recognition.traits.fingerprint.consensus import find_consensus
+from pulsegate.recognition.traits.fingerprint.consensus import Consensus, find_consensus
 from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae
 
 _PAIRS = 32
 _REACHES = (10.0, 7.0)  # pixels within which minutiae pair up, round by round
 # How skin is expected to move, in pixels: overall strain, local bends and their width, and jitter.
 _STRAIN, _BEND, _BEND_WIDTH, _JITTER = 0.06, 5.0, 60.0, 2.5
+_SLIP = 5.0  # pixels by which the whole print may lie off
+_TURN_COST = 6.0  # for each unit by which the cosine between two directions falls short of 1
+_DIRECTION_LEVER = 20.0  # pixels: a direction fixes the turn as well as a position this far out
 
 
 @dataclass(frozen=True)
@@ -35,28 +38,34 @@ class Alignment:
     support: Array
     # The rest are references x the probe's minutiae.
     paired: Array  # from 0 to 1
-    likeness: Array  # of each minutia and its partner
+    similarity: Array  # of each minutia and its partner
     partner_confidence: Array
 
 
-def align(probe: Minutiae, references: Minutiae) -> Alignment:
-    likeness = references.likeness(probe)
-    consensus = find_consensus(probe, references, likeness, _PAIRS)
-    row, column = np.arange(len(likeness))[:, None], np.arange(likeness.shape[1])
-    affinity = np.zeros_like(likeness)
+def align_by_minutiae(probe: Minutiae, references: Minutiae) -> Alignment:
+    """With no pairing network, for prints that overlap well."""
+    consensus = find_consensus(probe, references, references.similarity(probe), _PAIRS)
+    return align(probe, references, consensus)
+
+
+def align(probe: Minutiae, references: Minutiae, consensus: Consensus) -> Alignment:
+    """Iterative closest points, starting from the pairs of the consensus."""
+    similarity = references.similarity(probe)
+    row, column = np.arange(len(similarity))[:, None], np.arange(similarity.shape[1])
+    affinity = np.zeros_like(similarity)
     affinity[row, consensus.mine, consensus.theirs] = consensus.weight
     partner, paired = _mutual_best(affinity)
     bend = _fit(probe, references, partner, paired)
-    trust = np.clip(0.4 + likeness, 0.2, 1) * (references.confidence[:, None] > 0)
+    trust = np.clip(0.4 + similarity, 0.2, 1) * (references.confidence[:, None] > 0)
     for reach in _REACHES:
         gap = bend(probe.position[0])[..., None] - references.position[:, None]
         heading = (bend.turn * probe.direction)[..., None] * references.direction[:, None].conj()
-        misfit = (gap.real**2 + gap.imag**2) / (2 * reach**2) + 6 * (1 - heading.real)
+        misfit = (gap.real**2 + gap.imag**2) / (2 * reach**2) + _TURN_COST * (1 - heading.real)
         partner, paired = _mutual_best(trust * np.exp(-np.minimum(misfit, 30)))
         bend = _fit(probe, references, partner, paired**2)
-    partner_likeness = likeness[row, column, partner]
+    partner_similarity = similarity[row, column, partner]
     return Alignment(
-        bend, consensus.support, paired, partner_likeness, references.confidence[row, partner]
+        bend, consensus.support, paired, partner_similarity, references.confidence[row, partner]
     )
 
 
@@ -76,7 +85,7 @@ def _fit(probe: Minutiae, references: Minutiae, partner: Array, weight: Array) -
         return np.asarray((weight * values).sum(1, keepdims=True) / weight.sum(1, keepdims=True))
 
     # Far-apart positions fix the turn best; directions settle it when the pairs are few.
-    turn = mean((there - mean(there)) * (here - mean(here)).conj() + 400 * turns)
+    turn = mean((there - mean(there)) * (here - mean(here)).conj() + _DIRECTION_LEVER**2 * turns)
     turn = np.exp(1j * np.angle(turn))
     shift = mean(there - turn * here)
     rest = there - turn * here - shift
@@ -89,4 +98,4 @@ def _fit(probe: Minutiae, references: Minutiae, partner: Array, weight: Array) -
 def _kernel(first: Array, second: Array, centre: complex) -> Array:
     linear = ((first - centre)[:, None] * (second - centre).conj()).real
     local = np.exp(-(np.abs(first[:, None] - second) ** 2) / (2 * _BEND_WIDTH**2))
-    return np.asarray(25 + _STRAIN**2 * linear + _BEND**2 * local, np.float32)
+    return np.asarray(_SLIP**2 + _STRAIN**2 * linear + _BEND**2 * local, np.float32)

@@ -8,8 +8,8 @@ import numpy as np
 from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
 from pulsegate.recognition.traits.fingerprint import TRAIT, agreement, quality, strips
-from pulsegate.recognition.traits.fingerprint.alignment import align
-from pulsegate.recognition.traits.fingerprint.minutiae import Minutiae, describe
+from pulsegate.recognition.traits.fingerprint.comparison import overlay
+from pulsegate.recognition.traits.fingerprint.minutiae import describe
 from pulsegate.recognition.traits.fingerprint.ridges import trace
 from pulsegate.recognition.traits.fingerprint.shortlist import Shortlist
 from pulsegate.recognition.traits.matcher import Index, Matcher
@@ -17,19 +17,21 @@ from pulsegate.recognition.traits.template import Template
 
 DPI = 500
 MAX_SIDE = 2000  # pixels: ten centimetres
+PLAUSIBLE_SCORE = -3.5  # few strangers score more, so above this a pair is worth more work
+_SMALL_WINDOW = 192 * 192  # pixels; so small a print is quick to read twice, and needs it most
 _BATCH = 32
 
 
 class Fingerprint(Matcher[Array]):
     name = TRAIT.name
     template_networks = ("finger_minutiae", "finger_descriptor")
-    scoring_networks: ClassVar[tuple[str, ...]] = ("finger_judge",)
+    scoring_networks: ClassVar[tuple[str, ...]] = ("finger_pairing", "finger_comparator")
     fair_quality = 0.25
 
     def extract(self, sample: Array) -> Template:
         if max(sample.shape) > MAX_SIDE:
             raise PoorSampleError(f"the image is too large for one finger at {DPI} dpi")
-        tracing = trace(self.models["finger_minutiae"], sample)
+        tracing = trace(self.models["finger_minutiae"], sample, twice=sample.size <= _SMALL_WINDOW)
         grade = quality.assess(sample, tracing)
         descriptors = describe(self.models["finger_descriptor"], tracing.ridges, tracing.minutiae)
         ridge_code = agreement.encode(tracing.ridges)
@@ -55,12 +57,13 @@ class Fingerprint(Matcher[Array]):
         return Shortlist(references)
 
     def _score(self, probe: Template, references: Sequence[Template]) -> Array:
-        return self.models["finger_judge"](*case(probe, references))
+        """A plausible pair is compared the other way round too, and gets the mean of the two."""
+        scores = self._score_one_way(probe, references)
+        for each in np.flatnonzero(scores > PLAUSIBLE_SCORE):
+            scores[each] = (scores[each] + self._score_one_way(references[each], [probe])[0]) / 2
+        return scores
 
-
-def case(probe: Template, references: Sequence[Template]) -> tuple[Array, Array]:
-    """What the judging network is shown of each pair."""
-    minutiae = Minutiae.of([probe])
-    alignment = align(minutiae, Minutiae.of(references))
-    maps = agreement.agreement_maps(probe, list(references), alignment)
-    return maps, agreement.minutiae_features(minutiae, alignment, maps)
+    def _score_one_way(self, probe: Template, references: Sequence[Template]) -> Array:
+        comparison = overlay(self.models["finger_pairing"], probe, references)
+        scores = self.models["finger_comparator"](comparison.maps, comparison.features)
+        return np.asarray(scores[comparison.best_rows(scores)])

@@ -39,11 +39,19 @@ class Minutiae:
         position, direction = rows[..., 0] + 1j * rows[..., 1], np.exp(1j * rows[..., 2])
         return cls(position, direction, rows[..., 3].copy(), descriptors)
 
-    def likeness(self, probe: "Minutiae") -> Array:
+    def similarity(self, probe: "Minutiae") -> Array:
         """Cosines of descriptors, as prints x the probe's minutiae x their own."""
         mine = self.descriptors.astype(np.float32).transpose(0, 2, 1)
         cosines: Array = (probe.descriptors / np.float32(DESCRIPTOR_SCALE**2)) @ mine
         return cosines
+
+    def rows(self, prints: Array) -> "Minutiae":
+        return Minutiae(
+            self.position[prints],
+            self.direction[prints],
+            self.confidence[prints],
+            self.descriptors[prints],
+        )
 
 
 def patches(ridges: Array, minutiae: Array) -> Array:

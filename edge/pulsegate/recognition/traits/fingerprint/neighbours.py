@@ -14,17 +14,19 @@ _TURN_COST = 4.0
 
 
 def neighbour_match(probe: Minutiae, references: Minutiae) -> Array:
-    """References x MEASURES: the local likeness, the minutiae paired globally, and their share."""
+    """References x MEASURES: local similarity, the minutiae paired globally, and their share."""
     mine, theirs = (each.confidence > _LEAST_CONFIDENCE for each in (probe, references))
     usable = mine[..., None] & theirs[:, None]
-    local = _local_likeness(_surroundings(probe, mine), _surroundings(references, theirs)) * usable
+    local = (
+        _local_similarity(_surroundings(probe, mine), _surroundings(references, theirs)) * usable
+    )
     flat = local.reshape(len(local), -1)
     best = np.argsort(-flat, axis=1)[:, :_ANCHORS]
     placements = (np.divmod(anchor, local.shape[2]) for anchor in best.T)
     paired = np.max([_paired(probe, references, usable, *each) for each in placements], axis=0)
     share = paired / np.sqrt(np.maximum(mine.sum() * theirs.sum(axis=1), 1))
-    likeness = np.take_along_axis(flat, best, axis=1).mean(axis=1)
-    return np.stack([likeness, np.sqrt(paired), share], axis=1, dtype=np.float32)
+    similarity = np.take_along_axis(flat, best, axis=1).mean(axis=1)
+    return np.stack([similarity, np.sqrt(paired), share], axis=1, dtype=np.float32)
 
 
 def _surroundings(prints: Minutiae, usable: Array) -> Array:
@@ -39,7 +41,7 @@ def _surroundings(prints: Minutiae, usable: Array) -> Array:
     return np.stack([place.real, place.imag, turn.real, turn.imag], axis=3)
 
 
-def _local_likeness(mine: Array, theirs: Array) -> Array:
+def _local_similarity(mine: Array, theirs: Array) -> Array:
     """The two neighbours may have swapped their order of distance."""
     first = mine.reshape(1, -1, 8)
     misfits = []

@@ -6,9 +6,9 @@ from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
 from pulsegate.recognition.traits.fingerprint.ridges import CELL, Tracing
 
-_MIN_MINUTIAE = 3
+_MIN_MINUTIAE = 2
 _MIN_READABLE = 60 * 60  # pixels
-_HOPELESS = 0.12
+_HOPELESS = 0.06
 PRESS, CENTRE, WIPE = "press harder", "centre the finger", "wipe the reader and the finger"
 
 

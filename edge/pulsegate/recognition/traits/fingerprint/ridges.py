@@ -31,14 +31,26 @@ def normalise_contrast(image: Array) -> Array:
     return _normalised(*_detail(image))
 
 
-def trace(network: Network, image: Array) -> Tracing:
+def trace(network: Network, image: Array, twice: bool = False) -> Tracing:
+    """With `twice`, the network also reads the image upside down, and the readings are averaged."""
     padding = [(0, -side % _SIZE_MULTIPLE) for side in image.shape]
     detail, power = _detail(image)
-    maps = network(np.pad(_normalised(detail, power), padding)[None, None])[0]
+    normalised = np.pad(_normalised(detail, power), padding)
+    maps = network(normalised[None, None])[0]
+    if twice:
+        maps = (maps + _read_upside_down(network, normalised)) / 2
     maps *= _pressed(np.pad(power, padding), maps[CLARITY])
     rows, columns = maps.shape[1:]
     ridges = maps[RIDGES].reshape(2, 2, rows, columns).transpose(2, 0, 3, 1)
     return Tracing(_minutiae(maps), ridges.reshape(2 * rows, -1), maps[CLARITY])
+
+
+def _read_upside_down(network: Network, normalised: Array) -> Array:
+    """The maps of the image after half a turn, turned back."""
+    maps: Array = network(normalised[None, None, ::-1, ::-1])[0, :, ::-1, ::-1]
+    maps[DIRECTION] *= -1
+    maps[RIDGES] = maps[RIDGES][::-1].copy()
+    return maps
 
 
 def _detail(image: Array) -> tuple[Array, Array]:

@@ -11,9 +11,9 @@ from pulsegate.recognition.traits.fingerprint.consensus import find_consensus
 from pulsegate.recognition.traits.fingerprint.minutiae import DESCRIPTOR_SCALE, Minutiae
 from pulsegate.recognition.traits.template import Template
 
-_WIDTH, _ROUGH_WIDTH = 48, 24  # the most confident minutiae of each print, for the two looks
-_BLOCK = 64  # prints whose likenesses fit in the processor's cache together
-_SECOND_LOOK = 256
+_WIDTH, _ROUGH_WIDTH = 48, 24  # the most confident minutiae of each print, for the two stages
+_BLOCK = 64  # prints whose similarities fit in the processor's cache together
+_SECOND_STAGE = 256  # prints
 _PAIRS = 16
 
 
@@ -31,11 +31,11 @@ class Shortlist:
         mine = Minutiae.of([probe], min(_WIDTH, len(probe.parts["minutiae"])))
         vectors = (mine.descriptors[0, :_ROUGH_WIDTH].T / np.float32(DESCRIPTOR_SCALE**2)).copy()
         rough = np.concatenate([_resemblance(block, vectors) for block in self._blocks])
-        best = np.argsort(-rough)[:_SECOND_LOOK]
+        best = np.argsort(-rough)[:_SECOND_STAGE]
         scores = np.zeros(len(rough))
         for start in range(0, len(best), _BLOCK):
             chosen = self._gather(best[start : start + _BLOCK])
-            consensus = find_consensus(mine, chosen, chosen.likeness(mine), _PAIRS)
+            consensus = find_consensus(mine, chosen, chosen.similarity(mine), _PAIRS)
             scores[best[start : start + _BLOCK]] = consensus.support
         return scores
 

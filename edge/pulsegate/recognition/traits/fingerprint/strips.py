@@ -12,7 +12,7 @@ from pulsegate.recognition.traits.template import Template
 
 # The rows of each strip, by the height of the whole image: an R307's, then an R503's.
 STRIP_ROWS = {288: (112, 160, 208), 192: (144,)}
-STRIP_DISCOUNT = 2.0  # in the comparator's score, which is a natural logarithm of odds
+STRIP_DISCOUNT = 1.5  # in the comparator's score, which is a natural logarithm of odds
 DURESS_MARGIN = 4.0  # in evidence
 _MARK = "strip"
 
