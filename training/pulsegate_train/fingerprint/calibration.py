@@ -3,10 +3,13 @@
 A stranger's score is the best of all their looks: each strip, and the whole image.
 """
 
+from typing import Any
+
 import numpy as np
 from tqdm import tqdm
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.traits.fingerprint.dense import DenseFingerprint
 from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
 from pulsegate.recognition.traits.template import Template
 from pulsegate.sim.fingers import R307, R503
@@ -22,11 +25,22 @@ _LEAST_STRANGERS = 4
 _MARGIN, _STRETCH = 2, 2.5  # as other people and sensors have heavier tails
 
 
-def calibrate(workspace: Workspace, kind: type[Fingerprint] = Fingerprint) -> None:
+def calibrate(workspace: Workspace) -> None:
+    save_calibration(workspace, Fingerprint.name, _curve(workspace, Fingerprint))
+
+
+def calibrate_dnn(workspace: Workspace) -> None:
+    """The DNN's correction is bounded, so its extrapolated tail runs parallel to the usual one."""
+    usual, curve = _curve(workspace, Fingerprint), _curve(workspace, DenseFingerprint)
+    rise = usual["scores"][-1] - usual["scores"][-2]
+    curve["scores"][-1] = round(curve["scores"][-2] + rise, 4)
+    save_calibration(workspace, DenseFingerprint.calibration_name, curve)
+
+
+def _curve(workspace: Workspace, kind: type[Fingerprint]) -> dict[str, Any]:
     fingers = len(load_captures(workspace, for_calibration=True))
     impostor = np.concatenate([impostor_scores(workspace, kind, shape) for shape in _STRANGERS], 1)
-    curve = fit_curve(impostor.max(axis=0), fingers * (fingers - 1) // 2, _MARGIN, _STRETCH)
-    save_calibration(workspace, kind.calibration_name or kind.name, curve)
+    return fit_curve(impostor.max(axis=0), fingers * (fingers - 1) // 2, _MARGIN, _STRETCH)
 
 
 def impostor_scores(workspace: Workspace, kind: type[Fingerprint], shape: tuple[int, int]) -> Array:

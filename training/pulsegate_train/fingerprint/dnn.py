@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pulsegate.arrays import Array
-from pulsegate.recognition.traits.fingerprint.dense import DenseFingerprint, pair_features
+from pulsegate.recognition.traits.fingerprint.dense import pair_features
 from pulsegate.recognition.traits.fingerprint.matcher import PLAUSIBLE_SCORE, Fingerprint
 from pulsegate_train.export import export, save_search
 from pulsegate_train.fingerprint import calibration
@@ -136,4 +136,4 @@ def train(workspace: Workspace) -> None:
     inputs = {"features": ("pairs", pairs.features.shape[1])}
     export(workspace, "finger_dnn", pairs.taught(workspace, choice), inputs)
     save_search(workspace, "finger_dnn", search.summary() | asdict(choice))
-    calibration.calibrate(workspace, DenseFingerprint)
+    calibration.calibrate_dnn(workspace)
