@@ -1,6 +1,8 @@
 """The one training loop: AdamW with a one-cycle rate, resumable from its checkpoint."""
 
+import io
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -68,28 +70,30 @@ def fit(
     rate: float = 3e-3,
     decay: float = 0.02,
 ) -> None:
+    """Resumes only a training with the same start, loss, examples, models and settings."""
     steps = max(workspace.scaled(steps), _LEAST_STEPS)
-    descent = _Descent(network, steps, rate, decay)
-    optimiser, schedule = descent.optimiser, descent.schedule
-    checkpoint = workspace.work_file(f"{name}.pt")
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        schedule.load_state_dict(saved["schedule"])
     network.train()
-    done, losses = schedule.last_epoch, []
+    checkpoint = workspace.memo(name, network, batch_loss, steps, rate, decay, _Descent)
+    descent = _Descent(network, steps, rate, decay)
+    parts: dict[str, Any] = {
+        "network": network,
+        "optimiser": descent.optimiser,
+        "schedule": descent.schedule,
+    }
+    if stored := checkpoint.load():
+        saved = torch.load(io.BytesIO(stored[0]))
+        for part_name, part in parts.items():
+            part.load_state_dict(saved[part_name])
+        torch.set_rng_state(saved["generator"])
+    done, losses = descent.schedule.last_epoch, []
     progress = tqdm(range(done + 1, steps + 1), name, steps, initial=done, mininterval=5)
     for step in progress:
-        losses.append(descent.step(batch_loss()))
+        with checkpoint.watching():
+            losses.append(descent.step(batch_loss()))
         if step % _CHECKPOINT_EVERY == 0 or step == steps:
             progress.set_postfix(loss=f"{sum(losses) / len(losses):.4f}", refresh=False)
             losses.clear()
-            state = {
-                "network": network.state_dict(),
-                "optimiser": optimiser.state_dict(),
-                "schedule": schedule.state_dict(),
-            }
-            torch.save(state, checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            state = {part_name: part.state_dict() for part_name, part in parts.items()}
+            torch.save(state | {"generator": torch.get_rng_state()}, packed := io.BytesIO())
+            checkpoint.save(packed.getvalue())
     network.eval()

@@ -1,17 +1,19 @@
 """Where one training run reads and writes, and how long it may take."""
 
-import pickle
+import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from itertools import islice, repeat
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
-from tqdm import tqdm
+from tqdm import trange
 
 from pulsegate.recognition.models import Models
+from pulsegate_train.digest import Digest
+from pulsegate_train.memo import Memo, WatchedModels
 
 T = TypeVar("T")
 
@@ -32,31 +34,58 @@ class Workspace:
 
     def draws(self, purpose: str, make: Callable[[np.random.Generator], T]) -> Iterator[T]:
         """Random examples or batches, without end."""
-        return map(make, repeat(self.rng(purpose)))
+        return _Draws(make, self.rng(purpose))
 
     def pool(self, name: str, make: Callable[[np.random.Generator], T], count: int) -> list[T]:
         """Examples that are too slow to make afresh for every batch."""
-        size = self.scaled(count)
-        drawn = tqdm(islice(self.draws(name, make), size), name, size, delay=2)
-        return self.cached(name, lambda: list(drawn))
+        size, rng = self.scaled(count), self.rng(name)
+        return self.cached(name, lambda: [make(rng) for _ in trange(size, desc=name, delay=2)])
 
     def scaled(self, count: int) -> int:
         return max(2, round(count * self.effort))
 
     def models(self) -> Models:
-        return Models(self.out)
+        return WatchedModels(self.out)
 
     def work_file(self, name: str) -> Path:
+        """A place for scratch files. Nothing checks them: what is used again goes in `cached`."""
         folder = self.work / f"seed{self.seed}-effort{self.effort:g}"
         folder.mkdir(parents=True, exist_ok=True)
         return folder / name
 
     def cached(self, name: str, compute: Callable[[], T]) -> T:
-        path = self.work_file(f"{name}.pickle")
-        if path.exists():
-            stored: T = pickle.loads(path.read_bytes())
-            return stored
-        value = compute()
-        path.with_suffix(".part").write_bytes(pickle.dumps(value))
-        path.with_suffix(".part").replace(path)
+        """Computes again only after a change to the code, values, data or models that it uses."""
+        memo = self.memo(name, compute)
+        if stored := memo.load():
+            value: T = stored[0]
+            return value
+        with memo.watching(), _torch_generator_kept():
+            value = compute()
+        memo.save(value)
         return value
+
+    def memo(self, name: str, *made_from: object) -> Memo:
+        digest = Digest(*made_from, unread=(self.work, self.out))
+        return Memo(self.work_file(name), digest, self.out)
+
+    def parts_named(self, names: Collection[str]) -> object:
+        """For the digest: code that never asks for a data set does not depend on it."""
+        sets = [getattr(self, name) for name in ("data", "minex", "utiris", "mmu") if name in names]
+        return [*sets, self.seed, self.effort, Workspace.rng, Workspace.scaled]
+
+
+@dataclass(frozen=True)
+class _Draws(Iterator[T], Generic[T]):
+    """An iterator whose generator the digest can find."""
+
+    make: Callable[[np.random.Generator], T]
+    rng: np.random.Generator
+
+    def __next__(self) -> T:
+        return self.make(self.rng)
+
+
+def _torch_generator_kept() -> AbstractContextManager[object]:
+    """So that a network starts from the same weights whether or not a cache was there."""
+    torch = sys.modules.get("torch")
+    return torch.random.fork_rng(devices=[]) if torch else nullcontext()
