@@ -54,6 +54,13 @@ def test_it_stays_in_the_box(optimise):
     assert search.best == pytest.approx(-box, abs=0.01)
 
 
+@pytest.mark.parametrize("optimise", [whale_optimise, salp_optimise, enhanced_wolf_optimise])
+def test_it_never_ends_worse_than_its_start(optimise):
+    start, box = np.full(4, 0.3), np.ones(4)
+    needle = Search(lambda position: float(np.any(position != start)), -box, box, start)
+    assert optimise(needle, np.random.default_rng(0), 6, 5).best_fitness == 0
+
+
 def test_a_searcher_who_finds_nothing_starts_afresh():
     seen = []
     flat = Search(lambda position: seen.append(position[0]) or 0.0, np.zeros(1), np.ones(1))

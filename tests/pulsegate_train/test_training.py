@@ -56,64 +56,9 @@ def test_an_export_that_differs_from_pytorch_is_refused(workspace, tmp_path):
 
 
 @pytest.mark.torch
-def test_any_position_of_the_search_is_a_monotone_network():
-    from pulsegate_train.fitting import as_function
-    from pulsegate_train.fusion.woa_ann import MonotoneAnn
-
-    rng = np.random.default_rng(0)
-    for _ in range(50):
-        network, evidence = (
-            MonotoneAnn(rng.uniform(-1, 1, MonotoneAnn.SIZE)),
-            rng.uniform(0, 10, (99, 3)),
-        )
-        better = evidence + 0.01 * np.eye(3)[rng.integers(3, size=99)]
-        assert np.all(as_function(network)(better) > as_function(network)(evidence))
-
-
-@pytest.mark.torch
-def test_any_weights_and_sigmoids_make_a_monotone_dbn():
-    from pulsegate_train.fitting import as_function
-    from pulsegate_train.fusion.ssa_dbn import Dbn
-
-    rng = np.random.default_rng(0)
-    for _ in range(50):
-        fuse, evidence = (
-            as_function(Dbn().shaped(rng.uniform(-1, 1, Dbn.SIZE))),
-            rng.uniform(0, 10, (99, 3)),
-        )
-        assert np.all(fuse(evidence + 0.01 * np.eye(3)[rng.integers(3, size=99)]) > fuse(evidence))
-
-
-@pytest.mark.torch
-def test_contrastive_divergence_learns_that_two_units_fire_together():
-    import torch
-
-    from pulsegate_train.fusion.ssa_dbn import contrastive_divergence
-
-    torch.manual_seed(0)
-    visible = torch.bernoulli(torch.full((500, 1), 0.5)).repeat(1, 4)
-    untrained, trained = (contrastive_divergence(visible, 3, steps)[2] for steps in (1, 600))
-    assert trained < untrained / 4
-
-
-@pytest.mark.torch
 def test_the_densenet_has_77_convolutions():
     import torch
 
     from pulsegate_train.fingerprint.dense_net import DenseNet
 
     assert sum(isinstance(each, torch.nn.Conv2d) for each in DenseNet(4).modules()) == 77
-
-
-@pytest.mark.torch
-def test_the_exported_svm_is_the_fitted_one():
-    from pulsegate_train.fitting import as_function
-    from pulsegate_train.fusion.egwo_svm import RbfSvm, Scaling, SvmTask
-
-    rows = np.random.default_rng(0).normal(3, 2, (80, 5))
-    scaling, genuine = Scaling(rows, np.ones(5)), rows[:, 0] > 3
-    scaled = scaling.apply_to(rows)
-    svm = SvmTask((scaled, scaled), (genuine, genuine)).fitted(np.array([1, -1.0]))
-    assert as_function(RbfSvm(scaling, svm))(rows) == pytest.approx(
-        svm.decision_function(scaled), abs=1e-3
-    )

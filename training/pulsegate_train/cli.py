@@ -11,7 +11,7 @@ import click
 
 from pulsegate.cli.common import run_commands, tell
 from pulsegate.errors import InputError
-from pulsegate.recognition.models import SHIPPED
+from pulsegate.recognition.models import EARLIER, SHIPPED
 from pulsegate_train.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -36,6 +36,7 @@ _BENCHMARKS = {
     "eyes": "utiris",
     "decisions": "utiris",
     "parallel": "utiris",
+    "fusers": "utiris",
     "faces": "data",
     "irises": "mmu",
     "border": "mmu",
@@ -103,6 +104,17 @@ def train_all(only: tuple[str, ...], **places: Any) -> None:
     """Train, export and calibrate every model. Run it again to resume."""
     _module("recipe", "train").train(Workspace(**places), only or _PARTS)
     tell(f"the models are in {places['out']}")
+
+
+@commands.command()
+@click.argument("folder", type=_EXISTING)
+@click.option("--into", type=_EXISTING, default=SHIPPED, help="The installed models (models_onnx).")
+def install(folder: Path, into: Path) -> None:
+    """Install the models in FOLDER, and keep those that enrolled templates still need."""
+    installed = _module("install", "train").install(folder, into)
+    tell(f"installed: {', '.join(installed.changed) or 'nothing new'}")
+    for name in installed.kept:
+        tell(f"the replaced models are kept in {into / EARLIER / name}")
 
 
 @commands.command()

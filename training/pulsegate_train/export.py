@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from pulsegate.errors import ModelError
-from pulsegate.recognition.models import MANIFEST, Network
+from pulsegate.recognition.models import Network
+from pulsegate_train.manifests import read_manifest, write_manifest
 from pulsegate_train.workspace import Workspace
 
 OPSET = 17
@@ -78,7 +78,6 @@ def save_search(workspace: Workspace, name: str, outcome: Mapping[str, Any]) -> 
 
 
 def _record(workspace: Workspace, section: str, name: str, entry: Mapping[str, Any]) -> None:
-    path = workspace.out / MANIFEST
-    manifest = json.loads(path.read_text()) if path.exists() else {"models": {}, "calibration": {}}
+    manifest = read_manifest(workspace.out)
     manifest.setdefault(section, {})[name] = entry
-    path.write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n")
+    write_manifest(workspace.out, manifest)

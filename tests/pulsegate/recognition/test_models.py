@@ -4,7 +4,20 @@ import shutil
 import pytest
 
 from pulsegate.errors import ModelError
-from pulsegate.recognition.models import MANIFEST, SHIPPED, Models
+from pulsegate.recognition.models import EARLIER, MANIFEST, SHIPPED, Models
+from pulsegate.recognition.traits.matcher import all_matchers
+from pulsegate.recognition.traits.template import Template
+from pulsegate.sim.people import GeneratedPerson
+
+# Each version of templates that a release has stored, with its parts. Add rows, and change none.
+# These are 0.2.0's. Release 0.1.0 had the same fingerprint, sclera and ECG versions.
+RELEASED = [
+    ("fingerprint", "8aeded5810e1", "minutiae descriptors crests strength"),
+    ("ecg", "bb98e715ddde", "embedding"),
+    ("face", "e335ef363a4f", "embedding contours lbp"),
+    ("sclera", "5d11ab1859b8", "places descriptors bright_places bright_descriptors glare"),
+    ("iris", "5fc04c61ec9a", "code mask lbp"),
+]
 
 
 @pytest.fixture
@@ -32,3 +45,25 @@ def test_a_missing_file_is_named(copy, name):
     (copy / name).unlink()
     with pytest.raises(ModelError, match=name):
         Models(copy).verify_all()
+
+
+def test_each_earlier_folder_gives_the_version_in_its_name(models):
+    folders = {earlier.folder for earlier in models.earlier()}
+    assert folders == set((SHIPPED / EARLIER).glob("*"))
+    for earlier in models.earlier():
+        trait = earlier.folder.name.rpartition("-")[0]
+        assert earlier.folder.name == f"{trait}-{all_matchers(earlier)[trait].version}"
+
+
+@pytest.mark.parametrize(("trait", "version", "parts"), RELEASED, ids=[row[0] for row in RELEASED])
+def test_the_templates_of_each_release_are_current_kept_or_converted(models, trait, version, parts):
+    sample = GeneratedPerson.from_seed(100).sample
+    current = all_matchers(models)[trait]
+    able = [current, *(all_matchers(earlier)[trait] for earlier in models.earlier(trait))]
+    matcher = next((each for each in able if each.version == version), None)
+    made = (matcher or current).extract(sample(trait))
+    stored = Template({name: made.parts[name] for name in parts.split()}, made.quality)
+    if matcher is None:
+        matcher, stored = current, current.convert(stored)
+        assert stored, f"nothing can match a {trait} template of version {version}"
+    assert matcher.calibration(matcher.compare(made, [stored]))[0] > 3

@@ -1,24 +1,28 @@
 """Plainer fusers, which the shipped ones are measured against."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
+from scipy.optimize import isotonic_regression
 from torch import nn
 from torch.nn import functional
 
 from pulsegate.arrays import Array
 from pulsegate.recognition.calibration import MAX_EVIDENCE
-from pulsegate.recognition.fusion.rules import TRAITS
 from pulsegate_train.fusion.fusers import Fuser
-from pulsegate_train.fusion.woa_ann import HIDDEN
 from pulsegate_train.workspace import Workspace
+
+HIDDEN = 4
+_BINS = 20
 
 
 def plain_ann(workspace: Workspace, genuine: Array, impostor: Array) -> Fuser:
-    """The WOA-ANN's size, by backpropagation."""
+    """One hidden layer, by backpropagation of the cross-entropy."""
     torch.manual_seed(workspace.seed)
     inputs = torch.tensor(np.r_[genuine, impostor] / 5).float()
     labels = (torch.arange(len(inputs)) < len(genuine)).float()
-    network = nn.Sequential(nn.Linear(len(TRAITS), HIDDEN), nn.Sigmoid(), nn.Linear(HIDDEN, 1))
+    network = nn.Sequential(nn.Linear(genuine.shape[1], HIDDEN), nn.Sigmoid(), nn.Linear(HIDDEN, 1))
     optimiser = torch.optim.Adam(network.parameters(), 0.03)
     for _ in range(workspace.scaled(600)):
         optimiser.zero_grad()
@@ -30,11 +34,25 @@ def plain_ann(workspace: Workspace, genuine: Array, impostor: Array) -> Fuser:
     return lambda evidence: np.asarray(network(torch.tensor(evidence / 5))[:, 0].numpy())
 
 
-def likelihood_ratios(genuine: Array) -> Fuser:
-    edges = np.linspace(0, MAX_EVIDENCE, 21)
+def log_likelihood_ratio(genuine: Array) -> Callable[[Array], Array]:
+    """Of one trait's evidence, in decades, from a histogram of these genuine values."""
+    edges = np.linspace(0, MAX_EVIDENCE, _BINS + 1)
     stranger = -np.diff(np.r_[10 ** -edges[:-1], 0])
-    ratios = [np.log((np.histogram(each, edges)[0] + 1) / stranger) for each in genuine.T]
-    centres = (edges[1:] + edges[:-1]) / 2
+    ratios = np.log10((np.histogram(genuine, edges)[0] + 1) / len(genuine) / stranger)
+    return lambda evidence: np.asarray(np.interp(evidence, (edges[1:] + edges[:-1]) / 2, ratios))
+
+
+def rising_ratios(genuine: Array) -> Array:
+    """Traits x whole numbers of evidence: the nearest ratios under which more is never worse."""
+    levels = np.arange(MAX_EVIDENCE + 1)
+    return np.array(
+        [isotonic_regression(log_likelihood_ratio(each)(levels)).x for each in genuine.T]
+    )
+
+
+def likelihood_ratios(genuine: Array) -> Fuser:
+    """The sum of each trait's log-likelihood ratio."""
+    curves = [log_likelihood_ratio(each) for each in genuine.T]
     return lambda evidence: np.sum(
-        [np.interp(each, centres, ratio) for each, ratio in zip(evidence.T, ratios, strict=True)], 0
+        [curve(each) for curve, each in zip(curves, evidence.T, strict=True)], axis=0
     )

@@ -1,58 +1,40 @@
 """The RBF SVM of the border mode, whose C and gamma come from enhanced grey wolf optimisation."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from scipy.special import expit
+from numpy.random import Generator
 from sklearn.svm import SVC
 from torch import Tensor, nn
 
 from pulsegate.arrays import Array
-from pulsegate.recognition.calibration import best_of
-from pulsegate.recognition.fusion.border import ZONES, joined, levels, texture_likeness
+from pulsegate.recognition.fusion.border import ZONES, Margins, score, svm_rows
 from pulsegate.recognition.fusion.modes import MODE_TRAITS
-from pulsegate.recognition.traits.matcher import Matcher, all_matchers
-from pulsegate.recognition.traits.template import Template
-from pulsegate_train.cohort import Cohort, Trials
-from pulsegate_train.export import export, save_search
-from pulsegate_train.face import calibration as face
-from pulsegate_train.fingerprint import calibration as fingerprint
-from pulsegate_train.fitting import tensor
-from pulsegate_train.iris import calibration as iris
+from pulsegate.recognition.fusion.rules import survives_any_theft
+from pulsegate_train.export import export, save_calibration, save_search
+from pulsegate_train.fitting import as_function, tensor
+from pulsegate_train.fusion.baselines import rising_ratios
+from pulsegate_train.fusion.evidence import impostor_evidence
+from pulsegate_train.fusion.fusers import LEAST_SLOPE, Denials, Fuser, calibration_curve
+from pulsegate_train.fusion.pairs import training_pairs
 from pulsegate_train.optimisers.base import Search
 from pulsegate_train.optimisers.wolf import enhanced_wolf_optimise
 from pulsegate_train.workspace import Workspace
 
-_PAIRS = 1000
-_TRIALS = (1200, 400, 1200)  # genuine, strangers, thieves
-_WOLVES, _ITERATIONS = 10, 20
-_LOW, _HIGH = np.array([-1, -3.0]), np.array([2, 0.5])  # the logs of C and gamma
+_EXAMPLES, _LEAST_EXAMPLES = 600, 40  # of each class
+_WOLVES, _ITERATIONS = 8, 12
+# A wolf's position is the logs of C, of gamma, and of the margin's weight in the score.
+_LOW, _HIGH = np.array([-1, -2.0, -1]), np.array([2, 0.5, 1])
 _REACH = 2.5  # in standard deviations; another camera's textures go no further than this
-_TEXTURE_WEIGHT = 0.1  # of a zone, against 1 for a trait's evidence
-
-
-@dataclass(frozen=True)
-class SvmTask:
-    """Rows, already scaled: some to fit an SVM on, and others to judge it by."""
-
-    rows: tuple[Array, Array]
-    genuine: tuple[Array, Array]
-
-    def fitted(self, position: Array) -> Any:
-        cost, gamma = 10**position
-        return SVC(C=cost, gamma=gamma, class_weight="balanced").fit(self.rows[0], self.genuine[0])
-
-    def search(self) -> Search:
-        """Its fitness is a smooth count of the errors on the second set of rows."""
-
-        def soft_errors(position: Array) -> float:
-            margins = self.fitted(position).decision_function(self.rows[1])
-            return float(np.mean(expit(np.where(self.genuine[1], -4, 4) * margins)))
-
-        return Search(soft_errors, _LOW, _HIGH)
+_TEXTURE_WEIGHT = 0.02  # of a zone, against 1 for a trait's evidence
+_LUCKY_TOTALS = (6.0, 14.0)  # of evidence; between these lie the thresholds
+_ORDINARY_SHARE = 0.25  # of the impostors
+_TEXTURES_TRIED = 100  # in setting the point from which the SVM accepts
+_NEAREST_PAIRS = 20  # an example takes its texture from one of the pairs this near in evidence
+Pairs = Sequence[Array]  # for each trait, rows of an evidence and its zones
 
 
 class Scaling(nn.Module):
@@ -73,13 +55,14 @@ class Scaling(nn.Module):
 
 
 class RbfSvm(nn.Module):
-    """A fitted SVM's decision function, as a graph that can be exported."""
+    """A fitted SVM's decision function times `weight`, as a graph that can be exported."""
 
-    def __init__(self, scaling: Scaling, svm: Any) -> None:
+    def __init__(self, scaling: Scaling, svm: Any, weight: float = 1) -> None:
         super().__init__()
-        self.scaling, self.gamma, self.bias = scaling, float(svm.gamma), float(svm.intercept_[0])
+        self.scaling, self.gamma = scaling, float(svm.gamma)
+        self.bias = weight * float(svm.intercept_[0])
         self.vectors = nn.Parameter(tensor(svm.support_vectors_))
-        self.weights = nn.Parameter(tensor(svm.dual_coef_[0]))
+        self.weights = nn.Parameter(tensor(weight * svm.dual_coef_[0]))
 
     def forward(self, rows: Tensor) -> Tensor:
         scaled = self.scaling(rows)
@@ -88,47 +71,65 @@ class RbfSvm(nn.Module):
         return kernel @ self.weights + self.bias
 
 
-def pair_measures(
-    trait: Matcher[Any], cohort: Cohort, templates: Sequence[Template | None]
-) -> Array:
-    """For each pair its evidence, then its LBP likeness zone by zone; zeros if it was refused."""
-
-    def compare(probe: Template, references: list[Template]) -> Array:
-        textures = [texture_likeness([probe], [each]) for each in references]
-        return np.column_stack([trait.calibration(trait.compare(probe, references)), textures])
-
-    measures = np.nan_to_num(cohort.measure(templates, compare)).reshape(len(cohort.pairs), -1)
-    return np.asarray(np.broadcast_to(measures, (len(measures), 1 + ZONES)))
+def fitted_svm(rows: Array, is_genuine: Array, position: Array) -> Any:
+    cost, gamma = 10 ** position[:2]
+    return SVC(C=cost, gamma=gamma, class_weight="balanced").fit(rows, is_genuine)
 
 
 def train(workspace: Workspace) -> None:
-    sources = {"fingerprint": fingerprint, "face": face, "iris": iris}
-    people = {name: sources[name].templates(workspace) for name in MODE_TRAITS["border"]}
-    rows, genuine = zip(*(_examples(workspace, people, half) for half in range(2)), strict=True)
-    weights = np.repeat([1, _TEXTURE_WEIGHT], [len(people), len(people) * ZONES])
-    scaling = Scaling(rows[0], weights)
-    task = SvmTask((scaling.apply_to(rows[0]), scaling.apply_to(rows[1])), (genuine[0], genuine[1]))
-    search = enhanced_wolf_optimise(
-        task.search(), workspace.rng("wolves"), _WOLVES, workspace.scaled(_ITERATIONS)
-    )
-    svm = task.fitted(search.best)
-    export(workspace, "fusion_svm", RbfSvm(scaling, svm), {"rows": ("rows", len(weights))})
-    save_search(workspace, "fusion_svm", search.summary() | {"C": svm.C, "gamma": svm.gamma})
+    denials = Denials(workspace, MODE_TRAITS["border"])
+    genuine_pairs, impostor_pairs = zip(*training_pairs(workspace), strict=True)
+    rng, count = workspace.rng("svm"), max(workspace.scaled(_EXAMPLES), _LEAST_EXAMPLES)
+    genuine, impostors = rng.choice(denials.genuine, count), _impostors(rng, denials, count)
+    textures = _textures(rng, genuine, genuine_pairs)
+    lucky_textures = _textures(rng, impostors, genuine_pairs, impostor_pairs)
+    rows = np.r_[svm_rows(genuine, textures), svm_rows(impostors, lucky_textures)]
+    traits = genuine.shape[1]
+    scaling = Scaling(rows, np.repeat([1, _TEXTURE_WEIGHT], [traits, traits * ZONES]))
+    scaled, is_genuine = scaling.apply_to(rows), np.arange(len(rows)) < count
+    typical = np.median(textures, axis=0).round(3)
+    ratios = rising_ratios(denials.everyone)
+    ratios = (ratios + LEAST_SLOPE * np.arange(ratios.shape[1])).round(3)
+
+    def svm_at(position: Array) -> RbfSvm:
+        return RbfSvm(scaling, fitted_svm(scaled, is_genuine, position), 10 ** position[2])
+
+    def fuser(svm: RbfSvm) -> Fuser:
+        return partial(score, ratios, Margins(as_function(svm), typical))
+
+    search = Search(lambda position: denials.of(fuser(svm_at(position))), _LOW, _HIGH)
+    enhanced_wolf_optimise(search, workspace.rng("wolves"), _WOLVES, workspace.scaled(_ITERATIONS))
+    svm = svm_at(search.best)
+    # It must accept all that the theft rule allows, with the textures of genuine pairs.
+    allowed = np.r_[denials.genuine, denials.strangers[survives_any_theft(denials.strangers)]]
+    svm.bias -= _least_margin(svm, allowed, textures[: workspace.scaled(_TEXTURES_TRIED)])
+    export(workspace, "fusion_svm", svm, {"rows": ("rows", rows.shape[1])})
+    curve = calibration_curve(workspace, fuser(svm))
+    curve |= {"ratios": ratios.tolist(), "textures": typical.tolist()}
+    save_calibration(workspace, "fusion_svm", curve)
+    chosen = dict(zip(("C", "gamma", "weight"), (10**search.best).tolist(), strict=True))
+    save_search(workspace, "fusion_svm", search.summary() | chosen)
 
 
-def _examples(
-    workspace: Workspace, people: Mapping[str, Sequence[Sequence[Template | None]]], half: int
-) -> tuple[Array, Array]:
-    """From every second person. Three attempts in ten lack one trait."""
-    rng, traits = workspace.rng(f"svm {half}"), all_matchers(workspace.models())
-    cohorts = [Cohort.of(rng, each[half::2], workspace.scaled(_PAIRS)) for each in people.values()]
-    trials = Trials.of(rng, cohorts, [max(workspace.scaled(count), 10) for count in _TRIALS])
-    measures = trials.gather(
-        [
-            pair_measures(traits[name], cohort, cohort.samples)
-            for name, cohort in zip(people, cohorts, strict=True)
-        ]
-    )
-    present = rng.integers(10, size=(len(measures), 1)) != np.arange(len(people))
-    evidence = best_of(measures[..., 0], 2) * present
-    return joined(levels(evidence), measures[..., 1:]), trials.genuine
+def _least_margin(svm: RbfSvm, evidence: Array, textures: Array) -> float:
+    """The least that the SVM gives any of this evidence, with any of these textures."""
+    return min(float(Margins(as_function(svm), each)(evidence).min()) for each in textures)
+
+
+def _impostors(rng: Generator, denials: Denials, count: int) -> Array:
+    """Strangers so lucky that they come near a threshold, then ordinary strangers and thieves."""
+    totals = denials.strangers.sum(axis=1)
+    least, most = _LUCKY_TOTALS
+    lucky = rng.choice(denials.strangers[(totals > least) & (totals < most)], count)
+    ordinary = impostor_evidence(rng, denials.everyone[: round(count * _ORDINARY_SHARE)])
+    return np.r_[lucky[len(ordinary) :], ordinary]
+
+
+def _textures(rng: Generator, evidence: Array, *kinds: Pairs) -> Array:
+    """For each example and trait, the zones of a measured pair with about that evidence."""
+    columns = []
+    for column, *measured in zip(evidence.T, *kinds, strict=True):
+        pairs = np.concatenate(measured)
+        nearest = np.abs(column[:, None] - pairs[:, 0]).argsort(axis=1)[:, :_NEAREST_PAIRS]
+        columns.append(pairs[rng.permuted(nearest, axis=1)[:, 0], 1:])
+    return np.stack(columns, axis=1)

@@ -1,40 +1,29 @@
-"""The WOA-ANN: a monotone network whose weights and sigmoids come from whale optimisation."""
+"""The WOA-ANN: one hidden layer, whose sigmoids are tuned by whale optimisation."""
+
+from itertools import product
 
 import torch
-from torch import Tensor, nn
 
-from pulsegate.arrays import Array
 from pulsegate.recognition.calibration import MAX_EVIDENCE
-from pulsegate.recognition.fusion.rules import TRAITS
-from pulsegate_train.fusion.fusers import denial_search, ship
+from pulsegate_train.fusion.monotone import SigmoidLayers, train_and_export
 from pulsegate_train.optimisers.whale import whale_optimise
 from pulsegate_train.workspace import Workspace
 
-HIDDEN = 4
-_WHALES, _ITERATIONS = 30, 200
+_PAIRS = ((1, 1, 0), (1, 0, 1), (0, 1, 1))
+_MIDPOINTS = (2.5, 3.5, 4.5, 5.5)  # of a pair's summed evidence
+_STEEPNESS = 5.0  # logits for each unit of evidence
+_FIRST_OUTPUT_WEIGHT = 1.0
 
 
-class MonotoneAnn(nn.Module):
-    """One hidden layer of sigmoids, each with its own midpoint and slope.
-
-    Every weight and slope is a magnitude, so more evidence can only raise the output.
-    """
-
-    SIZE = HIDDEN * (len(TRAITS) + 3)
-
-    def __init__(self, position: Array) -> None:
-        super().__init__()
-        self.position = nn.Parameter(torch.tensor(position, dtype=torch.float32).view(-1, HIDDEN))
-
-    def forward(self, evidence: Tensor) -> Tensor:
-        weights, (midpoint, slope, output) = self.position[:-3].abs(), self.position[-3:]
-        scaled = evidence / MAX_EVIDENCE
-        hidden = torch.sigmoid((0.5 + 10 * slope.abs()) * (scaled @ weights - midpoint))
-        # The plain sum keeps the output rising where the sigmoids level off.
-        return torch.matmul(hidden, output.abs()) + 0.05 * scaled.sum(dim=1)
+def pair_layer() -> SigmoidLayers:
+    """Each unit starts by watching two traits, as the theft rule does."""
+    pairs, midpoints = map(torch.tensor, zip(*product(_PAIRS, _MIDPOINTS), strict=True))
+    layers = SigmoidLayers((pairs.shape[1], len(pairs)))
+    weights = _STEEPNESS * MAX_EVIDENCE * pairs + torch.rand(pairs.shape) / 10
+    layers.layers[0].load_state_dict({"weight": weights, "bias": -_STEEPNESS * midpoints})
+    torch.nn.init.constant_(layers.output.weight, _FIRST_OUTPUT_WEIGHT)
+    return layers
 
 
 def train(workspace: Workspace) -> None:
-    search = denial_search(workspace, MonotoneAnn, MonotoneAnn.SIZE)
-    whale_optimise(search, workspace.rng("whales"), _WHALES, workspace.scaled(_ITERATIONS))
-    ship(workspace, "fusion_ann", "fusion", MonotoneAnn(search.best), search)
+    train_and_export(workspace, "fusion_ann", "fusion", pair_layer(), whale_optimise)

@@ -9,15 +9,22 @@ from pulsegate.arrays import Array
 
 
 class Search:
-    def __init__(self, fitness: Callable[[Array], float], low: Array, high: Array) -> None:
-        self._fitness, self.low, self.high = fitness, low, high
+    """`start` is a position that is known to be good, so that the search cannot end worse."""
+
+    def __init__(
+        self, fitness: Callable[[Array], float], low: Array, high: Array, start: Array | None = None
+    ) -> None:
+        self._fitness, self.low, self.high, self._start = fitness, low, high, start
         self.best, self.best_fitness = (low + high) / 2, np.inf
         self.history: list[float] = []  # the best fitness after each iteration
         self.latest = np.zeros(0)  # the fitness of each position of the last visit
         self.evaluations = 0
 
     def scatter(self, rng: Generator, count: int) -> Array:
-        return self.visit(rng.uniform(self.low, self.high, (count, len(self.low))))
+        positions = rng.uniform(self.low, self.high, (count, len(self.low)))
+        if self._start is not None and not self.evaluations:
+            positions[0] = self._start
+        return self.visit(positions)
 
     def visit(self, positions: Array) -> Array:
         """Bring a population inside the box and score it, as one iteration."""

@@ -44,11 +44,11 @@ def _hunt(
     draw: Callable[[tuple[int, ...]], Array],
     elitist: bool,
 ) -> Search:
-    leaders, merits = pack[:0], np.zeros(0)
+    leaders, fitness = pack[:0], np.zeros(0)
     for iteration in range(iterations):
-        leaders, merits = np.r_[leaders, pack], np.r_[merits, search.latest]
-        best = np.argsort(merits, kind="stable")[:_LEADERS]
-        leaders, merits = leaders[best], merits[best]
+        leaders, fitness = np.r_[leaders, pack], np.r_[fitness, search.latest]
+        best = np.argsort(fitness, kind="stable")[:_LEADERS]
+        leaders, fitness = leaders[best], fitness[best]
         if elitist:
             pack[search.latest.argmax()] = leaders[0]
         reach, guides = 2 * (1 - iteration / iterations), leaders[:, None]

@@ -1,21 +1,46 @@
 """The EGWO-SVM on face, iris and finger, beside a plain SVM and a GWO-SVM."""
 
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
+from scipy.special import expit
 from sklearn.svm import SVC
 
 from pulsegate.arrays import Array
 from pulsegate.recognition.fusion.border import BorderFusion
-from pulsegate.recognition.fusion.rules import overall_threshold
+from pulsegate.recognition.fusion.rules import fisher, overall_threshold, survives_any_theft
 from pulsegate.settings import Settings
-from pulsegate_train.fusion.egwo_svm import Scaling, SvmTask, pair_measures
-from pulsegate_train.optimisers.base import Optimiser
+from pulsegate_train.fusion.egwo_svm import Scaling, fitted_svm
+from pulsegate_train.fusion.pairs import pair_measures
+from pulsegate_train.optimisers.base import Optimiser, Search
 from pulsegate_train.optimisers.wolf import enhanced_wolf_optimise, wolf_optimise
 from pulsegate_train.reproduce.study import Comparison, Study, Tuning, timed
 
 _WOLVES, _ITERATIONS = 8, 12
+_LOW, _HIGH = np.array([-1, -3.0]), np.array([2, 0.5])  # the logs of C and gamma
 _OPTIMISERS: dict[str, Optimiser] = {"EGWO": enhanced_wolf_optimise, "GWO": wolf_optimise}
+
+
+@dataclass(frozen=True)
+class SvmTask:
+    """Rows, already scaled: some to fit an SVM on, and others to score it on."""
+
+    rows: tuple[Array, Array]
+    genuine: tuple[Array, Array]
+
+    def fitted(self, position: Array) -> Any:
+        return fitted_svm(self.rows[0], self.genuine[0], position)
+
+    def search(self) -> Search:
+        """Its fitness is a smooth count of the errors on the second set of rows."""
+
+        def soft_errors(position: Array) -> float:
+            margins = self.fitted(position).decision_function(self.rows[1])
+            return float(np.mean(expit(np.where(self.genuine[1], -4, 4) * margins)))
+
+        return Search(soft_errors, _LOW, _HIGH)
 
 
 def compare(study: Study) -> Comparison:
@@ -29,10 +54,8 @@ def compare(study: Study) -> Comparison:
     scaling = Scaling(textures, np.full(textures.shape[1], 0.25))
     rows, fresh_rows = scaling.apply_to(textures), scaling.apply_to(fresh_textures)
     task = SvmTask((rows[::2], rows[1::2]), (train.genuine[::2], train.genuine[1::2]))
-    iterations, bar = (
-        workspace.scaled(_ITERATIONS),
-        overall_threshold(Settings().false_grant_rate, 1),
-    )
+    iterations = workspace.scaled(_ITERATIONS)
+    threshold = overall_threshold(Settings().false_grant_rate, 1)
     egwo, gwo = (
         task.fitted(optimise(task.search(), workspace.rng("wolves"), _WOLVES, iterations).best)
         for optimise in _OPTIMISERS.values()
@@ -46,7 +69,7 @@ def compare(study: Study) -> Comparison:
 
     svms = {
         "Border, as published": (
-            f"An RBF SVM on LBP likeness alone, 16 zones a trait; {iterations} iterations of EGWO",
+            f"An RBF SVM on LBP alone, 16 zones a trait; {iterations} iterations of EGWO",
             egwo,
         ),
         "GWO-SVM": ("The same, by plain GWO", gwo),
@@ -60,13 +83,13 @@ def compare(study: Study) -> Comparison:
             "Border, as shipped",
             "The installed SVM on LBP and the matchers' evidence, and the rules of a decision",
             shipped,
-            bar,
+            threshold,
         ),
         timed(
             "The rules alone",
-            "The same without the SVM",
-            partial(mode.fused_score, fresh[..., 0]),
-            bar,
+            "The same with Fisher's method in place of the SVM",
+            lambda: np.where(survives_any_theft(fresh[..., 0]), fisher(fresh[..., 0]), 0),
+            threshold,
         ),
         *(
             timed(name, method, partial(svm.decision_function, fresh_rows), 0)

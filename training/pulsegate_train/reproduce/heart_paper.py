@@ -10,16 +10,16 @@ from torch import nn
 from pulsegate.arrays import Array
 from pulsegate.recognition.calibration import MAX_EVIDENCE
 from pulsegate.recognition.fusion.parallel import ParallelFusion
-from pulsegate.recognition.fusion.rules import TRAITS, overall_threshold
+from pulsegate.recognition.fusion.rules import overall_threshold
 from pulsegate.recognition.fusion.sequential import SequentialFusion
 from pulsegate.settings import Settings
 from pulsegate_train.bench.classical import classical_compare, classical_template
 from pulsegate_train.cohort import Trials
 from pulsegate_train.fitting import as_function
 from pulsegate_train.fusion.baselines import plain_ann
+from pulsegate_train.fusion.evidence import DOOR_TRAITS
 from pulsegate_train.fusion.fusers import Fuser
-from pulsegate_train.fusion.ssa_dbn import Dbn, plain_dbn
-from pulsegate_train.fusion.woa_ann import MonotoneAnn
+from pulsegate_train.fusion.ssa_dbn import plain_dbn
 from pulsegate_train.optimisers.base import Search
 from pulsegate_train.optimisers.salp import salp_optimise
 from pulsegate_train.optimisers.whale import whale_optimise
@@ -32,6 +32,7 @@ from pulsegate_train.reproduce.study import (
     balanced_threshold,
     timed,
 )
+from pulsegate_train.reproduce.whale_ann import MonotoneAnn
 
 _POPULATION, _ITERATIONS = 20, 60
 _SCORES = "double-sigmoid scores of the classical minutiae chain and of our sclera and ECG matchers"
@@ -51,7 +52,7 @@ def double_sigmoid(scores: Array, taught: Array, genuine: Array) -> Array:
 def compare(study: Study) -> Comparison:
     workspace, (train, test) = (
         study.workspace,
-        (study.trials(TRAITS, test) for test in (False, True)),
+        (study.trials(DOOR_TRAITS, test) for test in (False, True)),
     )
     raw = train.gather(_published_scores(study, False)), test.gather(_published_scores(study, True))
     taught, fresh = (
@@ -62,7 +63,7 @@ def compare(study: Study) -> Comparison:
     examples = taught[train.genuine], taught[~train.genuine]
     dbn, iterations = plain_dbn(workspace, *examples), workspace.scaled(_ITERATIONS)
     whales = partial(_overlap_search, MonotoneAnn, MonotoneAnn.SIZE, *examples)
-    salps = partial(_overlap_search, dbn.shaped, Dbn.SIZE, *examples)
+    salps = partial(_overlap_search, dbn.shaped, dbn.size, *examples)
     best = whale_optimise(whales(), workspace.rng("whales"), _POPULATION, iterations).best
     woa_ann = as_function(MonotoneAnn(best))
     best = salp_optimise(salps(), workspace.rng("salps"), _POPULATION, iterations).best
@@ -75,14 +76,14 @@ def compare(study: Study) -> Comparison:
         threshold = balanced_threshold(fuser(taught), train.genuine)
         return timed(name, method, partial(fuser, fresh), threshold)
 
-    evidence = np.nan_to_num(test.gather([_evidence(study, trait) for trait in TRAITS]))
-    bar = overall_threshold(Settings().false_grant_rate, 1)
+    evidence = np.nan_to_num(test.gather([_evidence(study, trait) for trait in DOOR_TRAITS]))
+    shipped_threshold = overall_threshold(Settings().false_grant_rate, 1)
     results = [
         timed(
             f"{mode.name.title()}, as shipped",
             "The installed models and the rules of a decision, at the default setting",
             partial(mode(study.models).fused_score, evidence),
-            bar,
+            shipped_threshold,
         )
         for mode in (SequentialFusion, ParallelFusion)
     ]
@@ -150,12 +151,12 @@ def _evidence(study: Study, trait: str) -> Array:
 def _published_scores(study: Study, test: bool) -> list[Array]:
     fingers = study.split("fingerprint", test)
     classical = fingers.each(classical_template, "classical chain")
-    others = [_scores(study, trait, test) for trait in TRAITS[1:]]
+    others = [_scores(study, trait, test) for trait in DOOR_TRAITS[1:]]
     return [fingers.cohort.measure(classical, classical_compare), *others]
 
 
 def _image_results(study: Study, train: Trials, test: Trials) -> list[Result]:
-    splits = [[study.split(trait, is_test) for trait in TRAITS] for is_test in (False, True)]
+    splits = [[study.split(trait, is_test) for trait in DOOR_TRAITS] for is_test in (False, True)]
     draw = partial(image_nets.picture, study.models)
     pictures = [[np.array(split.each(draw, "pictures")) for split in side] for side in splits]
     people = [
@@ -164,7 +165,7 @@ def _image_results(study: Study, train: Trials, test: Trials) -> list[Result]:
         for owner in np.unique(split.cohort.owners)
     ]
 
-    def likeness(embed: Callable[[list[Array]], Array], side: int, trials: Trials) -> Array:
+    def similarity(embed: Callable[[list[Array]], Array], side: int, trials: Trials) -> Array:
         cosines = [
             embed(list(drawn))[split.cohort.pairs].prod(axis=1).sum(axis=1)
             for split, drawn in zip(splits[side], pictures[side], strict=True)
@@ -182,6 +183,6 @@ def _image_results(study: Study, train: Trials, test: Trials) -> list[Result]:
             f" from scratch, {study.workspace.scaled(image_nets.STEPS)} contrastive steps;"
             " mean cosine"
         )
-        threshold = balanced_threshold(likeness(embed, 0, train), train.genuine)
-        results.append(timed(name, method, partial(likeness, embed, 1, test), threshold))
+        threshold = balanced_threshold(similarity(embed, 0, train), train.genuine)
+        results.append(timed(name, method, partial(similarity, embed, 1, test), threshold))
     return results

@@ -1,19 +1,51 @@
-"""Finger, face and iris. A grant needs both the rules and the EGWO-SVM to allow it."""
+"""Finger, face and iris, fused by the EGWO-SVM.
 
-from collections.abc import Iterable, Sequence
+The SVM takes part twice. Its margin for typical textures is added to the sum of the traits'
+log-likelihood ratios. That score is calibrated, so the false grant rate does not rest on textures.
+A candidate whose score meets the threshold must then be accepted with their own textures.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from pulsegate.arrays import Array
+from pulsegate.recognition.calibration import MAX_EVIDENCE, Calibration
 from pulsegate.recognition.fusion.fuser import Fuser, Pairing
-from pulsegate.recognition.fusion.rules import fisher, survives_any_theft
+from pulsegate.recognition.fusion.rules import survives_any_theft
 from pulsegate.recognition.models import Models
 from pulsegate.recognition.traits.fingerprint.agreement import decode
 from pulsegate.recognition.traits.template import Template
 from pulsegate.recognition.traits.texture import lbp_histograms
 
 ZONES = 16  # of each trait's LBP histograms
-TOP_LEVEL = 6  # evidence beyond this is all alike to the SVM
+_LEVELS = int(MAX_EVIDENCE) + 1  # the SVM is run at each whole number of evidence
+
+
+class Margins:
+    """The SVM's margin for one set of textures, as a function that rises with the evidence.
+
+    An RBF kernel does not rise with its inputs. Its best over all lesser evidence does, and so
+    neither worse evidence nor a withheld trait can help.
+    """
+
+    def __init__(self, svm: Callable[[Array], Array], textures: Array) -> None:
+        levels = np.indices([_LEVELS] * len(textures))
+        rows = svm_rows(levels.reshape(len(textures), -1).T, textures)
+        self._table = svm(rows).reshape(levels.shape[1:]).astype(float)
+        for axis in range(len(textures)):
+            self._table = np.maximum.accumulate(self._table, axis)
+
+    def __call__(self, evidence: Array) -> Array:
+        return np.asarray(map_coordinates(self._table, evidence.T, order=1, mode="nearest"))
+
+
+def score(ratios: Array, margins: Margins, evidence: Array) -> Array:
+    """`ratios` holds each trait's log-likelihood ratio at each whole number of evidence."""
+    levels = np.arange(_LEVELS)
+    terms = [np.interp(each, levels, curve) for each, curve in zip(evidence.T, ratios, strict=True)]
+    return np.asarray(np.sum(terms, axis=0) + margins(evidence))
 
 
 class BorderFusion(Fuser):
@@ -21,36 +53,34 @@ class BorderFusion(Fuser):
 
     def __init__(self, models: Models) -> None:
         super().__init__(models)
-        self._svm = models["fusion_svm"]
+        self._svm, entry = models["fusion_svm"], models.calibration("fusion_svm")
+        self._calibration = Calibration.from_manifest(entry)
+        self._ratios = np.array(entry["ratios"])
+        self._typical = Margins(self._svm, np.array(entry["textures"]))
+
+    def fuse(self, evidence: Array) -> Array:
+        """One evidence for each person. More evidence in never gives less out."""
+        return self._calibration(score(self._ratios, self._typical, evidence))
 
     def margin(self, evidence: Array, textures: Array) -> float:
-        """Positive where the SVM accepts this evidence, or would accept less of it.
-
-        An RBF kernel does not rise with its inputs. Its best over all lesser evidence does, and
-        so neither worse evidence nor a withheld trait can help.
-        """
-        lesser = np.indices((levels(evidence) + 1).tolist()).reshape(len(evidence), -1).T
-        return float(self._svm(joined(lesser, textures)).max())
+        """Positive where the SVM accepts this evidence, or would accept less of it."""
+        return float(Margins(self._svm, textures)(evidence[None])[0])
 
     def _fused_score(self, evidence: Array) -> Array:
-        return np.where(survives_any_theft(evidence), fisher(evidence), 0)
+        return np.where(survives_any_theft(evidence), self.fuse(evidence), 0)
 
     def _confirms(self, evidence: Array, pairings: Iterable[Pairing]) -> bool:
-        textures = [texture_likeness(*pairing) for pairing in pairings]
+        textures = [texture_similarity(*pairing) for pairing in pairings]
         return self.margin(evidence, np.array(textures)) >= 0
 
 
-def levels(evidence: Array) -> Array:
-    return np.minimum(evidence, TOP_LEVEL).astype(int)
+def svm_rows(evidence: Array, textures: Array) -> Array:
+    """Each trait's evidence, then its zones. A trait with no evidence has no texture either."""
+    zones = (textures * (evidence > 0)[..., None]).reshape(len(evidence), -1)
+    return np.concatenate([evidence, zones], axis=1, dtype=np.float32)
 
 
-def joined(levels: Array, textures: Array) -> Array:
-    """The SVM's rows: each trait's level, then its zones. At level zero a trait is missing."""
-    zones = (textures * (levels > 0)[..., None]).reshape(len(levels), -1)
-    return np.concatenate([levels, zones], axis=1, dtype=np.float32)
-
-
-def texture_likeness(probes: Sequence[Template], references: Sequence[Template]) -> Array:
+def texture_similarity(probes: Sequence[Template], references: Sequence[Template]) -> Array:
     """For each zone, how alike its closest two LBP histograms are, from 0 to 1."""
     if not probes or not references:
         return np.zeros(ZONES)
