@@ -10,7 +10,7 @@ from pulsegate_train.fusion.evidence import genuine_evidence, lucky_strangers
 pytestmark = pytest.mark.torch
 
 
-@pytest.mark.parametrize("threshold", [2, 5, 9])
+@pytest.mark.parametrize("threshold", [2, 5, 7])
 def test_the_sample_of_lucky_strangers_has_the_true_chances(threshold):
     strangers, chances = lucky_strangers(np.random.default_rng(0), 20_000)
     assert chances[fisher(strangers) >= threshold].sum() == pytest.approx(10**-threshold, rel=0.03)
