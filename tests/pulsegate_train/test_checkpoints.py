@@ -37,7 +37,9 @@ def step():
 @pytest.fixture
 def workspace(tmp_path):
     (tmp_path / "data").mkdir()
-    (tmp_path / "data/set.txt").write_text("one")
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "data/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "data/linked/set.txt").write_text("one")
     (tmp_path / "out").mkdir()
     for name in (MANIFEST, "fusion_ann.onnx", "fusion_dbn.onnx"):
         shutil.copy(SHIPPED / name, tmp_path / "out")
@@ -98,7 +100,7 @@ def test_only_an_edit_that_the_step_can_reach_computes_it_again(computes, old, n
 
 def test_changed_data_matters_only_to_steps_that_read_data(workspace, computes):
     def reading():
-        print("computed", (workspace.data / "set.txt").read_text())
+        print("computed", (workspace.data / "linked/set.txt").read_text())
 
     def generating():
         print("computed", workspace.rng("other").random())
@@ -106,7 +108,7 @@ def test_changed_data_matters_only_to_steps_that_read_data(workspace, computes):
     assert computes(reading)
     assert computes(generating)
     assert not computes(reading)
-    (workspace.data / "set.txt").write_text("three")
+    (workspace.data / "linked/set.txt").write_text("three")
     assert computes(reading)
     assert not computes(generating)
 

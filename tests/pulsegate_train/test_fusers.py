@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pulsegate.recognition.fusion.catalogue import MODES
+from pulsegate.recognition.fusion.catalogue import FUSERS
 from pulsegate.recognition.fusion.rules import fisher, survives_any_theft
 from pulsegate_train.fusion.evidence import genuine_evidence, lucky_strangers
 
@@ -21,7 +21,7 @@ def test_each_shipped_fuser_denies_fewer_than_its_baseline(workspace, models, mo
     from pulsegate_train.fusion.baselines import likelihood_ratios
     from pulsegate_train.fusion.fusers import fused_evidence
 
-    fuser = MODES[mode](models)
+    fuser = FUSERS[mode](models)
     taught, fresh = (genuine_evidence(workspace, 30_000, use, fuser.traits) for use in "ab")
     allowed = fresh[survives_any_theft(fresh)]
     strangers = lucky_strangers(np.random.default_rng(0), 50_000)

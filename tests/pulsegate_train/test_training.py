@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -18,22 +19,32 @@ def test_nobody_is_in_both_training_and_test(workspace):
     assert len(corpus.arrhythmia(workspace.data, "train")) == 21  # DS1 less record 201
 
 
+@pytest.fixture
+def little_data(workspace, tmp_path):
+    """The real sets, with only a few fingers and faces."""
+    data = tmp_path / "data"
+    data.mkdir()
+    (data / "ecg").symlink_to(workspace.data / "ecg")
+    # Person 1 calibrates the fingerprints, and the others train.
+    for finger in ("001_02", "001_03", "002_02", "003_02"):
+        name = f"fingerprint/nist_minex/{finger}"
+        shutil.copytree(workspace.data / name, data / name)
+    for faces in (workspace.data / "face").glob("*/"):
+        even = [person for person in sorted(faces.glob("*/")) if int(person.name) % 2 == 0]
+        for person in even[:4]:
+            (folder := data / person.relative_to(workspace.data)).mkdir(parents=True)
+            for picture in sorted(person.iterdir())[:3]:
+                shutil.copy(picture, folder)
+    return data
+
+
 @pytest.mark.data
 @pytest.mark.torch
-def test_a_short_run_builds_every_model(workspace, tmp_path):
+def test_a_short_run_builds_every_model(little_data, tmp_path):
     from pulsegate_train.cli import commands
 
-    options = [
-        "--data",
-        workspace.data,
-        "--out",
-        tmp_path / "out",
-        "--work",
-        tmp_path,
-        "--effort",
-        0.02,
-    ]
-    commands.main(["all", *map(str, options)], standalone_mode=False)
+    places = ["--data", little_data, "--out", tmp_path / "out", "--work", tmp_path / "work"]
+    commands.main(["all", *map(str, places), "--effort", "0.002"], standalone_mode=False)
     built = Models(tmp_path / "out")
     built.verify_all()
     assert {p.name for p in built.folder.glob("*.onnx")} == {p.name for p in SHIPPED.glob("*.onnx")}

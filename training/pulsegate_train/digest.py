@@ -139,10 +139,13 @@ class Digest:
         yield path.name
         if any(path.is_relative_to(folder) for folder in self._unread):
             return
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if file.is_file() and not any(file.is_relative_to(each) for each in self._unread):
-                status = file.stat()
-                yield f"{file.relative_to(path)} {status.st_size} {status.st_mtime_ns}".encode()
+        if path.is_dir():
+            for inner in sorted(path.iterdir()):
+                yield from self._file_pieces(inner)
+        elif path.is_file():
+            status = path.stat()
+            yield status.st_size
+            yield status.st_mtime_ns
 
 
 @cache
