@@ -7,10 +7,13 @@ import pytest
 
 from pulsegate.errors import InputError, ModelError
 from pulsegate.recognition.models import EARLIER, SHIPPED, Models
+from pulsegate.recognition.traits.fingerprint.matcher import Fingerprint
 from pulsegate.recognition.traits.matcher import all_matchers
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate_train.cli import commands
 from pulsegate_train.manifests import read_manifest, write_manifest
+
+COMPARATOR = Fingerprint.scoring_networks[-1]  # it is no part of the templates' version
 
 
 @pytest.fixture
@@ -48,7 +51,7 @@ def install(source, target):
 def finger(models):
     """All that decides a fingerprint's evidence."""
     version = all_matchers(models)["fingerprint"].version
-    return version, models.version(["finger_judge"]), models.calibration("fingerprint")
+    return version, models.version([COMPARATOR]), models.calibration("fingerprint")
 
 
 def contents(folder):
@@ -65,23 +68,19 @@ def test_replaced_weights_are_kept_under_their_version_and_still_match(installed
         return matcher.calibration(matcher.compare(probe, [reference]))
 
     before, old_evidence = finger(Models(installed)), evidence(Models(installed))
-    install(
-        trained(["finger_descriptor", "finger_judge", "fusion_ann"], ["fingerprint"]), installed
-    )
+    install(trained(["finger_descriptor", COMPARATOR, "fusion_ann"], ["fingerprint"]), installed)
     (earlier,) = Models(installed).earlier()
     assert earlier.folder.name == f"fingerprint-{before[0]}"
-    assert {path.stem for path in earlier.folder.glob("*.onnx")} == {
-        "finger_descriptor",
-        "finger_judge",
-    }
+    kept = {path.stem for path in earlier.folder.glob("*.onnx")}
+    assert kept == {"finger_descriptor", COMPARATOR}
     assert evidence(earlier) == old_evidence
     assert finger(Models(installed))[0] != before[0]
-    assert (installed / "finger_judge.md").exists()
+    assert (installed / f"{COMPARATOR}.md").exists()
 
 
 def test_later_installs_leave_every_earlier_version_as_it_was(installed, trained):
     released = {}
-    for network in ("finger_minutiae", "finger_judge", "finger_descriptor", "finger_minutiae"):
+    for network in ("finger_minutiae", COMPARATOR, "finger_descriptor", "finger_minutiae"):
         outgoing = finger(Models(installed))
         released[f"fingerprint-{outgoing[0]}"] = outgoing
         install(trained([network], ["fingerprint"]), installed)
@@ -90,9 +89,9 @@ def test_later_installs_leave_every_earlier_version_as_it_was(installed, trained
 
 
 def test_nothing_is_kept_while_the_version_stays(installed, trained):
-    install(source := trained(["finger_judge", "ecg_liveness"], ["fingerprint"]), installed)
+    install(source := trained([COMPARATOR, "ecg_liveness"], ["fingerprint"]), installed)
     assert not (installed / EARLIER).exists()
-    assert Models(installed).version(["finger_judge"]) == Models(source).version(["finger_judge"])
+    assert Models(installed).version([COMPARATOR]) == Models(source).version([COMPARATOR])
 
 
 def test_going_back_keeps_the_newer_version_in_place_of_the_older(installed, trained):
@@ -110,7 +109,7 @@ def test_installing_twice_changes_nothing_more(installed, trained):
     assert contents(installed) == once
 
 
-@pytest.mark.parametrize("network", ["iris_mask", "finger_judge"])
+@pytest.mark.parametrize("network", ["iris_mask", COMPARATOR])
 def test_new_weights_with_the_old_calibration_are_refused(installed, trained, network):
     before = contents(installed.parent)
     with pytest.raises(InputError, match=f"{network} is new, but the calibration"):

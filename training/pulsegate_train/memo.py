@@ -59,7 +59,10 @@ class Memo:
             return None
         with self._path.open("rb") as file:
             stored, states = pickle.load(file)
-            reads = {(folder or self._out, *rest): each for (folder, *rest), each in stored.items()}
+            reads: Reads = {
+                (folder or self._out, section, name): entry
+                for (folder, section, name), entry in stored.items()
+            }
             if any(_entry_now(*key) != entry for key, entry in reads.items()):
                 return None
             value = pickle.load(file)
@@ -82,8 +85,8 @@ class Memo:
     def save(self, value: object) -> None:
         # The folder being built is left unnamed, so that a run into another compares its own.
         reads = {
-            (None if folder == self._out else folder, *rest): entry
-            for (folder, *rest), entry in self._reads.items()
+            (None if folder == self._out else folder, section, name): entry
+            for (folder, section, name), entry in self._reads.items()
         }
         states = [generator.bit_generator.state for generator in self._generators]
         part = self._path.with_suffix(".part")

@@ -122,7 +122,7 @@ def _impostors(rng: Generator, denials: Denials, count: int) -> Array:
     least, most = _LUCKY_TOTALS
     lucky = rng.choice(denials.strangers[(totals > least) & (totals < most)], count)
     ordinary = impostor_evidence(rng, denials.everyone[: round(count * _ORDINARY_SHARE)])
-    return np.r_[lucky[len(ordinary) :], ordinary]
+    return np.concatenate([lucky[len(ordinary) :], ordinary])
 
 
 def _textures(rng: Generator, evidence: Array, *kinds: Pairs) -> Array:

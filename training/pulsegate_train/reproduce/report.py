@@ -125,6 +125,6 @@ def _optimisers(workspace: Workspace, comparisons: list[Comparison], folder: Pat
         " minima are off centre.\n"
     )
     header = ["Task", "Optimiser", "Evaluations", "Fitness", swarms.RANDOM, "Wins", "Verdict"]
-    yield markdown_table(header, [row for race in races for row in swarms.standings(*race)])
+    yield markdown_table(header, [row for race in races for row in swarms.table_rows(*race)])
     swarms.plot(races, folder / "fitness.png")
     yield "![Fitness against iteration](fitness.png)\n"

@@ -49,7 +49,7 @@ def race(workspace: Workspace, tuning: Tuning) -> Histories:
     }
 
 
-def standings(tuning: Tuning, histories: Histories) -> Iterable[list[object]]:
+def table_rows(tuning: Tuning, histories: Histories) -> Iterable[list[object]]:
     """It gains if it wins on all seeds but one, and its median is at least 2% lower."""
     blind = histories[RANDOM][:, -1]
     for name in tuning.optimisers:
