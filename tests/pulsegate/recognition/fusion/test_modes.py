@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from pulsegate.recognition.fusion.border import BorderFusion
 from pulsegate.recognition.models import Models
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate_train.bench.commands import pulsegate, read_rows
@@ -38,7 +39,7 @@ def _home_with_pictures(_enrolled_home, pictures, tmp_path_factory):
     (folder / "settings.toml").write_text('mode = "border"')
     for name, own in zip(("Ada", "Ben"), pictures, strict=False):
         options = ["--face", own["face"][0], "--iris", own["iris"][0]]
-        pulsegate("--home", folder, "enroll", name, "--consent", *options)
+        pulsegate("--home", folder, "enroll", name, "--consent", "--add", *options)
     return folder
 
 
@@ -101,6 +102,18 @@ def test_no_grant_comes_without_the_modes_own_model(mode, model, replayed, monke
     real = Models.__getitem__
     monkeypatch.setattr(Models, "__getitem__", lambda m, n: doubting if n == model else real(m, n))
     assert replayed(mode, {"rest": 0}) == [""]
+
+
+def test_at_the_border_a_candidates_own_textures_can_deny(replayed, monkeypatch):
+    seen = []
+
+    def refusing(mode, evidence, textures):
+        seen.append(textures)
+        return -1.0
+
+    monkeypatch.setattr(BorderFusion, "margin", refusing)
+    assert replayed("border", {"rest": 0}) == [""]
+    assert seen[-1].mean(axis=1).min() > 0.5
 
 
 @pytest.mark.parametrize(
