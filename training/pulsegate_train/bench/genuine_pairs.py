@@ -1,7 +1,5 @@
 """The evidence that real genuine pairs reach with the installed matchers, good and poor."""
 
-import csv
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from typing import Any
@@ -13,18 +11,17 @@ from pulsegate.arrays import Array
 from pulsegate.files.images import read_colour, read_grey
 from pulsegate.recognition.fusion.border import ZONES, texture_similarity
 from pulsegate.recognition.scoring import template_or_none
-from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.recognition.traits.matcher import all_matchers
 from pulsegate.sim.fingers import R307, R503
 from pulsegate.sim.impressions import sensor_view
 from pulsegate_train.bench.samples import TEST_SETS, mmu_eyes, utiris_eyes
+from pulsegate_train.ecg import corpus
 from pulsegate_train.face.corpus import people as face_people
 from pulsegate_train.workspace import Workspace
 
 People = Iterable[list[Any]]  # the samples of each
 _TEXTURED = ("fingerprint", "face", "iris")
 _EYE_SCALES = (0.4, 0.3)  # UTIRIS then has about the iris radius that the door's camera gives
-_PTBXL_RATE_HZ = 100
 
 
 def _fingers(workspace: Workspace, view: tuple[int, int]) -> People:
@@ -41,17 +38,8 @@ def _small_eyes(workspace: Workspace) -> People:
 
 
 def _hearts_on_two_days(workspace: Workspace) -> People:
-    folder = workspace.data / "ecg/ptbxl"
-    microvolts = np.load(folder / "signals.npz")["uv"]
-    days: dict[str, dict[str, int]] = defaultdict(dict)
-    with (folder / "index.csv").open(newline="") as file:
-        for number, row in enumerate(csv.DictReader(file)):
-            if row["split"] == "test":
-                days[row["person"]].setdefault(row["date"], number)
-    for records in days.values():
-        if len(records) > 1:
-            first_two = list(records.values())[:2]
-            yield [Recording(microvolts[each] / 1000, _PTBXL_RATE_HZ) for each in first_two]
+    for days in corpus.by_day(corpus.patients(workspace.data, "test"), least_days=2):
+        yield [day.recording for day in days[:2]]
 
 
 def _faces(workspace: Workspace) -> People:
