@@ -57,7 +57,7 @@ def train(workspace: Workspace) -> None:
         return functional.binary_cross_entropy_with_logits(log_odds, tensor(true[chosen]))
 
     fit(workspace, "finger_pairing", network, batch_loss, _STEPS, rate=1e-2)
-    inputs = {
+    inputs: dict[str, tuple[int | str, ...]] = {
         "features": ("references", "pairs", FEATURES),
         "compatibility": ("references", "pairs", "pairs"),
     }

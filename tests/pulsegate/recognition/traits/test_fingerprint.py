@@ -60,10 +60,10 @@ def test_templates_of_earlier_releases_are_of_this_version(trait):
 def test_windows_that_share_only_an_edge_match(trait, fingers):
     rng, evidence = np.random.default_rng(4), []
     for finger in fingers[:20]:
-        top, bottom = finger.press(rng)[:176, 32:224], finger.press(rng)[112:, 32:224]
+        top, bottom = finger.press(rng)[:160, 32:224], finger.press(rng)[128:, 32:224]
         scores = trait.compare(trait.extract(top), [trait.extract(bottom)])
         evidence.append(trait.calibration(scores)[0])
-    assert np.sum(np.array(evidence) >= 3) >= 14
+    assert np.sum(np.array(evidence) >= 3) >= 17
 
 
 def test_a_score_does_not_depend_on_the_other_references(trait, fingers, gallery):

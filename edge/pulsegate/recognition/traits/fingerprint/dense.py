@@ -24,7 +24,7 @@ class DenseFingerprint(Fingerprint):
         # The DNN leaves lower scores as they are, so their features are not worked out.
         plausible = np.flatnonzero(scores > PLAUSIBLE_SCORE)
         if len(plausible):
-            chosen = [references[each] for each in plausible]
+            chosen = [references[each] for each in plausible.tolist()]
             features = pair_features(self.models, probe, chosen, scores[plausible])
             scores[plausible] = self.models["finger_dnn"](features)
         return scores

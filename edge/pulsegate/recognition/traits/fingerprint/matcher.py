@@ -59,7 +59,7 @@ class Fingerprint(Matcher[Array]):
     def _score(self, probe: Template, references: Sequence[Template]) -> Array:
         """A plausible pair is compared the other way round too, and gets the mean of the two."""
         scores = self._score_one_way(probe, references)
-        for each in np.flatnonzero(scores > PLAUSIBLE_SCORE):
+        for each in np.flatnonzero(scores > PLAUSIBLE_SCORE).tolist():
             scores[each] = (scores[each] + self._score_one_way(references[each], [probe])[0]) / 2
         return scores
 
