@@ -33,6 +33,7 @@ _BENCHMARKS = {
     "qrs": "data",
     "liveness": "data",
     "heart_identity": "data",
+    "learning": "data",
     "eyes": "utiris",
     "decisions": "utiris",
     "parallel": "utiris",

@@ -3,6 +3,8 @@
 import threading
 from contextlib import suppress
 
+import numpy as np
+
 from pulsegate.arrays import Array
 from pulsegate.controller.guide import POLL_SECONDS
 from pulsegate.devices.readers import Reader
@@ -24,14 +26,16 @@ class FingerWatch:
 
     def run(self, stop: threading.Event) -> Probe | None:
         """A poor image is followed by another, unless a strip of it has already been a try."""
-        probe = None
+        probe, refused = None, None
         while self._holds_an_image or self._wait_for_finger(stop):
             self._holds_an_image = False
             image = self._reader.upload(self._note_rows)
             self._arrived, self._rows_tried = None, 0
-            probe = self._pipeline.probe(FINGER, image)
-            if probe.template or self._gave_a_strip:
-                break
+            # A USB reader gives the same image until the finger is lifted.
+            if refused is None or not np.array_equal(image, refused):
+                probe, refused = self._pipeline.probe(FINGER, image), image
+                if probe.template or self._gave_a_strip:
+                    break
             stop.wait(POLL_SECONDS)
         return probe
 

@@ -19,6 +19,7 @@ from pulsegate.recognition.traits.catalogue import FINGER, HEART, TRAITS
 from pulsegate.recognition.traits.ecg.signal import Recording
 
 CLEAR_MATCH = 3.0  # evidence from one trait, after allowing for the size of the gallery
+_STRIP_SHORTLIST = 3  # A strip that is good enough to match its owner also ranks them first.
 
 
 class Attempt:
@@ -123,7 +124,7 @@ class Attempt:
         looks = self._looks(FINGER)
         if not looks or not self.gallery.has_duress_fingers:
             return set()
-        people = self.gallery.shortlist(self._rankings([FINGER]))
+        people = self._shortlist([FINGER])
         owners = _clear_matches(people, self.evidence(FINGER, people), len(self.gallery.people))
         return {each for each in {*known, *owners} if signals_duress(self.gallery, looks, each)}
 
@@ -133,7 +134,12 @@ class Attempt:
     def _candidates(self) -> list[str]:
         if self.claim:
             return [self.claim.person]
-        return self.gallery.shortlist(self._rankings(self._pipeline.traits))
+        return self._shortlist(self._pipeline.traits)
+
+    def _shortlist(self, traits: Sequence[str]) -> list[str]:
+        has_only_strips = not (self.probes(FINGER) or self.probes(HEART) or self._previews)
+        each = _STRIP_SHORTLIST if self._strips and has_only_strips else SHORTLIST
+        return self.gallery.shortlist(self._rankings(traits), each)
 
     def _rankings(self, traits: Sequence[str]) -> list[Array]:
         """A trait's whole samples put candidates forward, or else its latest early look."""

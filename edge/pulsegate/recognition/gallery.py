@@ -111,10 +111,10 @@ class Gallery:
         found = [ranks for ranks in by_version if ranks is not None]
         return np.asarray(np.min(found, axis=0)) if found else None
 
-    def shortlist(self, rankings: Sequence[Array]) -> list[str]:
+    def shortlist(self, rankings: Sequence[Array], each: int = SHORTLIST) -> list[str]:
         if len(self.people) <= SHORTLIST:
             return self.people
-        chosen = [np.argsort(ranks, kind="stable")[:SHORTLIST] for ranks in rankings]
+        chosen = [np.argsort(ranks, kind="stable")[:each] for ranks in rankings]
         if len(rankings) > 1:
             chosen.append(np.argsort(np.log(rankings).sum(axis=0))[:_JOINT_SHORTLIST])
         return [self.people[row] for row in sorted({row for rows in chosen for row in rows})]

@@ -115,7 +115,7 @@ class Stated(Gallery):
     def evidence(self, trait, probe, people, among=None):
         return np.array([probe.template.quality * (person == "0") for person in people])
 
-    def shortlist(self, rankings):
+    def shortlist(self, rankings, each):
         return self.people[:SHORTLIST]
 
     def ranks(self, trait, probe):
