@@ -175,8 +175,9 @@ def _apply(store: Store, request: Request, effects: Effects) -> None:
         store.failures.reset(_subject_of(request.way))
     for person_id in effects.counts_against:
         store.failures.add(person_id, now)
+    if effects.clears:
+        store.failures.reset(effects.clears)
     for person_id in effects.entered:
-        store.failures.reset(person_id)
         store.people.note_use(person_id)
 
 

@@ -27,7 +27,8 @@ class Effects:
     counts_against_the_way: bool
     counts_against: frozenset[str]
     clears_the_way: bool  # of its failed attempts
-    entered: tuple[str, ...]  # Their failed attempts are forgotten, and their use is noted.
+    clears: str | None  # the person whose failed attempts are forgotten
+    entered: tuple[str, ...]  # Their use is noted.
     moves: tuple[tuple[str, str], ...]  # each person who passes, and the zone that they pass into
     first_of_two: FirstOfTwo | None
     starts_the_day: bool  # for open hours that wait for the first grant
@@ -46,6 +47,8 @@ def effects_of(case: Case, decision: Decision) -> Effects:
     )
     has_staff = any(not case.people[each].terms.is_visitor for each in entered)
     waiting = case.person if decision.cause is Reason.SECOND_PERSON_NEEDED else None
+    # A stolen card must not buy, at a door that takes it alone, more guesses at another door.
+    is_proved = request.way is Way.SENSORS or bool(request.claim and request.claim.pin_is_right)
     return Effects(
         logged_under=_subject(case, decision),
         opens=decision.granted and request.opens,
@@ -53,6 +56,7 @@ def effects_of(case: Case, decision: Decision) -> Effects:
         counts_against_the_way=decision.outcome is Outcome.NO_MATCH or (failed and typed_a_pin),
         counts_against=blamed,
         clears_the_way=decision.granted or decision.cause.accepts_card,
+        clears=case.person if (entered or waiting) and is_proved else None,
         entered=entered,
         moves=_moves(case, entered),
         first_of_two=FirstOfTwo(waiting, request.card) if waiting else None,

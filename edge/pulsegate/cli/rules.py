@@ -54,10 +54,16 @@ def rules(door: str, ask: str | None, during: str | None, **options: Any) -> Non
             changes["credentials"] = ask
         if changes:
             found = change_rules(store(), door, changes, origin())
-    shown = found.model_dump(mode="json", exclude_defaults=True, exclude={"everyone", "levels"})
+    in_words = {"everyone", "levels", "credentials", "credentials_during"}
+    others = found.model_dump(mode="json", exclude_defaults=True, exclude=in_words)
     lines = [
         f"{door} admits {whom_it_admits(settings(), door, found)}",
-        *(f"{name}\t{value}" for name, value in ({"credentials": "biometrics"} | shown).items()),
+        f"asks for: {found.credentials}",
+        *(f"during {hours}: {asked}" for hours, asked in found.credentials_during.items()),
+        *(
+            f"{name.replace('_', ' ')}: {'yes' if value is True else value}"
+            for name, value in others.items()
+        ),
     ]
     warnings = warnings_of(store(), settings(), door)
     say({"door": door, **found.model_dump(mode="json"), "warnings": warnings}, "\n".join(lines))

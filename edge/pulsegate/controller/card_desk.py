@@ -65,7 +65,7 @@ class CardDesk:
         """It runs on the readers' own thread, so that whoever is leaving waits for no disk."""
         while not stopping.is_set():
             for read in readers.poll():
-                if read.is_exit and not read.keys:
+                if read.is_exit and read.card is not None:
                     with suppress(DeviceError):  # The lock loop reports its own faults.
                         self._doorway.let_out()
                 with suppress(queue.Full):
@@ -95,30 +95,29 @@ class CardDesk:
         try:
             if read.keys:
                 self._press(read)
+            elif read.card is None:  # It may be mere noise on the wire, so it changes nothing.
+                self._lock.cue(Cue.TRY_AGAIN, _CUE_SECONDS)
             elif read.is_exit:
-                self._leave(read)
+                self._leave(read.card)
             else:
-                self._show(read)
+                self._show(read.card, read.at)
             self._health.report("cards", "")
         except PulsegateError as fault:
             self._health.report("cards", str(fault))
             self._announce(Decision(Reason.FAULT, str(fault)))
 
-    def _leave(self, read: Read) -> None:
-        decision = self._doorway.note_exit(read.card, EXIT_READER)
+    def _leave(self, card: int) -> None:
+        decision = self._doorway.note_exit(card, EXIT_READER)
         for listener in self.listeners:
             listener(decision)
 
-    def _show(self, read: Read) -> None:
+    def _show(self, card: int, at: float) -> None:
         self.take_card()
         self._typed = ""
-        if read.card is None:
-            self._lock.cue(Cue.TRY_AGAIN, _CUE_SECONDS)
-            return
-        holder = self._store.people.by_card(read.card)
+        holder = self._store.people.by_card(card)
         if not holder:
-            self.last_unknown_card = read.card
-        self._ask(Way.CARD, Claim(holder.id) if holder else None, read.card, read.at)
+            self.last_unknown_card = card
+        self._ask(Way.CARD, Claim(holder.id) if holder else None, card, at)
 
     def _press(self, read: Read) -> None:
         if read.is_exit:

@@ -1,5 +1,6 @@
 """The one way to the lock: a request is decided and logged, and only then does the door open."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,7 @@ from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 
 LONGEST_HOLD_SECONDS = 86_400
+_LONGEST_LEASE_SECONDS = 3.0
 
 
 class AccessPanel(Protocol):
@@ -38,7 +40,7 @@ class Doorway:
         try:
             # The disk may have stalled as the grant was written.
             if time.monotonic() - asked_at <= FRESH_SECONDS:
-                self._open(decision)
+                self._open(request, decision)
                 return decision
             failure = Decision(Reason.TOO_LATE)
         except DeviceError as fault:
@@ -68,22 +70,25 @@ class Doorway:
         """If so, that is in the log, and `hold` may follow."""
         return admit(self._store, self._settings, request).granted
 
-    def hold(self, seconds: float) -> None:
-        self._lock.hold(seconds)
+    def hold(self, seconds: float = math.inf) -> None:
+        """It must be called again and again, so that the door locks if its caller stalls."""
+        self._lock.hold(min(seconds, _LONGEST_LEASE_SECONDS))
 
     def let_out(self) -> None:
         """Like the exit button, it asks nobody. `note_exit` follows."""
         if self._settings.lock.kind != "none":
             self._lock.release()
 
-    def note_exit(self, card: int | None, origin: Origin) -> Decision:
+    def note_exit(self, card: int, origin: Origin) -> Decision:
         opens = self._settings.lock.kind != "none"
         return admit(
             self._store, self._settings, Request(Way.EXIT_READER, origin, opens, card=card)
         )
 
-    def _open(self, decision: Decision) -> None:
-        if not self._settings.osdp.port:
+    def _open(self, request: Request, decision: Decision) -> None:
+        if request.hold_seconds:
+            self.hold(request.hold_seconds)
+        elif not self._settings.osdp.port:
             self._lock.release()
         elif self.access_panel and decision.person and decision.person.card is not None:
             self.access_panel.present(decision.person.card)

@@ -16,7 +16,6 @@ from pulsegate.store.database import Store
 
 _REQUEST = Request(Way.OPEN_HOURS, Origin("open hours"), opens=True)
 _PAUSE_SECONDS = 0.25
-_LEASE_SECONDS = 3.0  # If this thread stalls, the door locks by itself after so long.
 
 
 class OpenHours:
@@ -46,7 +45,7 @@ class OpenHours:
         if decision.granted:
             self.stands_open = self.stands_open or self._doorway.may_stand_open(_REQUEST)
             if self.stands_open:
-                self._doorway.hold(_LEASE_SECONDS)
+                self._doorway.hold()
             return
         self._end("" if decision.cause is Reason.OUT_OF_HOURS else decision.detail)
         if is_held:

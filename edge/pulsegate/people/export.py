@@ -13,6 +13,7 @@ from pulsegate.store.templates import StoredTemplate
 def export_person(store: Store, person: Person, origin: Origin) -> dict[str, object]:
     """Templates are described, but never leave the device unsealed."""
     store.log(RosterEvent.EXPORTED, person, origin)
+    seen = store.whereabouts.of(person.id)
     trials = [
         {"trial": trial.name, "pseudonym": joined.pseudonym, "samples_kept": joined.keeps_samples}
         for trial in store.trials.all()
@@ -20,6 +21,7 @@ def export_person(store: Store, person: Person, origin: Origin) -> dict[str, obj
     ]
     return store.people.listing(person.id).report() | {
         "templates": [describe_template(each) for each in store.templates.of(person.id)],
+        "whereabouts": seen.model_dump() if seen else None,
         "trials": trials,
         "failed_attempts": store.failures.of(person.id).count,
         "events": [asdict(event) for event in store.audit.find_all(Search(person=person.id))],

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os.path
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from pulsegate.store.database import Store
 from pulsegate.store.records import search_form, tidy_name
 
 _MAX_NAME = 64
-_TYPO_SIMILARITY = 0.75  # by difflib's ratio; two letters swapped among four reach it
+_SHORTEST_WORD = 3  # letters; "qa" is no slip for "qc"
 _SERIES = re.compile(r"\d+|\b[a-z]\b")  # what tells "floor 1" from "floor 2", and "lab a" from "b"
 
 
@@ -44,8 +45,9 @@ def find_group(store: Store, name: str) -> str:
     """Its name as it was first written."""
     if spelt := store.groups.spelling(name.strip()):
         return spelt
-    meant = _probably_meant(store, name)
-    advice = f"did you mean {meant!r}? If it is new," if meant else "if it is new,"
+    known = {search_form(each): each for each in store.groups.names()}
+    close = difflib.get_close_matches(search_form(name), known, n=1)
+    advice = f"did you mean {known[close[0]]!r}? If it is new," if close else "if it is new,"
     raise NotFoundError(f"there is no group named {name!r}; {advice} use `pulsegate group add`")
 
 
@@ -54,7 +56,7 @@ def checked_groups(store: Store, names: Iterable[str]) -> tuple[str, ...]:
     checked = []
     for name in names:
         spelt = store.groups.spelling(name)
-        if not spelt and (store.groups.any_is_declared() or _probably_meant(store, name)):
+        if not spelt and (store.groups.any_is_declared() or _is_a_slip(store, name)):
             spelt = find_group(store, name)
         checked.append(spelt or tidy_name(name, _MAX_NAME))
     return tuple(dict.fromkeys(checked))
@@ -143,10 +145,21 @@ def _without(levels: Mapping[str, str | None], group: str) -> dict[str, str | No
     return {key: hours for key, hours in levels.items() if key.casefold() != group.casefold()}
 
 
-def _probably_meant(store: Store, name: str) -> str | None:
+def _is_a_slip(store: Store, name: str) -> bool:
     typed = search_form(name)
-    others = {search_form(each): each for each in store.groups.names()}
-    for close in difflib.get_close_matches(typed, others, cutoff=_TYPO_SIMILARITY):
-        if close == typed or _SERIES.sub("#", close) != _SERIES.sub("#", typed):
-            return others[close]
-    return None
+    return any(_differ_by_a_slip(typed, search_form(each)) for each in store.groups.names())
+
+
+def _differ_by_a_slip(first: str, second: str) -> bool:
+    """Whether accents, one letter or one swap of neighbours is all that parts two names."""
+    if first == second:
+        return True
+    if max(len(first), len(second)) < _SHORTEST_WORD or _SERIES.sub("#", first) == _SERIES.sub(
+        "#", second
+    ):
+        return False
+    start = len(os.path.commonprefix([first, second]))
+    ends = first[start:][::-1], second[start:][::-1]
+    end = len(os.path.commonprefix(ends))
+    one, other = (each[end:] for each in ends)
+    return max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])

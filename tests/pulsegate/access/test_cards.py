@@ -1,12 +1,15 @@
 """Cards, PINs, passes and zones at one door."""
 
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pulsegate.access.cards import card_text, parse_card
+from pulsegate.access.switches import set_lockdown
 from pulsegate.access.whereabouts import Whereabouts
 from pulsegate.controller import card_desk
 from pulsegate.devices.card_readers import Read
@@ -102,6 +105,23 @@ def test_guessing_pins_or_cards_meets_the_lockouts(door, clock):
     assert (door.desk.last_unknown_card, door.store.failures.of("sensors").count) == (6, 0)
 
 
+def test_a_card_alone_buys_no_more_guesses(door):
+    set_rules(door, credentials="card+pin")
+    set_pin(door.store, door.ada, PIN, CONTROLLER)
+    door.card(ADAS), door.keys("480317")
+    set_rules(door, credentials="card")
+    assert (door.card(ADAS), door.store.failures.of(door.ada.id).count) == ("granted", 1)
+
+
+@pytest.mark.parametrize(("card", "releases"), [(99, True), (None, False)], ids=["card", "noise"])
+def test_the_exit_reader_releases_before_the_store_is_asked(door, clock, card, releases):
+    set_lockdown(door.store, True, CONTROLLER)
+    stopping, logged = threading.Event(), door.store.audit.last_id()
+    reader = SimpleNamespace(fault="", poll=lambda: stopping.set() or [Read(True, 0, card)])
+    door.desk.listen_to("exit reader", reader, stopping)
+    assert (door.lock.door.released(clock.uptime), door.store.audit.last_id()) == (releases, logged)
+
+
 def test_the_log_holds_no_card_number(door, on_disk):
     door.card(ADAS), door.card(ADAS + 1), cards.set_lost(door.store, ADAS, True, CONTROLLER)
     erase(door.store, door.ada, CONTROLLER)
@@ -143,8 +163,8 @@ def test_passback_is_forgiven_once_and_a_lost_card_takes_nobody_off_the_roll(doo
     zones.forgive(door.store, "ada", CONTROLLER)
     assert (inside(door), door.card(ADAS), door.card(ADAS)) == (["Ada"], "granted", "passback")
     cards.set_lost(door.store, ADAS, True, CONTROLLER)
-    assert (door.leave(ADAS), door.leave(99), door.leave(None), inside(door)) == (
-        *["granted"] * 3,
+    assert (door.leave(ADAS), door.leave(99), inside(door)) == (
+        *["granted"] * 2,
         ["Ada"],
     )
     zones.mark_out(door.store, None, CONTROLLER)

@@ -76,3 +76,9 @@ def test_no_input_but_a_new_press_of_exit_releases_the_lock(steps):
         was_pressed = inputs.exit
         assert not door.released(now) or now < pressed_at + 5
         assert door.released(now) or now != pressed_at
+
+
+def test_the_lockdown_input_tells_of_each_closing_even_at_the_start():
+    door = Door(open_seconds=5)
+    seen = [door.step(now, Inputs(lockdown=on)) for now, on in enumerate((True, True, False, True))]
+    assert seen == [[Notice.LOCKDOWN], [], [], [Notice.LOCKDOWN]]

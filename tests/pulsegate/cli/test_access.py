@@ -35,6 +35,8 @@ def test_a_mistyped_group_is_refused_and_a_new_one_only_once_any_was_declared(ru
         "floor 2",
         "it",
     ]
+    assert run("terms", "Ben", "--groups", "Sales East").code == 0
+    assert run("terms", "Ben", "--groups", "Sales West,ot").code == 0
     for slip in ("staf", "stafff", "satff", "stáff", "flor 1"):
         run("terms", "Ada", "--groups", slip).assert_refused("did you mean")
     run("group", "add", "stuff")

@@ -188,6 +188,39 @@ def test_a_lasting_home_is_rehearsed_with_no_settings(door, enrolled, people, ru
     ]
 
 
+def test_cards_are_played_to_a_rehearsal_through_its_readers(door, enrolled, people, run, until):
+    def visit(*options):
+        ran = run("visit", *options, "--json")
+        return ran.code, ran.json["reason_code"]
+
+    (door.home / "settings.toml").write_text("[web]\nport = 0\n[lock]\nopen_seconds = 0.1")
+    (
+        run("clock", "confirm"),
+        run("card", "add", "Ada", "42:12345"),
+        run("pin", "Ada", typed="480316"),
+    )
+    run("rules", "--ask", "card+biometrics", "--to-zone", "Lab")
+    service = door.command("run", "--simulate", "--reader", "usb")
+    assert "ready" in service.stderr.readline()
+    card = ("--card", "42:12345")
+    assert (visit(*card), visit("--card", 2**31)) == ((1, "biometrics_needed"), (1, "unknown_card"))
+    assert visit(*card, *people[1].probe()) == (1, "no_match")
+    assert (visit(*card, *people[0].probe()), len(run("inside", "--json").json)) == (
+        (0, "granted"),
+        1,
+    )
+    assert (visit(*card, "--exit"), run("inside", "--json").json) == ((0, "granted"), [])
+    run("rules", "--ask", "card+pin")
+    assert visit(*card, "--pin", "480316") == (0, "granted")
+    run("rules", "--ask", "card")
+    code = run("visitor", "add", "Vi", "--host", "Ada", "--json").json["code"]
+    assert visit("--card", 2_764_857) == visit("--pin", code) == (0, "granted")
+    assert run("unlock", "--for", "1h", "--json").json == {"unlocked_for": 3600}
+    until(lambda: run("status", "--json").json["stands_unlocked"])
+    run("lock")
+    until(lambda: run("status", "--json").json["lock"] == "locked")
+
+
 def test_a_real_door_refuses_a_visit(door, enrolled, people, run):
     door.start()
     run("visit", *people[0].probe()).assert_refused("real door")

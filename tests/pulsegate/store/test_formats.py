@@ -36,6 +36,22 @@ def test_a_home_of_format_1_opens_whole_and_its_person_gets_in(home, pipeline):
         assert come(home, store, pipeline).granted
 
 
+def test_the_groups_cards_and_doors_of_format_2_become_things_that_exist(home, run, sql):
+    shutil.copytree(HERE / "format2/home", home)
+    for door, groups in (("Vault", '["STAFF", "guards"]'), ("Front", "[]")):
+        sql("INSERT INTO doors (id, name, groups) VALUES (?1, ?1, ?2)", door, groups)
+    groups = {
+        each["name"].lower(): (each["members"], each["doors"])
+        for each in run("group", "--json").json
+    }
+    assert groups == {"guards": (0, {"Vault": None}), "staff": (2, {"Vault": None})}
+    assert [run("rules", door, "--json").json["everyone"] for door in ("Vault", "Front")] == [
+        False,
+        True,
+    ]
+    assert run("card").out == "0:7\tJosé Ada\n"
+
+
 @pytest.mark.parametrize("source", ["home", "backup"])
 def test_format_2_opens_whole(home, run, pipeline, sql, source):
     if source == "home":

@@ -21,7 +21,10 @@ CREATE TABLE door_rules (door TEXT PRIMARY KEY, rules TEXT NOT NULL);
 INSERT INTO door_rules
 SELECT name, json_object(
     'everyone', json('false'),
-    'levels', (SELECT json_group_object(value, NULL) FROM json_each(doors.groups))
+    'levels', (
+        SELECT json_group_object(value, NULL) FROM json_each(doors.groups)
+        WHERE length(value) <= 64  -- Nobody can be in a group with a longer name.
+    )
 )
 FROM doors WHERE NOT removed AND json_array_length(doors.groups);
 
