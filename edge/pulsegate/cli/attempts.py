@@ -7,11 +7,10 @@ import click
 
 from pulsegate.access.cards import parse_card
 from pulsegate.cli import common
-from pulsegate.cli.common import DENIED, UNUSABLE, mode_option, sample_options, say, store, tell
+from pulsegate.cli.common import DENIED, UNUSABLE, mode_option, sample_options, say, tell
 from pulsegate.cli.devices import ask_controller, on_sensors
 from pulsegate.errors import InputError
-from pulsegate.events import FILES
-from pulsegate.recognition.traits.catalogue import HEART, TRAITS
+from pulsegate.recognition.traits.catalogue import TRAITS
 
 _pin_option = click.option("--pin", default="", help="Their PIN, which stands in for one trait.")
 
@@ -68,20 +67,15 @@ def _attempt(name: str | None, pin: str, mode: str | None, options: dict[str, An
     if not files:
         _exit_with(on_sensors(mode, action="attempt", name=name, pin=pin))
         return
-    from pulsegate.access.on_files import attempt_on_files
-    from pulsegate.files.samples import SampleReader
-    from pulsegate.people.pins import claim_of
+    from pulsegate.library.roster import Roster
 
-    if len(files.get(HEART, ())) > 1:
-        raise InputError("an attempt takes one --ecg")
-    settings, reader = common.settings(mode), SampleReader(**reading)
-    claim = None if name is None else claim_of(store(), common.person(name), pin)
-    samples = {
-        trait: [reader.read(trait, path) for path in paths] for trait, paths in files.items()
-    }
-    origin = common.origin(FILES.source)
-    decision = attempt_on_files(store(), settings, common.pipeline(mode), samples, claim, origin)
-    _exit_with(decision.report(settings.mode, settings.liveness_gate, FILES.source))
+    samples: dict[str, Any] = {TRAITS[trait].option: paths for trait, paths in files.items()}
+    with Roster(common.home_folder(), mode=mode, **reading) as roster:
+        if name is None:
+            result = roster.identify(**samples)
+        else:
+            result = roster.verify(name, pin=pin, **samples)
+    _exit_with(dict(result.report))
 
 
 def _exit_with(report: dict[str, Any], note: str = "") -> None:

@@ -159,7 +159,7 @@ def _result(decision: Decision, shown: Display, age_seconds: float) -> Screen:
         case Reason.GRANTED:
             return Screen("result", "verified", (), "good", "tick")
         case Reason.ALREADY_CAME:
-            return Screen("result", "already_came", (), "warn", "again")
+            return Screen("result", "already_came", (), "bad", "twice")
         case Reason.LOCKED_OUT:
             return _lockout("result", float(decision.addition) - age_seconds)
         case Reason.SECOND_PERSON_NEEDED:

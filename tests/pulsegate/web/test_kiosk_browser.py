@@ -26,10 +26,13 @@ HINTS = tuple(
 )
 RESULTS = {
     "welcome": Decision(Reason.GRANTED),
+    "verified": Decision(Reason.GRANTED),
     "hints": Decision(Reason.POOR_SAMPLE, hints=HINTS),
     "denied": Decision(Reason.UNUSABLE_RECORD),
+    "already": Decision(Reason.ALREADY_CAME),
+    "stranger": Decision(Reason.NO_MATCH),
     "lockout": Decision(Reason.LOCKED_OUT, "90"),
-    "test": Decision(Reason.STAGED_TRIAL, "no match"),
+    "fault": Decision(Reason.FAULT),
 }
 LISTEN = """
 window.heard = [];
@@ -75,7 +78,7 @@ def page(door):
 
 @contextmanager
 def showing(controller, name):
-    panel, notice = controller.panel, Notice("E-2001", "Chemistry, paper 2")
+    panel, notice = controller.panel, Notice("E-2001", "Chemistry, paper 2", stays_locked=True)
     job = Job("verification", KIOSK, dict, JobGuide(), notice)
     with panel.serving(job.guide, job), pytest.MonkeyPatch.context() as patch:
         patch.setattr(panel, "age_of", lambda shown: 0)
@@ -86,7 +89,7 @@ def showing(controller, name):
             job.guide.taken = {"fingerprint"}
             job.guide.prompt(HINTS[-1])
         if name in RESULTS:
-            panel.end(RESULTS[name], opens=True)
+            panel.end(RESULTS[name], opens=name != "verified")
         yield job.guide
         job.guide.prompt(prompts.HOLD_STILL)  # It takes the place of any result.
 
