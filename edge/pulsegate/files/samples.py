@@ -28,21 +28,21 @@ class SampleReader:
             case Sensor.ELECTRODES:
                 return ecg.read_ecg(path, self.rate, self.column, start_is_enough=True)
             case Sensor.READER:
-                return self._fingerprint(path)
+                return self.scaled_print(images.read_picture(path), path)
             case Sensor.INFRARED_CAMERA:
                 return images.read_grey(path)
             case Sensor.CAMERA:
                 return images.read_colour(path)
 
-    def _fingerprint(self, path: Path) -> Array:
-        picture = images.read_picture(path)
+    def scaled_print(self, picture: images.Picture, name: object) -> Array:
+        """At the matcher's resolution. An error starts with `name`."""
         try:
             dpi = resolution(picture.pixels, self.dpi, picture.tagged_dpi)
         except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+            raise InputError(f"{name}: {error}") from error
         size = [max(round(side * DPI / dpi), 1) for side in picture.pixels.shape[::-1]]
         if max(size) > MAX_SIDE:
-            raise InputError(f"{path} is too large for a finger at {dpi:g} dpi; check --dpi")
+            raise InputError(f"{name} is too large for a finger at {dpi:g} dpi; check --dpi")
         method = cv2.INTER_AREA if dpi > DPI else cv2.INTER_CUBIC
         return cv2.resize(picture.pixels, size, interpolation=method)
 
