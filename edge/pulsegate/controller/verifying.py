@@ -14,8 +14,8 @@ from pulsegate.events import SENSORS, Origin
 from pulsegate.people.identity import typed_at_the_door
 from pulsegate.people.pins import claim_of
 from pulsegate.rounds.attendance import round_here
-from pulsegate.rounds.running import find_open_round
 from pulsegate.rounds.round import Round
+from pulsegate.rounds.running import find_open_round
 
 
 @dataclass(frozen=True)

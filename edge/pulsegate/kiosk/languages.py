@@ -100,7 +100,8 @@ def read_language(path: Path) -> Language:
 
 def start_language(home: Path, code: str) -> Path:
     """Writes a file with every message, for the owner to fill in."""
-    path, catalog = home / FOLDER / f"{_checked(code)}.po", Catalog(project="Pulsegate", fuzzy=False)
+    path = home / FOLDER / f"{_checked(code)}.po"
+    catalog = Catalog(project="Pulsegate", fuzzy=False)
     for message_code, english in MESSAGES.items():
         catalog.add(english, context=message_code, auto_comments=_NOTES.get(message_code, ()))
     path.parent.mkdir(exist_ok=True)

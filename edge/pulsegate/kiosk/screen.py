@@ -30,6 +30,7 @@ class Situation:
     """The state of the door, apart from the attempt that is on show."""
 
     traits: tuple[str, ...]  # those that a visitor starts with
+    later_traits: tuple[str, ...] = ()  # and those that are asked for during the attempt
     is_out_of_order: bool = False
     is_closed: bool = False
     lockout_seconds: float = 0
@@ -69,9 +70,9 @@ class Screen:
 
     @property
     def spoken(self) -> tuple[str, ...]:
-        asks_to_start = self.kind in ("start", "invitation")
-        steps = tuple(step.caption for step in self.steps) if asks_to_start else ()
-        return self.heading, *(self.lines if self.kind != "attempt" else ()), *steps
+        if self.kind == "attempt":
+            return (self.heading,)
+        return self.heading, *self.lines, *(step.caption for step in self.steps)
 
 
 def choose_screen(shown: Display, age_seconds: float, door: Situation) -> Screen:
@@ -131,12 +132,9 @@ def _after_a_card(reason: Reason, door: Situation) -> Screen:
 
 def _attempt(prompt: Prompt, shown: Display, door: Situation) -> Screen:
     guide, job = shown.guide, shown.job
-    traits = shown.traits or door.traits
+    traits = (*(shown.traits or door.traits), *door.later_traits)
     if trait_of(guide.step) in TRAITS:  # An enrolment takes one trait at a time.
         traits = (trait_of(guide.step),)
-    else:
-        asked = [name for name, trait in TRAITS.items() if trait.prompt == prompt]
-        traits = tuple(dict.fromkeys([*traits, *asked, *sorted(guide.taken & TRAITS.keys())]))
     heading = "how" if prompt.code == prompts.CHECK else prompt.code
     return Screen(
         "attempt",
@@ -165,7 +163,8 @@ def _result(decision: Decision, shown: Display, age_seconds: float) -> Screen:
         case Reason.SECOND_PERSON_NEEDED:
             return Screen("result", "go_on", ("second_person",), "plain", "clock")
         case Reason.STAGED_TRIAL:
-            came_out = _HEADINGS[Outcome(decision.addition)].replace("welcome", "verified")
+            outcome = Outcome(decision.addition)
+            came_out = "verified" if outcome is Outcome.GRANTED else _HEADINGS[outcome]
             return Screen("result", "test_result", (came_out,), "plain", "lock")
     match decision.outcome:
         case Outcome.TRY_AGAIN | Outcome.WAIT:

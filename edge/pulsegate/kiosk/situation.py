@@ -14,8 +14,10 @@ def situation_of(controller: Controller) -> Situation:
     asked = credentials_asked(door.rules, local_time(store, settings))
     # During a job the lock's own flag is not kept up, so the sensors are asked too.
     is_out_of_order = controller.lock.out_of_order or any(controller.sensors.faults.values())
+    first = traits_to_start(settings)
     return Situation(
-        traits_to_start(settings),
+        first,
+        tuple(trait for trait in settings.traits if trait not in first),
         is_out_of_order=is_out_of_order,
         is_closed=closure(door) is not None and not door.in_staged_trial,
         lockout_seconds=0 if door.in_staged_trial else door.wait_seconds,

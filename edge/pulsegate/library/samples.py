@@ -87,7 +87,9 @@ def _image(sample: object, in_colour: bool) -> Array:
     if not isinstance(sample, np.ndarray) or sample.dtype != np.uint8:
         raise InputError("an image is a file's path, or an array of uint8")
     if sample.ndim not in (2, 3) or sample.shape[2:] not in ((), (3,)):
-        raise InputError(f"an image's shape is (rows, columns) or (rows, columns, 3), not {sample.shape}")
+        raise InputError(
+            f"an image's shape is (rows, columns) or (rows, columns, 3), not {sample.shape}"
+        )
     rows, columns = sample.shape[:2]
     if min(rows, columns) < _LEAST_SIDE or rows * columns > images.MAX_PIXELS:
         raise InputError(f"an image of {columns} by {rows} pixels cannot be used")

@@ -30,7 +30,9 @@ def refusals_in(path):
     """The texts that a module raises, gives as a verdict, or holds as hints."""
     for node in ast.walk(tree := ast.parse(path.read_text())):
         called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
-        if called == "PoorSampleError" or (called == "Verdict" and ast.unparse(node.args[0]) == "False"):
+        if called == "PoorSampleError" or (
+            called == "Verdict" and ast.unparse(node.args[0]) == "False"
+        ):
             yield from map(text_of, node.args)
         if isinstance(node, ast.FunctionDef) and node.name in ("_why_not", "hint"):
             returns = (each for each in ast.walk(node) if isinstance(each, ast.Return))
@@ -57,7 +59,9 @@ def test_a_hint_keeps_its_words_and_its_code_does_not_come_from_them():
 def test_no_code_has_two_texts():
     listed = [each for each in vars(prompts).values() if isinstance(each, prompts.Prompt)]
     assert set(listed) - set(prompts.PUBLIC) == {prompts.WAITING, prompts.PRESS_DURESS_FINGER}
-    of_traits = [each for trait in TRAITS.values() for each in (trait.prompt, *trait.enrolment_prompts)]
+    of_traits = [
+        each for trait in TRAITS.values() for each in (trait.prompt, *trait.enrolment_prompts)
+    ]
     pairs = {each[:2] for each in (*prompts.PUBLIC, *prompts.HINTS.values(), *of_traits)}
     assert pairs | set(prompts.SCREEN_WORDS.items()) <= set(MESSAGES.items())
 
@@ -98,7 +102,14 @@ def test_a_file_in_the_home_corrects_a_shipped_language(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"\xff\xfe", b"hello", b'msgid "a\nmsgstr', b'msgid ""\nmsgstr "Language: ?\\n"', b"msgstr[x]"],
+    [
+        b"",
+        b"\xff\xfe",
+        b"hello",
+        b'msgid "a\nmsgstr',
+        b'msgid ""\nmsgstr "Language: ?\\n"',
+        b"msgstr[x]",
+    ],
 )
 def test_a_broken_file_stops_no_other_language(tmp_path, content, capsys):
     (tmp_path / "languages").mkdir()

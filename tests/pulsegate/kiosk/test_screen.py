@@ -22,7 +22,9 @@ GRANT = Decision(Reason.GRANTED, person=Holder("1", "Ada"))
 @pytest.fixture
 def lock(clock):
     cues = []
-    return SimpleNamespace(clock=lambda: clock.uptime, cue=lambda cue, _: cues.append(cue), cues=cues)
+    return SimpleNamespace(
+        clock=lambda: clock.uptime, cue=lambda cue, _: cues.append(cue), cues=cues
+    )
 
 
 @pytest.fixture
@@ -120,7 +122,10 @@ def test_a_verification_at_a_locked_door_is_not_green(panel, screen, lock):
 
 def test_enrolling_a_duress_finger_looks_like_enrolling_any_other(panel, screen):
     screens, told = [], []
-    for step, prompt in (("duress", prompts.PRESS_DURESS_FINGER), ("fingerprint", prompts.PRESS_FINGER)):
+    for step, prompt in (
+        ("duress", prompts.PRESS_DURESS_FINGER),
+        ("fingerprint", prompts.PRESS_FINGER),
+    ):
         job = Job("enrolment", DESK, dict, JobGuide(told.append, step=step))
         with panel.serving(job.guide, job):
             job.guide.prompt(prompt)

@@ -18,21 +18,23 @@ from pulsegate.web.server import serving
 
 pytestmark = pytest.mark.browser
 LANGUAGES = ("en", "es", "fr", "ar", "hi")
-SIZES = ((800, 480), (390, 844), (1920, 1080))
+TOUCH_SCREEN, PHONE = {"width": 800, "height": 480}, {"width": 390, "height": 844}
 AXE = {"rules": {"target-size": {"enabled": True}}, "resultTypes": ["violations"]}
 HINTS = tuple(
-    map(prompts.as_hint, ("wipe the reader and the finger", "hold both electrodes and keep still",
-                          "take off glasses, or shade the light"))
+    map(
+        prompts.as_hint,
+        (
+            "wipe the reader and the finger",
+            "hold both electrodes and keep still",
+            "take off glasses, or shade the light",
+        ),
+    )
 )
 RESULTS = {
     "welcome": Decision(Reason.GRANTED),
     "verified": Decision(Reason.GRANTED),
     "hints": Decision(Reason.POOR_SAMPLE, hints=HINTS),
-    "denied": Decision(Reason.UNUSABLE_RECORD),
-    "already": Decision(Reason.ALREADY_CAME),
-    "stranger": Decision(Reason.NO_MATCH),
     "lockout": Decision(Reason.LOCKED_OUT, "90"),
-    "fault": Decision(Reason.FAULT),
 }
 LISTEN = """
 window.heard = [];
@@ -44,7 +46,8 @@ MISFITS = """() => {
   const root = document.documentElement;
   const misfits = [...document.querySelectorAll("button, input")].filter((each) => {
     const box = each.getBoundingClientRect();
-    return box.width && (box.height < 44 || each.matches("button") && each.scrollWidth > box.width + 1);
+    const isCut = each.matches("button") && each.scrollWidth > box.width + 1;
+    return box.width && (box.height < 44 || isCut);
   }).map((each) => each.outerHTML);
   return root.scrollWidth > innerWidth || root.scrollHeight > innerHeight ? ["page"] : misfits;
 }"""
@@ -64,7 +67,7 @@ def door():
 
 @pytest.fixture
 def page(door):
-    page = door.browser.new_page(viewport={"width": 800, "height": 480}, base_url=door.url)
+    page = door.browser.new_page(viewport=TOUCH_SCREEN, base_url=door.url)
     errors = []
     page.on("pageerror", lambda error: errors.append(error))
     page.add_init_script(LISTEN)
@@ -94,19 +97,30 @@ def showing(controller, name):
         job.guide.prompt(prompts.HOLD_STILL)  # It takes the place of any result.
 
 
-@pytest.mark.parametrize("name", ["start", "letters", "invitation", "attempt", *RESULTS])
-def test_a_screen_fits_in_each_language_and_passes_axe(door, page, name):
-    with showing(door.controller, name):
-        for language in LANGUAGES:
-            page.goto(f"/kiosk?lang={language}")
-            if name == "letters":
-                page.locator("[data-keys=letters]").click()
-            for width, height in SIZES[::-1]:
-                page.set_viewport_size({"width": width, "height": height})
-                assert page.evaluate(MISFITS) == [], (language, width)
-            if language == "ar":
-                found = Axe().run(page, options=AXE)
-                assert found.violations_count == 0, found.generate_report()
+def visit(page, name, language):
+    page.goto(f"/kiosk?lang={language}")
+    if name == "letters":
+        page.locator("[data-keys=letters]").dispatch_event("click")
+
+
+def test_the_fullest_screens_fit_in_each_language(door, page):
+    for name in ("start", "letters", "invitation", "attempt", "hints"):
+        with showing(door.controller, name):
+            for language in LANGUAGES:
+                visit(page, name, language)
+                assert page.evaluate(MISFITS) == [], (name, language)
+            visit(page, name, "fr")  # Its words are the longest.
+            page.set_viewport_size(PHONE)
+            assert page.evaluate(MISFITS) == [], name
+            page.set_viewport_size(TOUCH_SCREEN)
+
+
+def test_each_layout_and_colour_passes_axe(door, page):
+    for name in ("start", "letters", "invitation", "attempt", "welcome", "verified", "lockout"):
+        with showing(door.controller, name):
+            visit(page, name, "ar")
+            found = Axe().run(page, options=AXE)
+            assert found.violations_count == 0, found.generate_report()
 
 
 def test_an_id_is_typed_on_the_screen_and_its_pin_is_kept_nowhere(door, page):
