@@ -49,6 +49,7 @@ class OpenHours:
             return
         self._end("" if decision.cause is Reason.OUT_OF_HOURS else decision.detail)
         if is_held:
+            self._doorway.hold(0)
             with store.transaction():  # Another unlock may have been ordered meanwhile.
                 if not foresee(store, self._settings, _REQUEST).granted:
                     store.passage.update(held_boot=None)

@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import os.path
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -158,8 +157,14 @@ def _differ_by_a_slip(first: str, second: str) -> bool:
         "#", second
     ):
         return False
-    start = len(os.path.commonprefix([first, second]))
+    start = _shared_length(first, second)
     ends = first[start:][::-1], second[start:][::-1]
-    end = len(os.path.commonprefix(ends))
+    end = _shared_length(*ends)
     one, other = (each[end:] for each in ends)
     return max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])
+
+
+def _shared_length(first: str, second: str) -> int:
+    """How many letters they have in common at the start."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (one, other) in pairs if one != other), min(len(first), len(second)))
