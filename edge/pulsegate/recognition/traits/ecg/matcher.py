@@ -13,6 +13,8 @@ from pulsegate.recognition.traits.matcher import Index, Matcher
 from pulsegate.recognition.traits.template import Template
 
 _LONGEST_SECONDS = 120
+_COST_PER_LOG_DAYS = 0.11  # what strangers gain from a merged template, in score
+_BLOCK = 512  # embeddings in one run of a network, which keeps the memory that it once needed
 
 
 class Ecg(Matcher[Recording]):
@@ -23,21 +25,57 @@ class Ecg(Matcher[Recording]):
 
     def extract(self, sample: Recording) -> Template:
         cleaned = clean(sample.between(0, _LONGEST_SECONDS))
-        beats = find_beats(self.models, cleaned)
-        beat = typical_beat(cleaned, beats)
-        embedding = self.models["ecg_identity"](beat.shape[None])[0]
-        return Template({"embedding": embedding}, beat.quality, HINT)
+        beat = typical_beat(cleaned, find_beats(self.models, cleaned))
+        return self._template(beat.shape, beat.quality)
+
+    def convert(self, earlier: Template) -> Template | None:
+        if "beat" not in earlier.parts:
+            return None
+        return self._template(earlier.parts["beat"], earlier.quality)
+
+    def merge(self, templates: Sequence[Template]) -> list[Template]:
+        """One template: the mean embedding, where daily changes partly cancel, then each day's."""
+        if len(templates) < 2:
+            return list(templates)
+        days = np.array([template.parts["embedding"] for template in templates])
+        mean = days.sum(axis=0) / (np.linalg.norm(days.sum(axis=0)) or 1)
+        quality = max(template.quality for template in templates)
+        return [Template({"embedding": np.vstack([mean, days])}, quality)]
 
     def compare(self, probe: Template, references: Sequence[Template]) -> Array:
         return self.index(references)(probe)
 
     def index(self, references: Iterable[Template]) -> Index:
-        embeddings = np.array([reference.parts["embedding"] for reference in references])
+        """A merged template scores halfway between its mean and its best row, less its cost."""
+        rows = [np.atleast_2d(reference.parts["embedding"]) for reference in references]
+        if not rows:
+            return lambda probe: np.zeros(0)
+        embeddings, counts = np.concatenate(rows), np.array([len(each) for each in rows])
+        firsts = np.cumsum(counts) - counts
+        costs = _COST_PER_LOG_DAYS * np.log(np.maximum(counts - 1, 1))
+        rarities = self._rarities(embeddings)
 
-        def likeness(probe: Template) -> Array:
+        def scores(probe: Template) -> Array:
             embedding = probe.parts["embedding"]
-            cosines = embeddings.reshape(-1, len(embedding)) @ embedding
-            # On a sphere, the log of the chance of coming this close is linear in this score.
-            return np.asarray(-np.log(1.001 - cosines))
+            # Symmetric cohort normalisation: a match between unusual hearts is worth more.
+            rarity = (rarities + self._rarities(embedding[None])) / 2
+            each = closeness(embeddings @ embedding) + rarity
+            return np.asarray((each[firsts] + np.maximum.reduceat(each, firsts)) / 2 - costs)
 
-        return likeness
+        return scores
+
+    def _template(self, beat: Array, quality: float) -> Template:
+        embedding = self.models["ecg_identity"](np.asarray(beat[None], np.float32))[0]
+        return Template({"embedding": embedding, "beat": beat}, quality, HINT)
+
+    def _rarities(self, embeddings: Array) -> Array:
+        rarities = np.zeros(len(embeddings), np.float32)
+        for start in range(0, len(embeddings), _BLOCK):
+            block = np.asarray(embeddings[start : start + _BLOCK], np.float32)
+            rarities[start : start + _BLOCK] = self.models["ecg_rarity"](block)
+        return rarities
+
+
+def closeness(cosines: Array) -> Array:
+    """On a sphere, the log of the chance of coming this close is linear in this score."""
+    return np.asarray(-np.log(1.001 - cosines))
