@@ -14,6 +14,7 @@ from pulsegate.prompts import Prompt
 from pulsegate.recognition.traits.catalogue import HEART, TRAITS, trait_of
 
 _LONGEST_ID = 24  # characters; a person's inner id is longer, and would mean nothing to them
+_AFTER_A_CARD = {reason.code: reason for reason in Reason if reason.accepts_card}
 _HEADINGS = {
     Outcome.GRANTED: "welcome",
     Outcome.TRY_AGAIN: "try_again",
@@ -29,6 +30,7 @@ class Situation:
     """The state of the door, apart from the attempt that is on show."""
 
     traits: tuple[str, ...]  # those that a visitor starts with
+    later_traits: tuple[str, ...] = ()  # and those that are asked for during the attempt
     is_out_of_order: bool = False
     is_closed: bool = False
     lockout_seconds: float = 0
@@ -68,15 +70,17 @@ class Screen:
 
     @property
     def spoken(self) -> tuple[str, ...]:
-        asks_to_start = self.kind in ("start", "invitation")
-        steps = tuple(step.caption for step in self.steps) if asks_to_start else ()
-        return self.heading, *(self.lines if self.kind != "attempt" else ()), *steps
+        if self.kind == "attempt":
+            return (self.heading,)
+        return self.heading, *self.lines, *(step.caption for step in self.steps)
 
 
 def choose_screen(shown: Display, age_seconds: float, door: Situation) -> Screen:
     """Nobody is invited to touch a door that cannot let them in."""
     if isinstance(shown.what, Decision):
         return _result(shown.what, shown, age_seconds)
+    if shown.what and shown.what.code in _AFTER_A_CARD:
+        return _after_a_card(_AFTER_A_CARD[shown.what.code], door)
     if shown.what and not shown.awaits_a_touch and not door.is_out_of_order:
         return _attempt(shown.what, shown, door)
     if door.is_out_of_order:
@@ -87,7 +91,7 @@ def choose_screen(shown: Display, age_seconds: float, door: Situation) -> Screen
         return _lockout("notice", door.lockout_seconds)
     if shown.awaits_a_touch and shown.job:
         return _invitation(shown.job, shown, age_seconds)
-    lines = ("show_card",) if door.needs_card else ()
+    lines = (reason_code(Reason.CARD_NEEDED),) if door.needs_card else ()
     return Screen("start", "how", lines, steps=tuple(map(Step, door.traits)))
 
 
@@ -121,14 +125,16 @@ def _invitation(job: Job, shown: Display, age_seconds: float) -> Screen:
     )
 
 
+def _after_a_card(reason: Reason, door: Situation) -> Screen:
+    traits = door.traits if reason is Reason.BIOMETRICS_NEEDED else ()
+    return Screen("attempt", reason_code(reason), steps=tuple(map(Step, traits)))
+
+
 def _attempt(prompt: Prompt, shown: Display, door: Situation) -> Screen:
     guide, job = shown.guide, shown.job
-    traits = shown.traits or door.traits
+    traits = (*(shown.traits or door.traits), *door.later_traits)
     if trait_of(guide.step) in TRAITS:  # An enrolment takes one trait at a time.
         traits = (trait_of(guide.step),)
-    else:
-        asked = [name for name, trait in TRAITS.items() if trait.prompt == prompt]
-        traits = tuple(dict.fromkeys([*traits, *asked, *sorted(guide.taken & TRAITS.keys())]))
     heading = "how" if prompt.code == prompts.CHECK else prompt.code
     return Screen(
         "attempt",
@@ -151,16 +157,15 @@ def _result(decision: Decision, shown: Display, age_seconds: float) -> Screen:
         case Reason.GRANTED:
             return Screen("result", "verified", (), "good", "tick")
         case Reason.ALREADY_CAME:
-            return Screen("result", "already_came", (), "warn", "again")
+            return Screen("result", "already_came", (), "bad", "twice")
         case Reason.LOCKED_OUT:
             return _lockout("result", float(decision.addition) - age_seconds)
         case Reason.SECOND_PERSON_NEEDED:
             return Screen("result", "go_on", ("second_person",), "plain", "clock")
         case Reason.STAGED_TRIAL:
-            came_out = _HEADINGS[Outcome(decision.addition)].replace("welcome", "verified")
+            outcome = Outcome(decision.addition)
+            came_out = "verified" if outcome is Outcome.GRANTED else _HEADINGS[outcome]
             return Screen("result", "test_result", (came_out,), "plain", "lock")
-        case cause if cause.accepts_card:
-            return replace(screen, heading="go_on", look="plain", mark="card")
     match decision.outcome:
         case Outcome.TRY_AGAIN | Outcome.WAIT:
             return replace(screen, look="warn", mark="again")
