@@ -10,6 +10,7 @@ from pulsegate.errors import InputError
 from pulsegate.people import export, identity, learning, pins, schedules
 from pulsegate.people.application import Application
 from pulsegate.people.terms import amend
+from pulsegate.site.commands import clear_alarms, lock_down
 from pulsegate.store.records import Listing, Person
 from pulsegate.web.api import shapes
 from pulsegate.web.api.openapi import description
@@ -132,14 +133,14 @@ def unlock() -> None:
 
 @operation("PUT", "/door/lockdown", "door:control")
 def set_lockdown(body: shapes.Lockdown) -> None:
-    """Start or end a lockdown."""
-    switches.set_lockdown(store(), body.on, origin())
+    """Start or end a lockdown. At a station it is of every door, and fails unless all confirm."""
+    lock_down(store(), body.on, origin()).require()
 
 
 @operation("DELETE", "/door/alarms/<int(max=999999999999):number>", "door:control")
 def clear_alarm(number: int) -> None:
     """Clear an alarm."""
-    store().alarms.clear(number, origin())
+    clear_alarms(store(), [number], origin()).require()
 
 
 @operation("POST", "/enrolments", "people:write", 202)

@@ -9,11 +9,11 @@ from pulsegate.access import switches
 from pulsegate.access.admission import door_state, locked_out
 from pulsegate.controller.status import whole_status
 from pulsegate.errors import NotFoundError, StoreError
+from pulsegate.site.commands import clear_alarms, lock_down
 from pulsegate.store.audit import Search
-from pulsegate.store.records import Alarm
 from pulsegate.web.context import controller, origin, settings, store
 from pulsegate.web.declare import EVERY_ROLE, GUARD, allow, menu, watched
-from pulsegate.web.failures import back
+from pulsegate.web.failures import back, sentence
 from pulsegate.web.forms import check_unchanged
 from pulsegate.web.guards import ask_to_sign_in, only_watches
 from pulsegate.web.pages.common import done, field
@@ -31,6 +31,7 @@ def overview() -> str:
         "door.html",
         state=whole_status(controller()),
         events=store().audit.find(Search(), _LATEST),
+        is_station=store().site.has_doors(),
         this_lockdown=_this_lockdown(),
         wait_seconds=door_state(store(), settings()).wait_seconds,
         locked_out=list(filter(None, map(store().people.by_id, sorted(locked_out(store()))))),
@@ -53,18 +54,22 @@ def banner() -> str:
 
 
 @pages.app_template_global()
-def urgent() -> tuple[list[Alarm], bool]:
-    """The alarms, and whether a lockdown stands. The page about a broken store has neither."""
+def urgent() -> dict[str, object]:
+    """For the banner. The page that says that the store is broken must still be drawn."""
     with suppress(StoreError):
-        return store().alarms.standing(), store().door.read().lockdown
-    return [], False
+        return {
+            "alarms": store().alarms.standing(),
+            "is_locked_down": store().door.read().lockdown,
+            "is_station": store().site.has_doors(),
+        }
+    return {}
 
 
 @pages.post("/alarms/<int(max=999999999999):number>/clear")
 @allow(GUARD)
 def clear_alarm(number: int) -> Response:
     try:
-        store().alarms.clear(number, origin())
+        clear_alarms(store(), [number], origin()).require()
     except NotFoundError as error:
         raise NotFoundError("that alarm was cleared already, or has sounded again") from error
     return done("The alarm is cleared. It stays in the log.")
@@ -81,16 +86,14 @@ def unlock() -> Response:
 @allow(GUARD)
 @watched
 def lockdown() -> Response:
-    """It leaves no note: the page shows whether a lockdown stands, and keeps that true."""
-    if field("state") != "off":
-        switches.set_lockdown(store(), True, origin())
-    elif only_watches():
+    """A single door leaves no note: its page shows whether a lockdown stands, and stays true."""
+    on = field("state") != "off"
+    if not on and only_watches():
         return ask_to_sign_in()
-    else:
-        with store().transaction():
-            check_unchanged(_this_lockdown())
-            switches.set_lockdown(store(), False, origin())
-    return back()
+    if not on:
+        check_unchanged(_this_lockdown())
+    (ordered := lock_down(store(), on, origin())).require()
+    return done(sentence(ordered.text)) if ordered.confirmed else back()
 
 
 @pages.post("/door/confirm-roster")
