@@ -18,6 +18,7 @@ from pulsegate.store.database import Store
 MOST_TRIES = 30  # With the waits below they take about four hours.
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 5, 600
 _LONGEST_OFFLINE_WAIT_SECONDS = 60
+_CANNOT_SEND = (Result.BAD_URL, Result.NOT_STARTED)
 _CALM_SECONDS = 3600  # An alarm that has been quiet this long no longer counts as repeating.
 
 
@@ -33,10 +34,12 @@ class Sender:
         """What waited when the service last stopped is tried at once."""
         register_targets(self._store, self._settings)
         self._store.alerts.make_due(self._key)
-        if (result := deliver(self._target.url, None)) is not Result.OK:
+        if (result := deliver(self._target.url, None)) in _CANNOT_SEND:
             self._note_fault(result, raise_alarm=True)
         elif any(alert.is_stalled for alert in self._store.alerts.waiting(self._key)):
             self._note_fault(Result.REFUSED, raise_alarm=True)
+        elif self._store.alerts.target(self._key).fault in _CANNOT_SEND:
+            self._store.alerts.note_fault(self._key, "")
 
     def fault(self) -> str:
         cause = self._store.alerts.target(self._key).fault
@@ -65,6 +68,8 @@ class Sender:
             if kind in self._settings.alerts.skip:
                 self._store.alerts.drop(self._key, kind, door)
         waiting = [each for each in waiting if each.kind not in self._settings.alerts.skip]
+        if not waiting:
+            return []
         now = self._store.time.elapsed()
         due = [each for each in waiting if each.due <= now and not each.is_stalled]
         if not due or now < self._resume_at:

@@ -29,7 +29,7 @@ _FOOTER = re.compile(
     | \d+\ (rows?|records?|employees|people|entries)\b.*
     | page\ \d+(\ ?(of|/)\ ?\d+)?
     | (report\ )?(generated|printed|exported|created|prepared|approved|(last\ )?updated)
-      (:|\ (on|at|by|from|for)\b|\ \d).*
+      (:|\ (on|at|by|from|for)\b|\ \d+\D).*
     | (source:|notes?:|as\ (of|at)\ \d|copyright\b|©).*
     | \W*(end\ of\ (report|list|file)|confidential)\b.*
     | [-=_*]{3,}

@@ -12,6 +12,7 @@ _INVISIBLE = re.compile("[\xad\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069
 # Latin, Greek or Cyrillic letters.
 _PLAIN = "\0-\u052f\u1e00-\u1fff"
 _IDLE_JOINER = re.compile(f"(?<![^{_PLAIN}])[\u200c\u200d]+")
+_WHOLE = re.compile(r"[0-9]+\.0")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
 
 
@@ -27,10 +28,11 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith(_GUARDED_STARTS) else cell
 
 
-def check_identifier(cell: str) -> None:
-    """Refuses a badge or staff number whose last digits a spreadsheet has dropped."""
+def identifier(cell: str) -> str:
+    """A badge or other number, less any ".0" of an export. One that lost digits is refused."""
     if _ROUNDED.fullmatch(cell):
         raise InputError(
             f"{cell!r} is a number that a spreadsheet has rounded;"
             " give the .xlsx file, or format the column as text and export it again"
         )
+    return cell.removesuffix(".0") if _WHOLE.fullmatch(cell) else cell

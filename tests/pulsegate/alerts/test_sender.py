@@ -179,6 +179,10 @@ def test_a_mistyped_url_is_a_fault_at_once_and_its_alerts_follow_the_mended_one(
         store.alarms.clear(alarm.id, DOOR)
     assert start(PHONE, skip=["held open"])() == [""]
     assert net.titles() == ["duress at Lab"]
+    net.results[PHONE] = Result.BAD_URL
+    assert start()() != [""]
+    net.results.clear()  # A later apprise knows the service.
+    assert start()() == [""]
 
 
 @pytest.mark.parametrize(("kind", "cause"), [("duress", "always sent"), ("tampr", "no kind")])

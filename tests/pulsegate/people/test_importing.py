@@ -101,6 +101,8 @@ def test_a_column_that_may_limit_access_needs_an_answer(load, refused, heading, 
         ("name,expires\nPat Example,31/12/2027", {"valid_until": "2027-12-31"}),
         ("name,expires\nPat Example,1 Mar 2027", {"valid_until": "2027-03-01"}),
         ("name,expires\nPat Example,2027-03-01 17:30", {"valid_until": "2027-03-01T17:30:00"}),
+        ("name,badge,card\nPat Example,1002.0,7.0", {"badge": "1002", "card": 7}),
+        ("name,Job title\nPat Example,Activity leader", {}),
         ("name,Status\nPat Example,Terminated", {"suspended": True}),
         ("name,expires,last day\nPat Example,2028-01-01,2027-03-01", {"valid_until": "2027-03-01"}),
         (

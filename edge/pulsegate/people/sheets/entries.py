@@ -11,7 +11,7 @@ from pulsegate.errors import InputError
 from pulsegate.files.dates import DateError, DateOrder, OpenOrderError, read_dates
 from pulsegate.files.headers import column_name
 from pulsegate.files.tables import Row
-from pulsegate.files.typed import check_identifier
+from pulsegate.files.typed import identifier
 from pulsegate.people.sheets.choices import Meaning, OpenQuestionError
 from pulsegate.people.sheets.suspicion import NO, YES
 from pulsegate.people.terms import parse_groups
@@ -95,8 +95,7 @@ def _name(cells: Keys) -> str:
 def _identifiers(cells: Keys) -> dict[str, Any]:
     terms: dict[str, Any] = {}
     for meaning in (Meaning.STAFF_NUMBER, Meaning.BADGE, Meaning.CARD):
-        for cell in cells[meaning]:
-            check_identifier(cell)
+        for cell in map(identifier, cells[meaning]):
             terms[meaning.value] = parse_card(cell) if meaning is Meaning.CARD else cell
     return terms
 

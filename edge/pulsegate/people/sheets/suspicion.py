@@ -18,7 +18,8 @@ _SERIAL_DAYS = range(25_000, 80_000)  # 1968 to 2119, as a spreadsheet counts da
 _UNIX_SECONDS = range(10**9, 2**32)
 _STATUS = re.compile(
     r"""(?x)\b(
-    (in|de)?a[ckt]tiv|(in)?actif|(en|dis)abled|suspend|terminat|dismiss|fired|resign|retired|former
+    (in|de)?a[ckt]ti(f|v|v[eoa]|vated|viert)\b
+    |(en|dis)abled|suspend|terminat|dismiss|fired|resign|retired|former
     |leaver|left\b|expir|revoked|b(ann|arr|lock)ed|locked|denied|deceased|archived|deleted|on\ leave
     |no\ (access|entry|longer)|gesperrt|ausge(schied|tret)|baja\b|parti\b|cessat
     )"""
