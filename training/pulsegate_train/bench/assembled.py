@@ -187,7 +187,7 @@ def clinical_hearts(workspace: Workspace) -> list[list[Path]]:
             )
             for n, day in enumerate(days)
         ]
-        for days in corpus.by_day(corpus.patients(workspace.data, "test"))
+        for days in corpus.by_day(corpus.patients(workspace.data, "test"), least_days=2)
     ]
 
 
