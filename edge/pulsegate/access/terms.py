@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from typing import Annotated, Self
 
 from pydantic import (
@@ -68,7 +68,7 @@ class Terms(BaseModel):
     @model_validator(mode="after")
     def _limits_are_in_order(self) -> Self:
         first, last = self.valid_from, self.valid_until
-        if first and last and _instant(last, time.max) <= _instant(first, time.min):
+        if first and last and not _is_before(first, last):
             raise ValueError("the last day is before the first day")
         if self.is_visitor and not last:
             raise ValueError("a visitor's pass needs an end")
@@ -136,10 +136,15 @@ def groups_in(differences: str) -> list[str] | None:
 
 def _has_come(limit: datetime, local: datetime) -> bool:
     """Instants are compared, so the hour that comes twice in autumn revives nobody."""
+    if abs(limit.year - local.year) > 1:  # The years 1 and 9999 may have no timestamp.
+        return limit.year < local.year
     return local.timestamp() >= limit.replace(tzinfo=limit.tzinfo or local.tzinfo).timestamp()
 
 
-def _instant(limit: date, time_of_day: time) -> datetime:
-    """It serves only to put two limits in order, so they need not have a zone."""
-    exact = limit if isinstance(limit, datetime) else datetime.combine(limit, time_of_day)
-    return exact.replace(tzinfo=exact.tzinfo or UTC)
+def _is_before(first: date, last: date) -> bool:
+    """Unless both have an offset, they are compared as they are written."""
+    start = first if isinstance(first, datetime) else datetime.combine(first, time.min)
+    end = last if isinstance(last, datetime) else datetime.combine(last, time.max)
+    if start.tzinfo and end.tzinfo:
+        return start.timestamp() < end.timestamp()
+    return start.replace(tzinfo=None) < end.replace(tzinfo=None)

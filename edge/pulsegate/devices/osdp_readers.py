@@ -73,7 +73,7 @@ class OsdpReaders:
             is_settled = now - self._secure_since.get(address, now) >= _SETTLE_SECONDS
             while event := self._panel.get_event(address, -1):
                 if is_settled and isinstance(event, events.CardRead):
-                    card = card_in(Frame.from_bytes(event.data, event.bits))
+                    card = card_in(Frame.from_bytes(event.data, event.bits or 0))
                     reads.append(Read(is_exit, now, card))
                 elif is_settled and isinstance(event, events.KeyPress):
                     keys = "".join(_KEYS.get(key, "") for key in event.data)

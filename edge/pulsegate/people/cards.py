@@ -70,7 +70,8 @@ def take_back(store: Store, card: int, origin: Origin) -> Listing:
 def _keep(
     store: Store, person: Person, cards: Sequence[int], lost: Sequence[int], origin: Origin
 ) -> Listing:
-    main, *more = list(dict.fromkeys(cards)) or [None]
+    held = list(dict.fromkeys(cards))
+    main, more = held[0] if held else None, held[1:]
     return amend(store, person, {"card": main, "more_cards": more, "lost_cards": lost}, origin)
 
 

@@ -41,7 +41,7 @@ class PassRequest:
         cls, name: str, host: Person, hours: float, starts: str, groups: Sequence[str], card: str
     ) -> Self:
         start = parse_limit(starts) if starts else None
-        if start and not isinstance(start, datetime):
+        if start is not None and not isinstance(start, datetime):
             raise InputError("a pass starts at a time of day, like 2027-03-01 09:00")
         return cls(name, host, hours, start, groups, parse_card(card) if card else None)
 
@@ -148,7 +148,7 @@ def _span(store: Store, settings: Settings, asked: PassRequest) -> tuple[datetim
     starts = asked.starts or time.now
     if abs(starts.year - time.now.year) > 1:
         raise InputError("a pass must start within a year or so")
-    starts = starts.replace(tzinfo=starts.tzinfo or zone, microsecond=0)
+    starts = starts.replace(tzinfo=starts.tzinfo or zone, microsecond=0).astimezone(zone)
     ends = (starts.astimezone(UTC) + timedelta(hours=asked.hours)).astimezone(zone)
     if ends.timestamp() <= time.now.timestamp():
         raise InputError("that pass would have ended already")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 
 from pulsegate.access.alarms import AlarmKind
 from pulsegate.access.door_rules import HERE, OUTSIDE
@@ -63,7 +63,7 @@ def take_in(store: Store, records: Iterable[Whereabouts]) -> None:
                 forget_whereabouts(store, record.person)
 
 
-def roll_call(store: Store, time_zone: tzinfo) -> list[Present]:
+def roll_call(store: Store, time_zone: tzinfo | None) -> list[Present]:
     """Everyone who is inside, by zone and then by name."""
     present = [
         Present(
@@ -71,7 +71,7 @@ def roll_call(store: Store, time_zone: tzinfo) -> list[Present]:
             name=each.name,
             zone=each.zone,
             door=each.door,
-            since=datetime.fromtimestamp(each.at, time_zone).isoformat(timespec="seconds"),
+            since=datetime.fromtimestamp(int(each.at), UTC).astimezone(time_zone).isoformat(),
             host=each.host or None,
             is_forgiven=each.is_forgiven,
         )

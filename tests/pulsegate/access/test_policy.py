@@ -274,5 +274,13 @@ def test_the_hour_that_comes_twice_revives_no_pass():
     assert (terms.has_ended(later.replace(fold=0)), terms.has_ended(later)) == (False, True)
 
 
+def test_the_first_and_last_of_times_do_as_limits_in_the_systems_own_zone():
+    terms, now = (
+        Terms(valid_from="0001-01-01T00:01", valid_until="9999-12-31T23:59"),
+        datetime(2027, 1, 4),
+    )
+    assert (terms.has_begun(now), terms.has_ended(now)) == (True, False)
+
+
 def test_no_two_reasons_share_a_code():
     assert len({reason.code for reason in Reason}) == len(Reason.__members__)
