@@ -19,7 +19,7 @@ from pulsegate.devices.card_readers import CardReaders, Read
 from pulsegate.devices.wiegand import CLEAR, ENTER
 from pulsegate.errors import DeviceError, PulsegateError
 from pulsegate.events import Origin
-from pulsegate.people.pins import LONGEST, claim_of
+from pulsegate.people.pins import claim_of
 from pulsegate.people.visitors import claim_of_code
 from pulsegate.prompts import Prompt
 from pulsegate.recognition.match import Claim
@@ -31,6 +31,7 @@ CARD_READER, EXIT_READER = Origin("card reader"), Origin("exit reader")
 HELD_SECONDS = 15  # for a PIN or a touch to follow a card, and between two keys
 _PAUSE_SECONDS = 0.25
 _CUE_SECONDS = 1
+_MOST_KEYS = 32  # more than any PIN or code has
 _MOST_WAITING = 200  # reads, behind a disk that has stalled
 
 
@@ -130,7 +131,7 @@ class CardDesk:
             if key == ENTER and typed:
                 self._enter(typed, read.at)
             elif key not in (ENTER, CLEAR):
-                self._typed = (typed + key)[: LONGEST + 1]
+                self._typed = (typed + key)[:_MOST_KEYS]
 
     def _enter(self, digits: str, at: float) -> None:
         """After a card the digits are its holder's PIN, and otherwise a visitor's code."""

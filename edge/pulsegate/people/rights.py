@@ -25,7 +25,7 @@ class DoorAccess:
 
     door: str
     when: str  # in words; empty if the door is not for them
-    asks_for: Credentials
+    asks_for: str  # one of the Credentials, or `pass` for a visitor's card or code
     can_enter_now: bool
     why_not: str
 
@@ -48,7 +48,8 @@ def access_of(store: Store, settings: Settings, listing: Listing) -> list[DoorAc
     for door in _doors(store, settings):
         obstacle = closure(door) or lack_of_right(terms, door, time)
         why_not = obstacle.text if obstacle else _missing_credential(listing, door, time)
-        asked = credentials_asked(door.rules, time)
+        takes_pass = terms.is_visitor and needs_one_thing(terms, door.rules, time)
+        asked = "pass" if takes_pass else credentials_asked(door.rules, time).value
         found.append(DoorAccess(door.name, _when(terms, door), asked, not why_not, why_not))
     return found
 
