@@ -4,14 +4,18 @@ import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.door_rules import HERE
 from pulsegate.access.switches import set_lockdown
 from pulsegate.admin.password import issue_setup_code
 from pulsegate.events import CONTROLLER
+from pulsegate.people.doors import change_rules
+from pulsegate.people.zones import move
 from pulsegate.sim.showroom import open_showroom
 from pulsegate.web.server import serving
 
@@ -20,20 +24,25 @@ expect.set_options(timeout=45_000)
 PASSWORD, NAME, PHONE_WIDTH = "correct horse battery", "李 O'Neil <script>", 390
 # What is typed into each form, by its endpoint. A required field that is not here gets a sample.
 TYPED = {
+    "access.set_levels": {"at:here": "any"},
+    "access.set_rules": {"passback_hours": "5"},
     "account.change": {"password": PASSWORD, "new": PASSWORD, "again": PASSWORD},
     "account.turn_codes_on": {"password": PASSWORD, "code": "000000"},
     "enrol.start": {"name": "Cy"},
+    "importing.receive": {"sheet": "name,badge\nIda,7\n"},
     "log.find": {"text": "Ada"},
     "operators.change": {"name": "Alma"},
     "people.add": {"name": "Ben"},
     "people.rename": {"name": "Ada King"},
     "people.set_pin": {"pin": "480316"},
     "person_access.set_terms": {"badge": "42"},
+    "person_access.give_card": {"card": "42:1"},
     "schedules.add": {"hours": "mon 08:00-18:00"},
     "schedules.change": {"hours": "tue 08:00-18:00"},
     "system.create_token": {"scope": "verify"},
     "trials.join": {"name": "Ben"},
     "trials.label": {"outsider": "Olga"},
+    "visitors.issue": {"host": "Ben"},
 }
 REFUSED = {"account.turn_codes_on"}
 # From another copy of the page, these are a new wish and undo nobody's change.
@@ -44,9 +53,9 @@ DONE_AGAIN = {
 # These need a state that this door is not in, or have browser tests of their own.
 NOT_SENT = {
     *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
-    *("people.drop_learned", "trials.report"),
+    *("alerts.test", "people.drop_learned", "trials.report"),
 }
-UNDOING = ("withdraw|revoke|remove", "stop|close|end", "delete|erase")
+UNDOING = ("withdraw|revoke|take|mark|lockdown|state", "stop|end", "remove|delete|erase")
 
 
 @pytest.fixture(scope="module")
@@ -90,14 +99,18 @@ class Sweep:
     def __init__(self, site, page, held, until):
         self.site, self.page, self.held, self.until = site, page, held, until
         self.match, self.sent = site.app.url_map.bind("").match, set()
+        self.starts = ["/"]  # and each page that only a form leads to
 
     def key(self, button):
-        """The endpoint, and whether this is the button that switches something off again."""
-        return self.match(button.split()[0], "POST")[0], button.endswith(" off")
+        """The endpoint, and the state that the button asks for, such as "off"."""
+        action, _, value = button.partition(" ")
+        return self.match(action, "POST")[0], value if re.fullmatch("[a-z]+", value) else bool(
+            value
+        )
 
     def unsent(self):
         """A page and a button for each form that has not been sent."""
-        waiting, seen, found = ["/"], {"/"}, {}
+        waiting, seen, found = list(self.starts), set(self.starts), {}
         while waiting:
             looked = self.page.evaluate("tester.look", path := waiting.pop(0))
             for button in looked["buttons"]:
@@ -130,6 +143,7 @@ class Sweep:
         self.sent.add(key := self.key(button))
         endpoint = key[0]
         page, typed, audit = self.page, TYPED.get(endpoint, {}), self.site.store.audit
+        came_from = page.url
         first = page.evaluate("tester.sendUnseen", [button, typed])
         assert first["status"] == 200, endpoint
         assert bool(first["refusals"]) == (endpoint in REFUSED), (endpoint, first["notes"])
@@ -143,6 +157,8 @@ class Sweep:
         with page.expect_navigation():
             page.evaluate("tester.click", button)
         assert page.locator("#notes .note").all_text_contents() == first["notes"], endpoint
+        if page.url != came_from:
+            self.starts.append(urlsplit(page.url).path)
         again = [each for each in audit.after(last_event, 9) if each.source == "pages"]
         assert (again, self.held()) == ([], once), endpoint
         stale = page.evaluate("tester.sendStale", [button, typed, first["stale"]])
@@ -156,7 +172,10 @@ def turn_of(key):
 
 
 def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clock, until):
-    site.store.failures.add(api("POST", "/people", {"name": "Ada"}).json["id"], clock.read()[0])
+    ada = site.store.people.by_id(api("POST", "/people", {"name": "Ada"}).json["id"])
+    site.store.failures.add(ada.id, clock.read()[0])
+    change_rules(site.store, HERE, {"to_zone": "Lab"}, CONTROLLER)
+    move(site.store, ada, "Lab", HERE)
     api("POST", "/operators", {"name": "Gus", "role": "guard"})
     site.store.operators.set_on_hold(2, True)
     site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)

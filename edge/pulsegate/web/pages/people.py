@@ -1,7 +1,5 @@
 """The roster, and one person's page."""
 
-from datetime import date, datetime
-
 from flask import Blueprint, jsonify, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
@@ -47,14 +45,6 @@ def outside_their_dates(entry: Listing) -> str | None:
     if entry.terms.has_ended(passed):
         return "expired"
     return None if entry.terms.has_begun(passed) else "not started yet"
-
-
-@pages.app_template_filter("limit")
-def limit_text(limit: date) -> str:
-    if not isinstance(limit, datetime):
-        return str(limit)
-    local = limit.astimezone(settings().clock.tzinfo) if limit.tzinfo else limit
-    return f"{local:%Y-%m-%d %H:%M}"
 
 
 @pages.post("")
