@@ -135,6 +135,8 @@ def _attempt(prompt: Prompt, shown: Display, door: Situation) -> Screen:
     traits = (*(shown.traits or door.traits), *door.later_traits)
     if trait_of(guide.step) in TRAITS:  # An enrolment takes one trait at a time.
         traits = (trait_of(guide.step),)
+    if prompt in (prompts.LET_GO, prompts.LIFT_FINGER):  # A picture would say the opposite.
+        traits = ()
     heading = "how" if prompt.code == prompts.CHECK else prompt.code
     return Screen(
         "attempt",
