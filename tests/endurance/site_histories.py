@@ -399,7 +399,9 @@ class World:
             device, upsets, said_at, held, lockdown = truth
             promise(contact.came_by_file or said_at >= self.started_at, "in step on an old status")
             promise(held == wanted, "in step with another roster")
-            promise(lockdown or not self.home.doors[door_id].lockdown, "in step but not locked down")
+            promise(
+                lockdown or not self.home.doors[door_id].lockdown, "in step but not locked down"
+            )
             if upsets == device.upsets and device.home.versions == status.versions:
                 is_removed = device.home.membership is Membership.REMOVED
                 promise(is_removed or device.home.holdings() == wanted, "in step, then undone")

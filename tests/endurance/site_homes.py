@@ -218,7 +218,9 @@ class MemoryDoor(MemoryHome):
 
     def lacking(self):
         held = self.held_templates
-        return [each for each, entry in self.people.items() if entry.templates != held.get(each, "")]
+        return [
+            each for each, entry in self.people.items() if entry.templates != held.get(each, "")
+        ]
 
     def amend(self, amendment):
         self.versions, self.orders, self.known_digest = amendment.versions, amendment.orders, None
@@ -229,12 +231,10 @@ class MemoryDoor(MemoryHome):
             self._put(entry.person, entry)
 
     def take_templates(self, people):
-        needed = False
         for person in self.lacking():
             given = people.get(person)
             if given is not None and "".join(e.version for e in given) == self.people[person][2]:
-                self.held_templates[person], needed = self.people[person].templates, True
-        return needed
+                self.held_templates[person] = self.people[person].templates
 
     def obey_lockdown(self, orders, on, own_lockdown):
         self.orders, self.lockdown, self.own_lockdown = orders, on, own_lockdown
@@ -259,7 +259,9 @@ class MemoryDoor(MemoryHome):
         return self.standing_alarms
 
     def clear_alarms(self, numbers):
-        self.standing_alarms = tuple(each for each in self.standing_alarms if each.id not in numbers)
+        self.standing_alarms = tuple(
+            each for each in self.standing_alarms if each.id not in numbers
+        )
 
     def health(self):
         return {}

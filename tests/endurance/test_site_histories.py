@@ -88,7 +88,7 @@ def count_events(patch):
     [
         (trust_versions, "someone revoked came back"),
         (trust_cursors, "in step with another roster"),
-        (trust_serials, "a revocation never arrived"),
+        (trust_serials, "a door differs, with no alarm"),
         (overlook_clones, "a clone is shown as in step"),
         (ignore_unknown_doors, "a door that holds a roster is not listed"),
         (forget_removals, "a removed door is back"),

@@ -2,6 +2,8 @@
 
 from dataclasses import asdict
 
+from pulsegate.access.roster_age import roster_age_seconds
+from pulsegate.access.warnings import access_warnings
 from pulsegate.people.records import on_earlier_models
 from pulsegate.people.retention import due_for_erasure
 from pulsegate.settings import Settings
@@ -11,16 +13,18 @@ from pulsegate.trials.running import running
 
 def stored_status(store: Store, settings: Settings) -> dict[str, object]:
     now, trial, door = store.time.now(), running(store, settings), store.door.read()
+    age = roster_age_seconds(store)
     return {
         "mode": settings.mode,
         "liveness_gate": "on" if settings.liveness_gate else "off",
-        "warnings": warnings(settings),
+        "warnings": [*warnings(settings), *access_warnings(store, settings)],
         "lockdown": door.lockdown,
         "unconfirmed_backup": door.restored_from,
         "time": now.utc.astimezone(settings.clock.tzinfo).isoformat(timespec="seconds"),
         "time_from": now.witness,
         "time_jumped": now.jumped,
         "trial": trial.kind if trial else None,
+        "roster_age_seconds": None if age is None else round(age),
         "people": store.people.count(),
         "people_on_earlier_models": on_earlier_models(store, settings.traits),
         "people_due_for_erasure": len(due_for_erasure(store, settings)),

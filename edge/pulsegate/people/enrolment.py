@@ -35,11 +35,11 @@ class Enrolment:
         application: Application,
     ) -> None:
         """`galleries` gives the gallery as it is at that moment."""
-        refuse_if_member(store)
         self._store, self._settings, self._galleries = store, settings, galleries
         self._application, self._pipeline = application, galleries().pipeline
         self._known = self._look_up()
         self.person = self._known or Person.new(application.name)
+        refuse_if_member(store, self.person)
         listing = store.people.listing(self.person.id) if self._known else None
         self.held = listing.samples if listing else {}
         self.waived = application.waived or (listing.waived if listing else None)

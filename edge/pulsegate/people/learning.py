@@ -47,7 +47,7 @@ def drop_learned(store: Store, person: Person, origin: Origin) -> int:
         learned = learned_templates(store, person)
         store.templates.delete(person.id, learned)
         if not store.site.is_member():
-            store.changes.note(person.id)
+            store.site.marks.note_learned_dropped(person.id)
         store.log(RosterEvent.LEARNED_DROPPED, person, origin, str(len(learned)))
     store.flush_deleted()
     return len(learned)

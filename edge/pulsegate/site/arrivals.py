@@ -24,7 +24,11 @@ def _note_use(store: Store, event: Entry) -> None:
 
 
 # Each runs in the transaction that logs the event, and must not raise.
-LISTENERS: tuple[Callable[[Store, Entry], None], ...] = (_follow_alarms, _note_use, attendance.take_event)
+LISTENERS: tuple[Callable[[Store, Entry], None], ...] = (
+    _follow_alarms,
+    _note_use,
+    attendance.take_event,
+)
 
 
 def take_event(store: Store, event: Entry) -> int:

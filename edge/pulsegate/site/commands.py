@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from pulsegate.access.switches import order_lockdown, set_lockdown
-from pulsegate.site.presence import is_listening
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
 from pulsegate.site.doors import find_door
 from pulsegate.site.events import SiteEvent
+from pulsegate.site.presence import is_listening
 from pulsegate.site.protocol.door import UNLOCK_SECONDS
 from pulsegate.site.standing import DoorStanding, site_standing
 from pulsegate.site.station_home import UNLOCK_ORDER_SECONDS, contact_of

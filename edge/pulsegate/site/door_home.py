@@ -65,16 +65,16 @@ class StoredDoor(StoredHome):
         if amendment.erased or amendment.withdrawn:
             self._store.try_flush()  # The next revocation must not wait; housekeeping tries again.
 
-    def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> bool:
+    def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> None:
         store, lacking = self._store, set(self.lacking())
         needed = [
             person_id
             for person_id in lacking & people.keys()
-            if marking.templates_digest(people[person_id]) == store.site.marks.of(person_id).promised
+            if marking.templates_digest(people[person_id])
+            == store.site.marks.of(person_id).promised
         ]
         if needed:
             store.in_turns(replica.put_templates(store, each, people[each]) for each in needed)
-        return bool(needed)
 
     def obey_lockdown(self, orders: Orders, on: bool, own_lockdown: str) -> None:
         self._store.site.put_orders(orders)

@@ -32,6 +32,14 @@ def find_door(store: Store, name: str, *standings: Standing) -> SiteDoor:
     raise NotFoundError(f"there is no door named {name!r}")
 
 
+def door_by_id(store: Store, door_id: str) -> SiteDoor:
+    """A page that was drawn before a door was removed must not reach its successor."""
+    door = store.site.door(door_id)
+    if not door or door.is_removed:
+        raise NotFoundError("the site has no such door; it may have been removed or replaced")
+    return door
+
+
 def add_door(
     home: Home,
     store: Store,

@@ -106,7 +106,10 @@ def _add(
     store: Store, door: SiteDoor, recruit: Recruit, record: marking.Record, origin: Origin
 ) -> None:
     """A door can give its own groups and no others."""
-    person, levels = Person(recruit.person, tidy_name(record.name)), store.door_rules.of(door.name).levels
+    person, levels = (
+        Person(recruit.person, tidy_name(record.name)),
+        store.door_rules.of(door.name).levels,
+    )
     groups = [group for group in record.terms.groups if group in levels] or list(levels)
     with store.transaction():
         if store.changes.knows(person.id):

@@ -95,4 +95,6 @@ class SiteLink:
 
     def _needs_a_broker(self) -> bool:
         doors = self.store.site.doors()
-        return any(not door.is_carried and door.standing is not Standing.FORGOTTEN for door in doors)
+        return any(
+            not door.is_carried and door.standing is not Standing.FORGOTTEN for door in doors
+        )

@@ -139,7 +139,9 @@ class DoorSide:
         self._publish(*self._invitation.line.pack(message), False)
 
 
-def _unpack(line: wire.Line, kinds: tuple[type, ...], message: Message, signer: bytes | None) -> Any:
+def _unpack(
+    line: wire.Line, kinds: tuple[type, ...], message: Message, signer: bytes | None
+) -> Any:
     for kind in kinds:
         if message.topic == line.topic(kind):
             return line.unpack(kind, message.payload, signer)

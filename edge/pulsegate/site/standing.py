@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pulsegate.site.presence import is_listening
 from pulsegate.people.records import named
 from pulsegate.site import marking
 from pulsegate.site.earlier.messages import last_report
+from pulsegate.site.presence import is_listening
 from pulsegate.site.protocol.contact import RECENT_SECONDS, Contact
 from pulsegate.site.station_home import contact_of
 from pulsegate.store.database import Store
@@ -65,6 +65,14 @@ class DoorStanding:
     @property
     def audience(self) -> str:
         return "everyone" if self.everyone else ", ".join(self.groups) or "nobody"
+
+    @property
+    def condition(self) -> str:
+        """Only a door that is heard now, has proved its roster and has no trouble is working."""
+        if not (self.online and self.in_step and self.health) or self.troubles:
+            return ""
+        position = {True: "open", False: "shut", None: None}[self.health.get("door_open")]
+        return ", ".join(filter(None, ("Working", self.health.get("lock"), position)))
 
     @property
     def notes(self) -> list[str]:
@@ -132,7 +140,11 @@ class _Site:
         if door.lockdown and not (status and status.lockdown):
             troubles.append("it has not obeyed the lockdown")
         troubles += _health_troubles(health) if health else ()
-        troubles += [f"alarm: {kind}" for kind in dict.fromkeys(self._alarms[door.name])]
+        alarms = (
+            *self._alarms[door.name],
+            *(each.kind for each in (status.alarms if status else ())),
+        )
+        troubles += [f"alarm: {kind}" for kind in dict.fromkeys(alarms)]
         has_obeyed = bool(
             status
             and (status.orders.lockdown_stamp, status.lockdown)

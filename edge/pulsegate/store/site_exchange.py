@@ -142,7 +142,9 @@ class EarlierDoors:
         return EarlierDoor(door_id)
 
     def not_upgraded(self) -> list[str]:
-        return self._db.column("SELECT id FROM doors JOIN site_doors USING (id) WHERE contact IS NULL")
+        return self._db.column(
+            "SELECT id FROM doors JOIN site_doors USING (id) WHERE contact IS NULL"
+        )
 
     def put(self, door: EarlierDoor) -> None:
         heard = json.dumps(astuple(door.heard)) if door.heard else None

@@ -13,7 +13,13 @@ from pulsegate.store.database import Store
 from pulsegate.store.site import SiteDoor
 
 # Such a door faults for everyone if it holds one template of any other version.
-KNOWN_VERSIONS = {'fingerprint': '8aeded5810e1', 'sclera': '5d11ab1859b8', 'ecg': 'bb98e715ddde', 'face': 'e335ef363a4f', 'iris': '5fc04c61ec9a'}
+KNOWN_VERSIONS = {
+    "fingerprint": "8aeded5810e1",
+    "sclera": "5d11ab1859b8",
+    "ecg": "bb98e715ddde",
+    "face": "e335ef363a4f",
+    "iris": "5fc04c61ec9a",
+}
 
 
 def terms_batch(store: Store, door: SiteDoor, reached: Cursors, lineage: str) -> TermsBatch:

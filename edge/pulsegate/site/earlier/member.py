@@ -7,7 +7,14 @@ from typing import Any
 from pulsegate.access.terms import Terms
 from pulsegate.site import membership, replica
 from pulsegate.site.door_home import StoredDoor
-from pulsegate.site.earlier.messages import Cursors, Receipt, Report, Span, TemplateBatch, TermsBatch
+from pulsegate.site.earlier.messages import (
+    Cursors,
+    Receipt,
+    Report,
+    Span,
+    TemplateBatch,
+    TermsBatch,
+)
 from pulsegate.site.events import STATION, SiteEvent
 from pulsegate.site.protocol.door import MOST_EVENTS
 from pulsegate.site.protocol.messages import HEARTBEAT_SECONDS, RETRY_SECONDS, TemplateData

@@ -90,7 +90,9 @@ class EarlierStation:
         store, report = self._store, last_report(earlier)
         if door.is_removed:
             if self._is_due(door, "terms", "removed"):
-                removal = TermsBatch(epoch=earlier.epoch, after=0, up_to=0, lineage="", removed=True)
+                removal = TermsBatch(
+                    epoch=earlier.epoch, after=0, up_to=0, lineage="", removed=True
+                )
                 self._send(door.id, removal, True)
             return
         if store.door.read().restored_from or door.standing is not Standing.LISTED:

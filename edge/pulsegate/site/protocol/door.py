@@ -51,14 +51,14 @@ class Door:
         elif isinstance(message, Update):
             self._take_update(message, state)
         elif isinstance(message, Templates):
-            self._is_due |= self._home.take_templates(message.people)
+            self._home.take_templates(message.people)
         else:
             self._take_news(message)
 
     def tick(self) -> None:
         home = self._home
         state, silence = home.state(), home.now() - self._sent_at
-        condition = (state[:-1], home.digest(), home.health())
+        condition = (state[:-1], home.digest(), len(home.lacking()), home.health())
         news = home.news_after(self._news_told)
         has_more = home.last_event() > state.delivered or bool(news.items)
         if self._is_due or condition != self._reported or (has_more and self._is_answered):
@@ -228,7 +228,9 @@ class Door:
             entries=[each for each in update.entries if marks.get(each.person) != each.mark],
         )
 
-    def _revocations(self, update: Update, versions: Mapping[int, str], orders: Orders) -> Amendment:
+    def _revocations(
+        self, update: Update, versions: Mapping[int, str], orders: Orders
+    ) -> Amendment:
         """The versions that the update does not know stay, as proof that the station lost them."""
         held = self._home.marks().keys() | self._home.others().keys()
         lost = {each: code for each, code in versions.items() if not descends_from(update, [each])}

@@ -128,8 +128,7 @@ class DoorHome(Home, Protocol):
 
     def amend(self, amendment: Amendment) -> None: ...
 
-    def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> bool:
-        """Whether any was needed."""
+    def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> None: ...
 
     def obey_lockdown(self, orders: Orders, on: bool, own_lockdown: str) -> None: ...
 

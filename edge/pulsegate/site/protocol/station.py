@@ -262,7 +262,11 @@ class Station:
             self._send(door.id, supply.revocations(door, status.versions))
         elif differs and not answer.wants_manifest:
             self._send(door.id, supply.update(door, status.versions, status.manifest))
-        if is_served and status.wants and (batch := next(supply.templates(door, status.wants), None)):
+        if (
+            is_served
+            and status.wants
+            and (batch := next(supply.templates(door, status.wants), None))
+        ):
             self._send(door.id, batch)
         if is_served and (news := self._home.news_after(status.news_heard)).items:
             self._send(door.id, news)

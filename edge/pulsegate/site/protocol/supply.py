@@ -59,7 +59,9 @@ class Supply:
         update.withdrawn = tuple(e.person for e in changes if not e.mark and not e.is_erased)
         held = manifest or {}
         differing = (e.person for e in changes if e.mark and e.mark != held.get(e.person))
-        update.entries = tuple(islice(self._entries(differing, marks), None if is_carried else MOST_ENTRIES))
+        update.entries = tuple(
+            islice(self._entries(differing, marks), None if is_carried else MOST_ENTRIES)
+        )
         update.rules = self.edition.rules
         return update
 
@@ -104,7 +106,9 @@ class Supply:
         for unused in self._views.keys() - edition.audiences.values():
             del self._views[unused]
 
-    def _heading(self, door: SiteDoor, versions: Collection[int], is_carried: bool = False) -> Update:
+    def _heading(
+        self, door: SiteDoor, versions: Collection[int], is_carried: bool = False
+    ) -> Update:
         known = [version for version in versions if self._home.has_version(version)]
         start = max(known, default=self.edition.confirmed)
         later = self._home.versions_from(start, None if is_carried else _LONGEST_TRAIL)

@@ -1,16 +1,79 @@
-"""At a station: each door's health, and how far behind it is."""
+"""At a station: how each door stands, and what an operator can order from here."""
 
 from flask import Blueprint, render_template
+from werkzeug.wrappers import Response
 
-from pulsegate.site.doors import site_standing
-from pulsegate.web.context import settings, store
-from pulsegate.web.declare import EVERY_ROLE, allow, menu
+from pulsegate.errors import InputError
+from pulsegate.people.terms import parse_groups
+from pulsegate.site import commands
+from pulsegate.site.doors import change_door, door_by_id
+from pulsegate.site.standing import site_standing
+from pulsegate.web.context import origin, store
+from pulsegate.web.declare import EVERY_ROLE, GUARD, allow, menu, watched
+from pulsegate.web.failures import back
+from pulsegate.web.forms import check_unchanged
+from pulsegate.web.pages.common import field, note
 
 pages = Blueprint("fleet", __name__, url_prefix="/site")
+_WAIT_SECONDS = 2.0  # The page goes on showing which doors have obeyed.
 
 
 @pages.get("")
 @allow(*EVERY_ROLE)
-@menu("Site", 15, lambda: settings().mqtt.host)
+@watched
+@menu("Site", 15, lambda: store().site.has_doors())
 def doors() -> str:
-    return render_template("site.html", doors=site_standing(store()))
+    return render_template(
+        "site.html",
+        doors=site_standing(store()),
+        lockdowns=_lockdowns,
+        groups=_groups,
+        recruits=len(store().site.recruits.waiting()),
+    )
+
+
+@pages.post("/lockdown")
+@pages.post("/<door_id>/lockdown")
+@allow(GUARD)
+def lockdown(door_id: str | None = None) -> Response:
+    """A page can end only the lockdown that it showed."""
+    names, on = [door_by_id(store(), door_id).name] if door_id else [], field("state") != "off"
+    if not on:
+        check_unchanged(_lockdowns(door_id))
+    return _say(commands.lock_down(store(), on, origin(), names, _WAIT_SECONDS))
+
+
+@pages.post("/<door_id>/unlock")
+@allow(GUARD)
+def unlock(door_id: str) -> Response:
+    return _say(commands.unlock_door(store(), door_by_id(store(), door_id).name, origin()))
+
+
+@pages.post("/<door_id>/groups")
+def set_groups(door_id: str) -> Response:
+    door, groups = door_by_id(store(), door_id), parse_groups(field("groups"))
+    if bool(groups) == bool(field("everyone")):
+        raise InputError("either name its groups, or tick Everyone")
+    with store().transaction():
+        check_unchanged(_groups(door.name))
+        change_door(store(), door.name, groups, None, origin())
+    return _say(commands.await_roster(store(), "changed here", [door.id], _WAIT_SECONDS))
+
+
+def _lockdowns(door_id: str | None = None) -> dict[str, object]:
+    chosen = (door for door in store().site.doors() if door_id in (None, door.id))
+    latest = max(((door.lockdown_stamp, door.own_lockdown) for door in chosen), default=())
+    return {"lockdown": latest}
+
+
+def _groups(name: str) -> dict[str, object]:
+    rules = store().door_rules.of(name)
+    if rules.everyone:
+        return {"groups": "", "everyone": "yes"}
+    return {"groups": ", ".join(rules.levels), "everyone": ""}
+
+
+def _say(confirmation: commands.Confirmation) -> Response:
+    text = confirmation.text
+    note(f"{text[0].upper()}{text[1:]}.", "bad" if confirmation.unconfirmed else "good")
+    return back()

@@ -1,0 +1,71 @@
+"""The API's routes for a station's doors. Each docstring is a route's summary."""
+
+from flask import abort
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulsegate.errors import InputError
+from pulsegate.site import commands
+from pulsegate.site.doors import change_door, door_by_id
+from pulsegate.site.standing import DoorStanding, site_standing
+from pulsegate.web.api.operation import operation
+from pulsegate.web.context import origin, store
+
+_NOT_CONFIRMED = 504
+
+
+class SiteDoors(BaseModel):
+    doors: list[DoorStanding]
+
+
+class SiteLockdown(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    on: bool = Field(strict=True)
+    doors: list[str] | None = Field(
+        default=None, min_length=1, description="Their ids; null is every door, and the station"
+    )
+
+
+class DoorGroups(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    groups: list[str] = []
+    everyone: bool = Field(default=False, strict=True)
+
+
+class Confirmed(BaseModel):
+    confirmed: list[str] = Field(description="The doors' names. If one is missing, it is a 504")
+
+
+@operation("GET", "/site/doors", "door:read")
+def list_site_doors() -> SiteDoors:
+    """List the station's doors, each with its true state."""
+    return SiteDoors(doors=site_standing(store()))
+
+
+@operation("PUT", "/site/lockdown", "door:control")
+def set_site_lockdown(body: SiteLockdown) -> Confirmed:
+    """Start or end a lockdown at every door, or at some."""
+    names = [door_by_id(store(), door_id).name for door_id in body.doors or ()]
+    return confirmed(commands.lock_down(store(), body.on, origin(), names))
+
+
+@operation("POST", "/site/doors/<door_id>/unlock", "door:control")
+def unlock_site_door(door_id: str) -> Confirmed:
+    """Release one door's lock, now or not at all."""
+    return confirmed(commands.unlock_door(store(), door_by_id(store(), door_id).name, origin()))
+
+
+@operation("PUT", "/site/doors/<door_id>/groups", "access:write")
+def set_site_door_groups(door_id: str, body: DoorGroups) -> Confirmed:
+    """Change whom a door is for."""
+    if bool(body.groups) == body.everyone:
+        raise InputError("give either groups or everyone")
+    change_door(store(), door_by_id(store(), door_id).name, body.groups, None, origin())
+    return confirmed(commands.await_roster(store(), "changed here", [door_id]))
+
+
+def confirmed(confirmation: commands.Confirmation) -> Confirmed:
+    if confirmation.unconfirmed:
+        abort(_NOT_CONFIRMED, confirmation.text)
+    return Confirmed(confirmed=confirmation.confirmed)

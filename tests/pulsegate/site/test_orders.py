@@ -1,0 +1,153 @@
+"""Running the site from its station."""
+
+import pytest
+
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.switches import reset_failures, set_lockdown
+from pulsegate.errors import InputError
+from pulsegate.events import CONTROLLER, DOOR, Origin
+from pulsegate.people import zones
+from pulsegate.site import commands
+
+GUARD = Origin("pages", "Gus")
+
+
+@pytest.fixture(autouse=True)
+def _messages_flow_while_a_command_waits(site, monkeypatch):
+    class Time:
+        sleep = staticmethod(site.settle)
+        monotonic = staticmethod(lambda: site.clock.uptime)
+
+    monkeypatch.setattr(commands, "time", Time)
+    monkeypatch.setattr(commands, "_PAUSE_SECONDS", 0.5)
+
+
+def test_a_lockdown_is_for_every_door_and_reaches_one_that_returns(site):
+    ada, lab, shed = site.enrol("Ada"), site.add_door(), site.add_door("Shed")
+    site.settle()
+    shed.is_cut_off = True
+    ordered = commands.lock_down(site.store, True, GUARD)
+    assert (ordered.confirmed, list(ordered.unconfirmed)) == (["Lab"], ["Shed"])
+    with pytest.raises(InputError, match="NOT confirmed by Shed"):
+        ordered.require()
+    retained = [each for each in site.ever if each.retained and shed.invitation.door in each.topic]
+    shed.side.hear(retained[-1])
+    shed.is_cut_off, hall = False, site.add_door("Hall")
+    assert not shed.admits(ada)
+    site.settle()
+    assert [each.admits(ada) for each in (site.station, lab, hall)] == [False] * 3
+    commands.lock_down(site.store, False, GUARD, ["lab"]).require()
+    assert [each.admits(ada) for each in (site.station, lab, shed)] == [False, True, False]
+    commands.lock_down(site.store, False, GUARD).require()
+    assert [each.admits(ada) for each in (site.station, hall, shed)] == [True] * 3
+
+
+def test_the_station_ends_only_a_doors_own_lockdown_that_it_has_heard_of(site):
+    ada, lab = site.enrol("Ada"), site.add_door()
+    site.settle()
+    commands.lock_down(site.store, False, GUARD, wait=0)
+    set_lockdown(lab.store, True, CONTROLLER)
+    site.settle()
+    assert (lab.admits(ada), site.station.admits(ada)) == (False, True)
+    assert site.standing().troubles == ["the door is in lockdown"]
+    commands.lock_down(site.store, False, GUARD).require()
+    assert lab.admits(ada)
+
+
+def test_a_door_that_ends_the_sites_lockdown_by_itself_is_shown(site):
+    lab = site.add_door()
+    commands.lock_down(site.store, True, GUARD).require()
+    set_lockdown(lab.store, False, CONTROLLER), site.settle()
+    assert (site.standing().in_step, site.standing().troubles) == (
+        False,
+        ["it has not obeyed the lockdown"],
+    )
+    commands.lock_down(site.store, True, GUARD).require()
+
+
+def test_a_lockdown_input_closes_the_site(site):
+    ada, lab, shed = site.enrol("Ada"), site.add_door(), site.add_door("Shed")
+    site.settle()
+    set_lockdown(lab.store, True, DOOR), site.settle()
+    assert [each.admits(ada) for each in (site.station, lab, shed)] == [False] * 3
+    commands.lock_down(site.store, False, GUARD).require()
+    site.settle(seconds=31)
+    assert [each.admits(ada) for each in (site.station, lab, shed)] == [True] * 3
+
+
+def test_an_unlock_happens_once_and_a_stale_one_never(site):
+    lab = site.add_door()
+    site.settle()
+    assert commands.unlock_door(site.store, "lab", GUARD).confirmed == ["Lab"]
+    for message in list(site.ever):
+        site.deliver(message)
+    site.settle()
+    assert lab.unlocks == [Origin("station", "Gus")]
+
+    lab.is_cut_off = True
+    assert "lapsed" in commands.unlock_door(site.store, "lab", GUARD).unconfirmed["Lab"]
+    lab.is_cut_off = False
+    site.settle(seconds=31)
+    assert len(lab.unlocks) == 1
+
+
+def test_an_unlock_that_the_broker_holds_back_opens_nothing(site, monkeypatch):
+    lab = site.add_door()
+    site.settle()
+
+    def hold_back_the_order(_):
+        site.station.side.tick(), site.deliver(site.wire.pop())
+        lab.side.tick(), site.deliver(site.wire.pop())
+        site.clock.advance(6)
+        site.deliver(site.wire.pop())
+
+    monkeypatch.setattr(commands.time, "sleep", hold_back_the_order)
+    assert commands.unlock_door(site.store, "lab", GUARD).unconfirmed
+    assert lab.unlocks == []
+
+
+def test_an_alarm_is_cleared_once_but_duress_never_from_the_door(site):
+    lab = site.add_door()
+    for kind in (AlarmKind.DURESS, AlarmKind.TAMPER, AlarmKind.FORCED_OPEN):
+        lab.store.alarms.sound(kind, None, DOOR)
+    site.settle()
+    forced = site.store.alarms.standing()[0]
+    assert commands.clear_alarms(site.store, [forced.id], GUARD).confirmed == ["Lab"]
+    assert lab.alarms() == [("duress", ""), ("tamper", "")]
+    for alarm in lab.store.alarms.standing():
+        lab.store.alarms.clear(alarm.id, CONTROLLER)
+    site.settle()
+    assert site.station.alarms() == [("duress", "Lab")]
+
+
+def test_a_lockout_its_reset_and_a_zone_reach_every_door(site):
+    ada, lab, shed = site.enrol("Ada"), site.add_door(), site.add_door("Shed")
+    site.settle()
+    for door in (lab, shed, lab, shed, lab):
+        door.store.failures.add(ada.id, door.store.time.now().moment)
+        site.settle(seconds=1)
+    assert [each.admits(ada) for each in (site.station, lab, shed)] == [False] * 3
+    reset_failures(site.store, ada, GUARD), zones.move(lab.store, ada, "Works", "Lab")
+    site.settle()
+    assert shed.store.whereabouts.of(ada.id).zone == "Works"
+    assert [each.admits(ada) for each in (site.station, lab, shed)] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("live", "trouble"),
+    [
+        ({"tamper": True}, "tampered"),
+        ({"fire": True}, "fire"),
+        ({"sensors": {"reader": "it is unplugged", "ecg": "ok"}}, "unplugged"),
+        ({}, "clock is not set"),
+    ],
+)
+def test_a_door_in_trouble_is_not_called_working(site, live, trouble):
+    lab = site.add_door()
+    site.settle()
+    lab.live = lab.live | live
+    if not live:
+        site.clock.witness = None
+    site.settle()
+    (shown,) = site.standing().troubles
+    assert (trouble in shown, site.standing().condition) == (True, "")
