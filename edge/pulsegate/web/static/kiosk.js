@@ -18,7 +18,7 @@ let token = tokenOf(document);
 let language = ownLanguage;
 let usedAt = performance.now();
 let failures = 0;
-let sentId = ""; // It is kept only while the screen shows it.
+let sentId = ""; // "Add a PIN" puts it back in its field.
 let idForPin = "";
 
 function tokenOf(page) {
@@ -40,7 +40,6 @@ function redraw(page) {
   screen.className = fresh.className;
   const changed = PARTS.filter((id) => redrawPart(id, page.getElementById(id)));
   if (changed.includes("keypad")) restoreTyping(typed);
-  if (before.kind === "invitation" && screen.dataset.kind !== "invitation") sentId = "";
   sound(before, { ...screen.dataset, lang: document.documentElement.lang });
 }
 
@@ -78,8 +77,8 @@ function sound(before, now) {
 function forgetWhatWasLeft() {
   const now = performance.now();
   if (screen.dataset.kind !== "start" && screen.dataset.kind !== "notice") usedAt = now;
-  if (now - usedAt > FORGET_TYPING_MS && (keys.typed().slice(0, 2).some(Boolean) || document.body.className)) keys.forget();
-  if (now - usedAt > FORGET_LANGUAGE_MS) language = ownLanguage;
+  if (now - usedAt > FORGET_TYPING_MS && keys.areInUse()) keys.forget();
+  if (now - usedAt > FORGET_LANGUAGE_MS) [language, sentId] = [ownLanguage, ""];
 }
 
 function showFailures(count) {

@@ -16,6 +16,11 @@ export function fill(badge = "", pin = "", focus = "badge") {
 
 export const typed = () => (field("badge") ? [field("badge").value, field("pin").value, active] : [recentScan()]);
 
+export function areInUse() {
+  const [badge, pin] = typed();
+  return Boolean(badge || pin) || document.body.classList.contains("with-letters");
+}
+
 export function forget() {
   scanned = "";
   fill();
