@@ -11,6 +11,8 @@ from pulsegate.events import CONTROLLER
 from pulsegate.people.doors import change_rules
 from pulsegate.people.identity import add_person
 from pulsegate.people.schedules import set_schedule
+from pulsegate.sim.stage import open_stage
+from pulsegate.store.audit import Search
 
 HOUR = 3600
 
@@ -121,3 +123,17 @@ def test_lengths_of_time():
     for text in ("", "0", "-5", "1h30", "soon", "nan", "5x"):
         with pytest.raises(InputError):
             parse_seconds(text)
+
+
+def test_the_lockdown_input_locks_a_door_that_stands_open_and_letting_go_ends_nothing(clock, until):
+    with open_stage(clock=clock) as stage:
+        controller, pin = stage.controller, stage.controller.settings.lock.pin
+        controller.doorway.unlock(CONTROLLER, HOUR)
+        until(lambda: controller.open_hours.stands_open)
+        stage.bench.switch("lockdown", closed=True)
+        until(lambda: not (controller.open_hours.stands_open or controller.lock.released))
+        stage.bench.switch("lockdown", closed=False)
+        until(lambda: not controller.lock.door.inputs.lockdown)
+        (event,) = stage.store.audit.find(Search(kind="lockdown"), 9)
+        assert (event.source, stage.store.door.read().lockdown) == ("door", True)
+        assert stage.bench.gpio.history(pin)[-1][1] == 0

@@ -24,7 +24,7 @@ def test_an_owner_sets_up_a_door_in_the_pages(site, admin, until):
     admin.post("/access/group", name="R&D <b>", shown=stale, **{"at:here": "schedule:any"})
     admin.get("/access")
     assert (
-        "someone changed this"
+        "changed this while your page was open"
         in admin.post("/access/group", name="R&D <b>", shown=stale, **{"at:here": "any"}).text
     )
     assert store.door_rules.of("here").levels == {"R&D <b>": "any"}
