@@ -144,6 +144,10 @@ def restore(file: Path, recovery_key: str | None, replace: bool) -> None:
             "The pages' password is that of the backup. If it has changed hands since,"
             " run `pulsegate setup --reset-password`."
         )
+    if doors := result["doors"]:
+        lines.append(f"Its doors are {', '.join(doors)}; remove any that has gone since.")
+    if result["joined_as"]:
+        lines.append(f"It is still the door {result['joined_as']!r} of its site.")
     if result["lockdown"]:
         lines.append("The door is in lockdown, until `pulsegate lockdown off`.")
     if aside := result.get("set_aside"):

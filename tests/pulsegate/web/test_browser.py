@@ -17,6 +17,7 @@ from pulsegate.events import CONTROLLER
 from pulsegate.people.doors import change_rules
 from pulsegate.people.zones import move
 from pulsegate.sim.showroom import open_showroom
+from pulsegate.site.doors import add_door
 from pulsegate.web.server import serving
 
 pytestmark = pytest.mark.browser
@@ -44,16 +45,17 @@ TYPED = {
     "trials.label": {"outsider": "Olga"},
     "visitors.issue": {"host": "Ben"},
 }
-REFUSED = {"account.turn_codes_on"}
+# These end in a red note: the code is wrong, and the site's one door never answers.
+REFUSED = {"account.turn_codes_on", "door.lockdown", "fleet.lockdown", "fleet.set_groups"}
 # From another copy of the page, these are a new wish and undo nobody's change.
 DONE_AGAIN = {
     *("account.change", "account.turn_codes_on", "door.lockdown", "operators.reset"),
-    *("people.set_pin", "trials.label"),
+    *("fleet.lockdown", "people.set_pin", "trials.label"),
 }
 # These need a state that this door is not in, or have browser tests of their own.
 NOT_SENT = {
     *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
-    *("alerts.test", "people.drop_learned", "trials.report"),
+    *("alerts.test", "fleet.unlock", "people.drop_learned", "trials.report"),
 }
 UNDOING = ("withdraw|revoke|take|mark|lockdown|state", "stop|end", "remove|delete|erase")
 
@@ -176,6 +178,7 @@ def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clo
     site.store.failures.add(ada.id, clock.read()[0])
     change_rules(site.store, HERE, {"to_zone": "Lab"}, CONTROLLER)
     move(site.store, ada, "Lab", HERE)
+    add_door(site.controller.home, site.store, "Gate", [], CONTROLLER, is_carried=True)
     api("POST", "/operators", {"name": "Gus", "role": "guard"})
     site.store.operators.set_on_hold(2, True)
     site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)

@@ -17,6 +17,8 @@ MAY_SEND_TO = {
     Role.GUARD: {
         "alerts",
         "door",
+        "fleet.lockdown",
+        "fleet.unlock",
         "log",
         "people.reset",
         "inside",

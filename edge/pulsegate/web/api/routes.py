@@ -15,6 +15,7 @@ from pulsegate.store.records import Listing, Person
 from pulsegate.web.api import shapes
 from pulsegate.web.api.openapi import description
 from pulsegate.web.api.operation import api, operation
+from pulsegate.web.api.site import confirmed
 from pulsegate.web.api.verifications import progress_of, submit
 from pulsegate.web.context import controller, origin, settings, store
 
@@ -134,13 +135,13 @@ def unlock() -> None:
 @operation("PUT", "/door/lockdown", "door:control")
 def set_lockdown(body: shapes.Lockdown) -> None:
     """Start or end a lockdown. At a station it is of every door, and fails unless all confirm."""
-    lock_down(store(), body.on, origin()).require()
+    confirmed(lock_down(store(), body.on, origin()))
 
 
 @operation("DELETE", "/door/alarms/<int(max=999999999999):number>", "door:control")
 def clear_alarm(number: int) -> None:
     """Clear an alarm."""
-    clear_alarms(store(), [number], origin()).require()
+    confirmed(clear_alarms(store(), [number], origin()))
 
 
 @operation("POST", "/enrolments", "people:write", 202)
