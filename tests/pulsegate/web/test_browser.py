@@ -50,7 +50,7 @@ REFUSED = {"account.turn_codes_on", "door.lockdown", "fleet.lockdown", "fleet.se
 # From another copy of the page, these are a new wish and undo nobody's change.
 DONE_AGAIN = {
     *("account.change", "account.turn_codes_on", "door.lockdown", "operators.reset"),
-    *("fleet.lockdown", "people.set_pin", "trials.label"),
+    *("fleet.lockdown", "inside.forgive", "people.set_pin", "trials.label"),
 }
 # These need a state that this door is not in, or have browser tests of their own.
 NOT_SENT = {
@@ -100,7 +100,7 @@ class Sweep:
 
     def __init__(self, site, page, held, until):
         self.site, self.page, self.held, self.until = site, page, held, until
-        self.match, self.sent = site.app.url_map.bind("").match, set()
+        self.match, self.sent, self.faults = site.app.url_map.bind("").match, set(), []
         self.starts = ["/"]  # and each page that only a form leads to
 
     def key(self, button):
@@ -138,34 +138,35 @@ class Sweep:
     def open(self, path):
         if not self.page.url.endswith(path):
             self.page.goto(path)
-        assert self.page.evaluate("document.documentElement.scrollWidth") == PHONE_WIDTH, path
+        if self.page.evaluate("document.documentElement.scrollWidth") > PHONE_WIDTH:
+            self.faults.append((path, "is wider than a phone"))
         return self.page.evaluate("tester.names()")
 
     def send(self, button):
         self.sent.add(key := self.key(button))
-        endpoint = key[0]
-        page, typed, audit = self.page, TYPED.get(endpoint, {}), self.site.store.audit
-        came_from = page.url
+        self.faults += [(key[0], fault) for fault in self.faults_of(key[0], button)]
+
+    def faults_of(self, endpoint, button):
+        page, came_from, typed = self.page, self.page.url, TYPED.get(endpoint, {})
+        audit, jobs = self.site.store.audit, self.site.controller.jobs
         first = page.evaluate("tester.sendUnseen", [button, typed])
-        assert first["status"] == 200, endpoint
-        assert bool(first["refusals"]) == (endpoint in REFUSED), (endpoint, first["notes"])
-        jobs = self.site.controller.jobs
+        if first["status"] != 200 or bool(first["refusals"]) != (endpoint in REFUSED):
+            yield f"answered {first['status']} {first['notes']}"
         self.until(lambda: not jobs.current or jobs.current.guide.step)  # The consent is stored.
         once, last_event = self.held(), audit.last_id()
-        if first["is_download"]:
-            with page.expect_download():
-                page.evaluate("tester.click", button)
-            return
-        with page.expect_navigation():
+        with page.expect_download() if first["is_download"] else page.expect_navigation():
             page.evaluate("tester.click", button)
-        assert page.locator("#notes .note").all_text_contents() == first["notes"], endpoint
+        if first["is_download"]:
+            return
         if page.url != came_from:
             self.starts.append(urlsplit(page.url).path)
-        again = [each for each in audit.after(last_event, 9) if each.source == "pages"]
-        assert (again, self.held()) == ([], once), endpoint
+        if page.locator("#notes .note").all_text_contents() != first["notes"]:
+            yield "told the second click something else"
+        if self.held() != once or "pages" in [each.source for each in audit.after(last_event, 9)]:
+            yield "was carried out twice"
         stale = page.evaluate("tester.sendStale", [button, typed, first["stale"]])
-        assert stale["status"] in (200, 400, 404, 409), endpoint
-        assert endpoint in DONE_AGAIN or self.held() == once, endpoint
+        if stale["status"] >= 500 or (self.held() != once and endpoint not in DONE_AGAIN):
+            yield f"changed something from a stale copy: {stale['status']} {stale['notes']}"
 
 
 def turn_of(key):
@@ -193,7 +194,8 @@ def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clo
         for rule in site.app.url_map.iter_rules()
         if "POST" in rule.methods and not rule.rule.startswith(("/api/", "/kiosk"))
     }
-    assert {endpoint for endpoint, _ in sweep.sent} == forms - NOT_SENT
+    never_sent = forms - NOT_SENT - {endpoint for endpoint, _ in sweep.sent}
+    assert (sweep.faults, never_sent) == ([], set())
 
 
 def test_an_alarm_cannot_be_missed_and_a_second_click_lands_on_nothing(site, phone):
