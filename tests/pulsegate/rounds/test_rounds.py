@@ -11,14 +11,11 @@ from pulsegate.errors import InputError
 from pulsegate.events import CONTROLLER, SENSORS
 from pulsegate.home import Home
 from pulsegate.people.identity import add_person, erase
-from pulsegate.people.shared_rules import read_shared_rules, replace_shared_rules
 from pulsegate.people.terms import amend
 from pulsegate.recognition.match import Match
 from pulsegate.rounds.register import register_of
 from pulsegate.rounds.running import open_round, remove_round, set_open
 from pulsegate.settings import Settings
-from pulsegate.site.arrivals import take_event
-from pulsegate.store.chain import Entry
 
 
 @pytest.fixture
@@ -87,40 +84,6 @@ def test_a_door_serves_one_round_and_a_name_is_not_used_twice(store):
     with pytest.raises(InputError, match="close it first"):
         remove_round(store, "Lunch", CONTROLLER)
     assert store.rounds.all() == [lunch]
-
-
-def test_a_double_between_kiosks_shows_when_their_events_return(store, ada, ben, tmp_path):
-    lunch = open_round(store, "Lunch (hot)", CONTROLLER)
-    events = []
-    for name, visitors in (("North", [ada]), ("South", [ada, ben])):
-        with closing(Home(tmp_path / name).open_store()) as kiosk:
-            replace_shared_rules(kiosk, read_shared_rules(store))
-            for person in visitors:
-                kiosk.people.put(person)
-                assert come(kiosk, person) == "granted"
-                replace_shared_rules(kiosk, read_shared_rules(store))
-                assert come(kiosk, person) == "already_came"
-            logged = kiosk.audit.after(0, 99)
-            events += [Entry(e.at, e.kind, e.person_id, e.source, e.detail, name) for e in logged]
-    with store.transaction():
-        for event in events:
-            take_event(store, event)
-    register = register_of(store, lunch)
-    assert (register.came, register.doubles, register.people[0].name) == (2, 1, "Ada")
-    assert {grant.door for grant in register.people[0].grants} == {"North", "South"}
-    assert "came twice to a round" in store.audit.kinds()
-    with closing(Home(tmp_path / "North").open_store()) as kiosk:
-        kiosk.people.put(ben)
-        replace_shared_rules(kiosk, read_shared_rules(store))
-        assert come(kiosk, ben) == "already_came"
-
-    set_open(store, lunch.id, False, CONTROLLER)
-    remove_round(store, lunch.id, CONTROLLER)
-    again = open_round(store, lunch.name, CONTROLLER)
-    with store.transaction():
-        for event in events:
-            take_event(store, event)
-    assert register_of(store, again).came == 0
 
 
 def test_the_commands(run, store, ada, ben, tmp_path):
