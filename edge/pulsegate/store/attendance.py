@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import starmap
 
 from pulsegate.store.connection import Connection
 
@@ -53,4 +54,5 @@ class Attendance:
             ") LEFT JOIN people ON people.id = person ORDER BY folded_name NULLS LAST, person",
             *(since, until, person_id),
         )
-        return [Presence(*row[:-2], *(bool(row[-2]), json.loads(row[-1]))) for row in rows]
+        cells = ((*row, bool(simulated), json.loads(doors)) for *row, simulated, doors in rows)
+        return list(starmap(Presence, cells))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pulsegate.errors import InputError
 from pulsegate.files.tables import Table, csv_lines, parse_table, read_table, write_table
 from pulsegate.files.text import Source, read_text
-from pulsegate.files.typed import check_identifier
+from pulsegate.files.typed import identifier
 
 
 @pytest.mark.parametrize(
@@ -186,9 +186,9 @@ def test_a_title_as_wide_as_the_table(help):
 
 
 def test_a_rounded_badge_is_refused():
-    check_identifier("12E45")
+    assert identifier("12E45") == "12E45"
     with pytest.raises(InputError, match="rounded"):
-        check_identifier("1.23457E+11")
+        identifier("1.23457E+11")
 
 
 def workbook(rows, **cells):

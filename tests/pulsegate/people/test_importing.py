@@ -55,8 +55,10 @@ def refused(store, load):
 def test_the_columns_of_the_last_release_need_no_answers(store, load, roster):
     set_schedule(store, "Office", "mon-fri 08:00-18:00", DOOR)
     summary = load(
-        "name,id,card,groups,schedule,valid from,expires,suspended,Desk,Department,E-mail,Phone,Pet\n"
-        'Ada,007,42:1,"lab, Lab; store",office,2027-01-01,03.04.2027,yes,1,Sales,a@b.org,5551234567,Rex\n'
+        "name,id,card,groups,schedule,valid from,expires,suspended,"
+        "Desk,Department,E-mail,Phone,Pet\n"
+        'Ada,007,42:1,"lab, Lab; store",office,2027-01-01,03.04.2027,yes,'
+        "1,Sales,a@b.org,5551234567,Rex\n"
         "Ben,,,,,,,,0,Sales,b@b.org,5551234568,Tom\n"
     )
     assert summary.ignored_columns == ["desk", "department", "e-mail", "phone", "pet"]

@@ -39,7 +39,7 @@ def test_a_sheet_is_applied_only_as_it_was_previewed(site, operator):
     page = sam.post(path, **as_drawn(page) | {"column:desk": "badge"})
     assert "changed since the preview" in page.text
     page = sam.get(path)
-    amend(site.store, ben, {"badge": "9"}, SENSORS)
+    amend(site.store, ben, {"badge": "2"}, SENSORS)
     assert "changed since the preview" in sam.post(path, **as_drawn(page)).text
     assert site.store.people.count() == 1
     fields = as_drawn(sam.get(path))

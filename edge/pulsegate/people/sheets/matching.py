@@ -95,13 +95,15 @@ class Matcher:
                 f"{entry.name!r} could be {len(possible)} people; give the row and each of them"
                 " a badge or a staff number"
             )
-        if possible and has_number and self._unmatched_names[key] > 1:
-            if not any(self._has_same_number(entry, possible[0], term) for term in NUMBERS):
-                raise InputError(
-                    f"several rows could be the {entry.name!r} who is on the roster;"
-                    " give that person their badge or staff number first"
-                )
-        return next(iter(possible), None)
+        if not possible:
+            return None
+        has_rivals = has_number and self._unmatched_names[key] > 1
+        if has_rivals and not any(self._has_same_number(entry, possible[0], t) for t in NUMBERS):
+            raise InputError(
+                f"several rows could be the {entry.name!r} who is on the roster;"
+                " give that person their badge or staff number first"
+            )
+        return possible[0]
 
     def _by_badge(self, entry: Entry) -> Person | None:
         """Badges are handed on, so only a new surname is taken for the same person."""
