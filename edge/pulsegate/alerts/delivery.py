@@ -6,17 +6,15 @@ and nothing that it prints can carry a URL's secrets into our log. Only a `Resul
 
 import json
 import logging
-import os
 import ssl
 import subprocess
 import sys
 import traceback
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from enum import StrEnum
 from typing import NamedTuple
 
 _SECONDS = 45
-_NICENESS = 10
 
 
 class Message(NamedTuple):
@@ -96,8 +94,6 @@ def _notify(url: str, message: Message | None) -> Result:
 
 
 if __name__ == "__main__":
-    with suppress(OSError):
-        os.nice(_NICENESS)
     address, parts = json.load(sys.stdin)
     with redirect_stdout(sys.stderr):
         outcome = _notify(address, parts and Message(*parts))
