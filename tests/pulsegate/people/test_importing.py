@@ -233,6 +233,12 @@ def test_people_may_swap_badges_and_cards_in_any_order(store, load, roster, seed
     assert [(each.id, each.name) for each in store.people.all()] == people
 
 
+def test_a_card_is_not_taken_from_someone_who_keeps_it_or_has_lost_it(store, refused):
+    add_person(store, "Ada", {"card": 1, "more_cards": [2], "lost_cards": [3]}, DOOR)
+    for card in (1, 2, 3):
+        refused(f"name,card\nBen,{card}\n", "line 2: that card already belongs to 'Ada'")
+
+
 def test_groups_of_one_sheet_may_be_alike_but_a_typo_is_refused(store, load, refused, roster):
     load("name,groups\nAda,Lab\nBen,Labs\n")
     assert roster() == [("Ada", {"groups": ["Lab"]}), ("Ben", {"groups": ["Labs"]})]

@@ -1,6 +1,6 @@
 """Works out all that a sheet would change, and checks it against the roster as it would then be."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -86,20 +86,44 @@ class _Spellings:
         return self._groups[name.casefold()]
 
 
+class _Handovers:
+    """Only someone who keeps a badge, staff number or card is in the way, so two may swap."""
+
+    def __init__(self) -> None:
+        self._taken: dict[tuple[str, object], Change] = {}
+        self._given_up: set[tuple[str, object]] = set()
+
+    def note(self, change: Change, before: Terms, after: Terms) -> None:
+        had, has = _numbers(before), _numbers(after)
+        self._taken.update(dict.fromkeys(has - had, change))
+        self._given_up |= had - has
+
+    def check(self, roster: Mapping[Person, Terms]) -> None:
+        for keeper, terms in roster.items():
+            for what, number in _numbers(terms):
+                change = self._taken.get((what, number))
+                if change and (what, number) not in self._given_up:
+                    cause = f"line {change.line}: that {what} already belongs to {keeper.name!r}"
+                    is_in_doubt = change.is_new and what != "card"
+                    raise OpenQuestionError(cause, "match") if is_in_doubt else InputError(cause)
+
+
 def make_plan(store: Store, entries: Sequence[Entry], choices: Choices, today: date) -> Plan:
     _check_rows_differ(entries)
     roster, spellings = dict(store.people.with_terms()), _Spellings(store)
     matcher = Matcher(roster, entries, choices.match, today)
     people = matcher.people_by_line()
-    changes, final = [], dict(roster)
+    changes, handovers = [], _Handovers()
     for entry in entries:
         with on_line(entry.line):
             person = people.get(entry.line) or Person.new(entry.name)
-            final[person] = _terms_after(roster.get(person, _NO_TERMS), entry, spellings)
-            change = _change(entry, person, roster.get(person), final[person])
+            before = roster.get(person, _NO_TERMS)
+            after = _terms_after(before, entry, spellings)
+            change = _change(entry, person, roster.get(person), after)
             if change.is_new or change.after:
                 changes.append(change)
-    _check_one_holder_each(changes, roster, final)
+                handovers.note(change, before, after)
+    handovers.check(roster)
     listed = [each for each, terms in roster.items() if not (terms.suspended or terms.is_visitor)]
     if choices.full_list:
         stayed = set(people.values())
@@ -161,24 +185,6 @@ def _change(entry: Entry, person: Person, held: Terms | None, after: Terms) -> C
     if name_key(person.name) != name_key(entry.name):
         was["name"], now["name"] = person.name, entry.name
     return Change(entry.line, person, held is None, was, now)
-
-
-def _check_one_holder_each(
-    changes: Iterable[Change], roster: Mapping[Person, Terms], final: Mapping[Person, Terms]
-) -> None:
-    """Only those who keep a number stand in the way, so two people may swap theirs."""
-    keepers = {
-        number: person
-        for person, terms in roster.items()
-        for number in _numbers(terms) & _numbers(final[person])
-    }
-    for change in changes:
-        for what, number in _numbers(final[change.person]):
-            keeper = keepers.get((what, number), change.person)
-            if keeper != change.person:
-                cause = f"line {change.line}: that {what} already belongs to {keeper.name!r}"
-                is_in_doubt = change.is_new and what != "card"
-                raise OpenQuestionError(cause, "match") if is_in_doubt else InputError(cause)
 
 
 def _numbers(terms: Terms) -> set[tuple[str, object]]:
