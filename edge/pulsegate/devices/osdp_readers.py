@@ -14,7 +14,7 @@ from pulsegate.settings.cards import CardReaderSettings
 _LISTEN_SECONDS = 0.01
 # A reader may have kept a card while it was cut off, and that must not open the door later.
 _SETTLE_SECONDS = 1.0
-_RECONNECT_SECONDS = 5.0  # libosdp by itself leaves a silent reader alone for minutes.
+_RECONNECT_SECONDS = 5.0  # libosdp by itself waits much longer to try a silent reader again.
 _KEYS = {0x0D: ENTER, 0x7F: CLEAR} | {ord(key): key for key in KEYS}
 
 
@@ -45,7 +45,7 @@ class OsdpReaders:
             for reader in readers.values()
         ]
         self._panel = _Panel(infos, osdp.LogLevel.Critical)
-        self._started_at = time.monotonic()
+        self._started_at = self._heard_at = time.monotonic()
         self._secure_since: dict[int, float] = {}
         self._tried_at = dict.fromkeys(self._is_exit, self._started_at)
         self._is_green: dict[int, bool] = {}
@@ -66,8 +66,12 @@ class OsdpReaders:
 
     def poll(self) -> list[Read]:
         self._bus.listen()
-        self._panel.ctx.refresh()
         now, reads = time.monotonic(), []
+        if self._bus.unread:
+            if now - self._heard_at > _SETTLE_SECONDS:  # The cut was too short for libosdp to mind.
+                self._secure_since = dict.fromkeys(self._secure_since, now)
+            self._heard_at = now
+        self._panel.ctx.refresh()
         for address, is_exit in self._is_exit.items():
             self._tend(address, now)
             is_settled = now - self._secure_since.get(address, now) >= _SETTLE_SECONDS

@@ -204,16 +204,17 @@ def test_a_reader_with_another_key_is_a_fault_and_is_not_believed(wired):
 
 
 @pytest.mark.osdp
-def test_after_a_cut_the_reader_soon_returns_but_not_the_card_that_it_kept(wired):
+@pytest.mark.parametrize("seconds", [1, 20], ids=["brief", "until it is offline"])
+def test_after_a_cut_the_reader_soon_returns_but_not_the_card_that_it_kept(wired, seconds):
     door = wired()
     door.run(until=lambda: all(device.is_sc_active() for device in door.devices))
     door.run(0.7)
     door.bus.is_cut = True
     door.devices[0].submit_event(card_event(1))
-    door.run(until=lambda: door.panel.fault)
+    door.run(seconds, until=lambda: door.panel.fault)
     door.bus.is_cut = False
-    door.run(until=lambda: not door.panel.fault)
-    door.run(0.7)
+    door.run(6, until=lambda: not door.panel.fault)
+    door.run(2)
     door.devices[0].submit_event(card_event(2))
-    door.run(5, until=lambda: door.reads)
+    door.run(3, until=lambda: door.reads)
     assert [read.card for read in door.reads] == [2]
