@@ -13,7 +13,7 @@ from pulsegate.access.switches import set_lockdown
 from pulsegate.events import Origin
 from pulsegate.people import cards, visitors, zones
 from pulsegate.people.doors import change_rules
-from pulsegate.people.groups import add_group, set_level
+from pulsegate.people.groups import add_group, remove_level, set_level
 from pulsegate.people.identity import add_person
 from pulsegate.people.pins import set_pin
 from pulsegate.people.retention import expire
@@ -197,7 +197,13 @@ def tuesday(lab, front, inner, servers, stores):
 
 
 def wednesday(lab, front, inner, servers, stores):
-    """A card is lost, someone is suspended while inside, and the contract ends."""
+    """The stores are cleaned, a card is lost, someone is suspended, and the contract ends."""
+    set_level(lab.store, "Cleaners", "Stores", None, LEAD)
+    lab.at("wed", "06:00")
+    assert stores.card(CLEO) == "pin_needed"
+    remove_level(lab.store, "Cleaners", "Stores", LEAD)
+    lab.at("wed", "07:00")
+    assert stores.card(CLEO) == "unknown_card"
     lab.at("wed", "15:29")
     assert (front.card(TEM), front.card(IAN)) == ("granted", "granted")
     (

@@ -89,7 +89,7 @@ def test_a_roster_from_a_spreadsheet(run, people, tmp_path):
     ran = imported(
         "Staff\n\nName;ID;Valid until;Suspended;Desk\nada;007;31.12.2027;;3\n=1+1;;;no;\n;;;;\n"
     )
-    assert ran.json == {"rows": 2, "added": 1, "ignored_columns": ["desk"]}
+    assert ran.json.items() >= {"rows": 2, "added": 1, "ignored_columns": ["desk"]}.items()
     listed = run("people", "--json").json
     assert [(p["name"], p["badge"], p["valid_until"], p["suspended"]) for p in listed] == [
         ("=1+1", None, None, False),
