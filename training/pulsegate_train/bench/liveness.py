@@ -22,9 +22,10 @@ from pulsegate_train.ecg.labels import detected_beats
 from pulsegate_train.ecg.non_hearts import HELD_OUT, LOOPED, TAPPING, looped_copy, non_hearts
 from pulsegate_train.workspace import Workspace
 
-_ATTEMPTS = 1000  # of each kind of non-heart
+_HARD_KINDS = (TAPPING, LOOPED, "electrode motion", "baseline wander", "pink noise", "random steps")
+_ATTEMPTS, _OTHER_ATTEMPTS = 1000, 250  # of each hard kind of non-heart, and of each other kind
 _ENROLMENTS = {TAPPING: 500, LOOPED: 500}
-_OTHER_ENROLMENTS = 100
+_OTHER_ENROLMENTS = 50
 _TIMES = (1.5, 1.7, 2.1, 3, MAX_SECONDS)
 _NEVER = np.inf
 
@@ -109,7 +110,7 @@ def _non_hearts(
     make = partial(non_hearts, corpus.noises(data, "test"), lenders)
     attempts, enrolments, rows = make(MAX_SECONDS), make(ENROLMENT_SECONDS), []
     for kind in attempts:
-        count = workspace.scaled(_ATTEMPTS)
+        count = workspace.scaled(_ATTEMPTS if kind in _HARD_KINDS else _OTHER_ATTEMPTS)
         gates = [
             _after(Gate(models), attempts[kind](rng)) for _ in trange(count, desc=kind, leave=False)
         ]

@@ -114,7 +114,7 @@ class Windows:
 
 
 def _some(rng: Generator, items: Sequence[T], count: int) -> list[T]:
-    return [items[index] for index in np.resize(rng.permutation(len(items)), count)]
+    return [items[int(index)] for index in np.resize(rng.permutation(len(items)), count)]
 
 
 def _window(rng: Generator, smooth: Array, samples: int) -> Array:

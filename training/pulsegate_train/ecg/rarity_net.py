@@ -46,7 +46,7 @@ def train(workspace: Workspace, models: Models, destination: Workspace) -> None:
     sources = [patient_views(workspace), hand_held_views(workspace), generated_views(workspace)]
     beats = np.concatenate([views.beats[:, [0, -1]] for views in sources])
     names = np.concatenate([len(sources) * views.person + n for n, views in enumerate(sources)])
-    blocks = tensor(beats).flatten(0, 1).split(_BLOCK)
+    blocks = torch.split(tensor(beats).flatten(0, 1), _BLOCK)
     embeddings = torch.cat([tensor(models["ecg_identity"](block.numpy())) for block in blocks])
     people = torch.from_numpy(names).repeat_interleave(2)
     # Each source is a cohort, with one whole recording of each person. A heart is only as rare as
@@ -71,7 +71,9 @@ def _nearest(embeddings: Tensor, people: Tensor, cohort_rows: Tensor) -> Tensor:
     """For each embedding, the mean cosine of its nearest strangers in one cohort."""
     cohort, members = embeddings[cohort_rows], people[cohort_rows]
     count, means = max(round(_NEAREST_SHARE * len(cohort)), 1), []
-    for block, owners in zip(embeddings.split(_BLOCK), people.split(_BLOCK), strict=True):
+    for block, owners in zip(
+        torch.split(embeddings, _BLOCK), torch.split(people, _BLOCK), strict=True
+    ):
         cosines = (block @ cohort.T).masked_fill_(owners[:, None] == members, -1)
         means.append(cosines.topk(count, sorted=False).values.mean(dim=1))
     return torch.cat(means)

@@ -22,7 +22,7 @@ def beat_times(models: Models, recording: Recording) -> Array:
     numbers = np.digitize(times, edges[1:-1])
     blocks = {number: recording.between(*edges[number : number + 2]) for number in set(numbers)}
     if all(_is_noise(models, block) for block in blocks.values()):
-        return times[:0]
+        return np.zeros(0)
     humming = [
         number
         for number, block in blocks.items()
