@@ -17,8 +17,9 @@ from pulsegate_train.ecg.corpus import Sitting
 from pulsegate_train.export import save_calibration, save_graph
 from pulsegate_train.workspace import Workspace
 
-# Healthy people on another recorder are more alike still: ECG-ID's training part by about this.
-_MARGIN = 1.9
+# Healthy people on another recorder are more alike still. The current embedding has trained on
+# ECG-ID's calibration people, who can no longer show by how much, so its margin is the wider.
+_MARGIN, _EARLIER_MARGIN = 3.2, 1.9
 _LEAST_PEOPLE = 30
 
 
@@ -30,7 +31,8 @@ def calibrate(workspace: Workspace) -> None:
         rarity_net.train(workspace, Models(folder), destination)
         impostor = trials.impostor_scores(Ecg(Models(folder, workspace.models())), cohort)
         pairs = len(cohort) * (len(cohort) - 1) // 2
-        save_calibration(destination, "ecg", fit_curve(impostor, pairs, _MARGIN))
+        margin = _MARGIN if folder == workspace.out else _EARLIER_MARGIN
+        save_calibration(destination, "ecg", fit_curve(impostor, pairs, margin))
 
 
 def scores(workspace: Workspace) -> tuple[Array, Array]:
