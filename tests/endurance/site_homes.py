@@ -175,7 +175,7 @@ class MemoryDoor(MemoryHome):
         self.versions, self.orders, self.rules = {}, Orders(name=door_id), ""
         self.lockdown, self.own_lockdown, self.delivered = False, "", 0
         self.people, self.held_templates, self.log, self.standing_alarms = {}, {}, [], ()
-        self.revoked_at = {}  # For the checks: when the station revoked each whom this card dropped.
+        self.revoked_at = {}  # when the station revoked each person whom this card dropped
         self.known_digest = None
 
     def write(self, kind, detail=""):

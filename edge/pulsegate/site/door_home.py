@@ -66,15 +66,8 @@ class StoredDoor(StoredHome):
             self._store.try_flush()  # The next revocation must not wait; housekeeping tries again.
 
     def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> None:
-        store, lacking = self._store, set(self.lacking())
-        needed = [
-            person_id
-            for person_id in lacking & people.keys()
-            if marking.templates_digest(people[person_id])
-            == store.site.marks.of(person_id).promised
-        ]
-        if needed:
-            store.in_turns(replica.put_templates(store, each, people[each]) for each in needed)
+        if needed := people.keys() & self.lacking():
+            self._store.in_turns(self._taking({each: people[each] for each in needed}))
 
     def obey_lockdown(self, orders: Orders, on: bool, own_lockdown: str) -> None:
         self._store.site.put_orders(orders)
@@ -137,8 +130,13 @@ class StoredDoor(StoredHome):
             self._revision, self._marks = store.site.read().marked, store.site.marks.entries()
         self._digest = combined(self._marks.values())
 
+    def _taking(self, people: Mapping[str, Sequence[TemplateData]]) -> Iterator[None]:
+        for person_id, templates in people.items():
+            if marking.templates_digest(templates) == self._store.site.marks.of(person_id).promised:
+                replica.put_templates(self._store, person_id, templates)
+            yield
+
     def _amending(self, amendment: Amendment) -> Iterator[None]:
-        """The versions move first, so that no older update can undo what follows."""
         store = self._store
         for _ in self._changes(amendment):
             yield
@@ -148,6 +146,7 @@ class StoredDoor(StoredHome):
             store.log(SiteEvent.ROSTER_UPDATED, None, STATION, f"{count} changed")
 
     def _changes(self, amendment: Amendment) -> Iterator[None]:
+        """The versions move first, so that no older update can undo what follows."""
         store = self._store
         if not store.site.is_member():
             return

@@ -43,7 +43,7 @@ class SiteLink:
     unlock: Callable[[Origin], None] | None = None
 
     def serve(self) -> None:
-        """It returns when it has no role, or its role changes, which a command may do at any time."""
+        """It returns when it has no role, or when a command changes its role."""
         if self.store.site.read().sealed_invitation:
             self._serve_as_door()
         else:

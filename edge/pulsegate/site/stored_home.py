@@ -33,8 +33,9 @@ class StoredHome:
         counts = self._store.failures.shared_after(cursor[0])
         places = self._store.whereabouts.after(cursor[1], _MOST_WHEREABOUTS)
         up_to = (counts[-1][0] if counts else cursor[0], places[-1][0] if places else cursor[1])
-        items = [*(count for _, count in counts), *(place for _, place in places)]
-        return News(cursor, up_to, tuple(_ITEM.dump_json(item).decode() for item in items))
+        items = [_ITEM.dump_json(count) for _, count in counts]
+        items += [_ITEM.dump_json(place) for _, place in places]
+        return News(cursor, up_to, tuple(item.decode() for item in items))
 
     def take_news(self, items: Sequence[str]) -> None:
         """A lockout that is old news has run down, if this home's clock can tell."""

@@ -1,7 +1,7 @@
 """Seals messages under a key of their one door. Those from the station are signed as well."""
 
-import functools
 from dataclasses import dataclass
+from types import GenericAlias
 from typing import Any, TypeVar
 
 from cryptography.exceptions import InvalidSignature
@@ -15,14 +15,16 @@ from pulsegate.store.sealing import Sealer
 
 BYTES_AS_TEXT = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 _SIGNATURE_BYTES = 64
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
 Kind = TypeVar("Kind")
 
 
-@functools.cache
 def _adapter(kind: type) -> TypeAdapter[Any]:
     """Pydantic takes no configuration for a bare dataclass, so a message travels in a tuple."""
-    return TypeAdapter(tuple[kind], config=BYTES_AS_TEXT)  # type: ignore[valid-type]
+    if kind not in _ADAPTERS:
+        _ADAPTERS[kind] = TypeAdapter(GenericAlias(tuple, kind), config=BYTES_AS_TEXT)
+    return _ADAPTERS[kind]
 
 
 def encode(message: object) -> bytes:

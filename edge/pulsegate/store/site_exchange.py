@@ -18,6 +18,9 @@ class Position(NamedTuple):
     link: str = ""
 
 
+NO_EVENT = Position()
+
+
 class DoorEvent(NamedTuple):
     number: int
     link: str
@@ -47,9 +50,8 @@ class EventLinks:
         return [DoorEvent(*row) for row in self._db.query(f"{select} LIMIT ?", number, limit)]
 
     def own_position(self, number: int) -> Position:
-        """That of no event, if this one is not in the log."""
         link = self._db.value("SELECT lower(hex(link)) FROM events WHERE id = ?", number)
-        return Position(number, link) if link else Position()
+        return Position(number, link) if link else NO_EVENT
 
     def is_received(self, link: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM received_events WHERE link = ?", link))

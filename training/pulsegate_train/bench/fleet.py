@@ -1,6 +1,7 @@
-"""Twenty doors around one broker: how soon a revocation holds, what breaks, and a new door."""
+"""Twenty doors around one broker: how soon an order holds, what breaks, and a new door."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -8,19 +9,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from pulsegate.access.switches import set_lockdown
 from pulsegate.links.broker import CONNECTED, Broker
 from pulsegate.people.identity import erase
 from pulsegate.people.terms import amend
-from pulsegate.settings import MqttSettings
 from pulsegate.sim.stage import BENCH
-from pulsegate.site import replica
 from pulsegate_train.bench.report import table
 from pulsegate_train.bench.running.homes import copy_of_home
 from pulsegate_train.bench.running.process import until
 from pulsegate_train.bench.running.site import Fleet, Node
 from pulsegate_train.workspace import Workspace
 
-_DOORS, _REVOCATIONS = 20, 20
+_DOORS, _ORDERS = 20, 20
 
 
 def run(workspace: Workspace) -> None:
@@ -28,10 +28,9 @@ def run(workspace: Workspace) -> None:
         copy_of_home(workspace, workspace.scaled(100), Path(name, "station"))
         with closing(Fleet(Path(name))) as fleet:
             for number in range(_DOORS):
-                fleet.join(door := fleet.add_door(cuttable=number < 5))
-                door.service.wait_until_ready()
+                fleet.join(fleet.add_door(cuttable=number < 5))
             until(fleet.agrees, pause=0.5)
-            _revocations(fleet)
+            orders(fleet)
             table(
                 "Seconds until all agree again",
                 ["In the middle of a sync", "Seconds"],
@@ -48,7 +47,7 @@ def run(workspace: Workspace) -> None:
 
 
 def upsets(fleet: Fleet) -> list[list[str]]:
-    """Each upset comes as everyone's terms and templates are on their way again."""
+    """Each upset comes as everyone's terms are on their way again."""
 
     def kill_doors() -> None:
         for door in fleet.doors[-5:]:
@@ -75,51 +74,65 @@ def upsets(fleet: Fleet) -> list[list[str]]:
     }
     rows, store = [], fleet.station.store
     for name, harm in harms.items():
+        before = fleet.doors[0].store.changes.revision()
         with store.transaction():
             for person in store.people.enrolled():
-                amend(store, person, {"groups": [name]}, BENCH)
-        until(
-            lambda: replica.cursors(fleet.doors[0].store).terms == store.changes.revision(),
-            pause=0.005,
-        )
+                amend(store, person, {"badge": f"{person.id} {len(rows)}"}, BENCH)
+        until(partial(_has_changed, fleet.doors[0], before), pause=0.005)
         harm()
-        rows.append([name, f"{until(lambda: _in_step(fleet) and fleet.agrees(), pause=0.2):.1f}"])
+        rows.append(
+            [name, f"{until(lambda: fleet.is_in_step() and fleet.agrees(), pause=0.2):.1f}"]
+        )
     return rows
 
 
-def _in_step(fleet: Fleet) -> bool:
-    return all(_has_all(fleet, door) for door in fleet.doors)
+def orders(fleet: Fleet) -> None:
+    """Each is timed from before it is stored until every door's own store has it."""
+    store = fleet.station.store
+    times: dict[str, list[float]] = {"A revocation": [], "A lockdown": []}
 
-
-def _has_all(fleet: Fleet, door: Node) -> bool:
-    return replica.cursors(door.store).templates == fleet.station.store.changes.revision()
-
-
-def _revocations(fleet: Fleet) -> None:
-    store, times = fleet.station.store, []
-    for person in store.people.enrolled()[:_REVOCATIONS]:
+    def timed(what: str, order: Callable[[], None], holds_at: Callable[[Node], bool]) -> None:
         started = time.monotonic()
-        erase(store, person, BENCH)
+        order()
         for door in fleet.doors:
-            until(partial(_lacks, door, person.id), pause=0.005)
-        times.append(time.monotonic() - started)
-        until(fleet.agrees, pause=0.5)
+            until(partial(holds_at, door), pause=0.005)
+        times[what].append(time.monotonic() - started)
+        until(fleet.is_in_step, pause=0.3)
+
+    for person in store.people.enrolled()[:_ORDERS]:
+        timed("A revocation", partial(erase, store, person, BENCH), partial(_lacks, person.id))
+        timed("A lockdown", partial(set_lockdown, store, True, BENCH), _is_locked_down)
+        set_lockdown(store, False, BENCH)
+        until(lambda: not any(map(_is_locked_down, fleet.doors)) and fleet.is_in_step(), pause=0.3)
     bare = _round_trip(fleet)
-    row = [f"{1000 * value:.1f}" for value in (bare, np.median(times), max(times))]
-    table(f"A revocation at {_DOORS} doors, in ms", ["Bare round trip", "Median", "Worst"], [row])
+    rows = [
+        [what, *(f"{1000 * value:.1f}" for value in (bare, np.median(each), max(each)))]
+        for what, each in times.items()
+    ]
+    heads = ["Order", "Bare round trip", "Median", "Worst"]
+    table(f"Until it holds at {len(fleet.doors)} doors, in ms", heads, rows)
 
 
-def _lacks(door: Node, person_id: str) -> bool:
+def _has_changed(door: Node, revision: int) -> bool:
+    return door.store.changes.revision() > revision
+
+
+def _lacks(person_id: str, door: Node) -> bool:
     return door.store.people.by_id(person_id) is None
 
 
+def _is_locked_down(door: Node) -> bool:
+    return door.store.door.read().lockdown
+
+
 def _round_trip(fleet: Fleet) -> float:
-    settings, times = MqttSettings(host="127.0.0.1", port=fleet.broker.port), []
-    with closing(Broker(settings, "", ["echo"])) as client:
+    broker, topic, times = fleet.broker, "pulsegate/bench/bench/echo", []
+    authority = broker.certificate.read_text()
+    with closing(Broker(broker.settings("station"), authority, [topic])) as client:
         assert next(client.receive(10)).topic == CONNECTED
         for _ in range(50):
             started = time.monotonic()
-            client.publish("echo", b"x")
+            client.publish(topic, b"x")
             next(client.receive(10))
             times.append(time.monotonic() - started)
     return float(np.median(times))
@@ -127,8 +140,7 @@ def _round_trip(fleet: Fleet) -> float:
 
 def _first_sync(fleet: Fleet) -> float:
     door = fleet.add_door()
-    for node in (fleet.station, door):
-        node.service.wait_until_ready()
+    fleet.station.service.wait_until_ready()
     fleet.join(door)
-    until(lambda: replica.cursors(door.store).terms)
-    return until(lambda: _has_all(fleet, door), 1800, pause=0.1)
+    until(door.store.people.count, 1800)
+    return until(fleet.is_in_step, 1800, pause=0.1)

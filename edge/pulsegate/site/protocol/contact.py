@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pulsegate.site.protocol.messages import HEARTBEAT_SECONDS, Status
-from pulsegate.store.site_exchange import Position
+from pulsegate.store.site_exchange import NO_EVENT, Position
 
 RECENT_SECONDS = 2.5 * HEARTBEAT_SECONDS
 
@@ -22,7 +22,7 @@ class Contact:
     # While the station is in doubt, those whom confirming its roster would let in anew.
     differing: tuple[str, ...] | None = None
     was_missed: bool = False  # The alarm for its silence has been raised.
-    log: Position = Position()  # the last of its events that the station has
+    log: Position = NO_EVENT  # the last of its events that the station has
 
     def is_online(self, now: float) -> bool:
         is_recent = 0 <= now - self.heard_at < RECENT_SECONDS

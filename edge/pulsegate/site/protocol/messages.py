@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from pulsegate.store.site import Membership, Orders
-from pulsegate.store.site_exchange import DoorEvent, Position
+from pulsegate.store.site_exchange import NO_EVENT, DoorEvent, Position
 
 HEARTBEAT_SECONDS = 30.0
 RETRY_SECONDS = 5.0
@@ -74,7 +74,7 @@ class Update:
     trail: tuple[int, ...] = ()  # the versions that this one descends from
     confirmed: int = 0  # An operator has overruled every version up to this one.
     is_revocations_only: bool = False
-    orders: Orders = Orders()
+    orders: Orders = field(default_factory=Orders)
     rules: str = ""
     entries: tuple[Entry, ...] = ()
     erased: tuple[str, ...] = ()
@@ -106,7 +106,7 @@ class Answer:
 
     session: str = ""
     serial: int = 0
-    log: Position = Position()  # The station has the door's log up to here.
+    log: Position = NO_EVENT  # The station has the door's log up to here.
     challenge: str = ""
     agrees: bool = False
     wants_manifest: bool = False
@@ -130,7 +130,7 @@ class Status:
     alarms: tuple[StandingAlarm, ...]
     health: dict[str, Any]
     last_event: int
-    after: Position = Position()
+    after: Position = NO_EVENT
     events: tuple[DoorEvent, ...] = ()
     wants: tuple[str, ...] = ()
     manifest: dict[str, str] | None = None  # each person's mark

@@ -4,27 +4,50 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pulsegate.home import SETTINGS, Home
+from pulsegate.settings import MqttSettings
+from pulsegate.site.standing import site_standing
 from pulsegate.store.audit import Search
 from pulsegate.store.database import Store
 from pulsegate_train.bench.commands import pulsegate
+from pulsegate_train.bench.running import site_link
 from pulsegate_train.bench.running.process import Service, free_port, until
+
+EXAMPLE = Path(__file__).parents[4] / "examples/mosquitto"
+_PASSWORDS = {"station": "one password", "door": "another password"}
 
 
 class Mosquitto:
-    def __init__(self, folder: Path, extra: str = "") -> None:
+    def __init__(self, folder: Path, extra: str = "", as_in_the_example: bool = False) -> None:
         self.port, self._config = free_port(), folder / "mosquitto.conf"
-        self._saved = folder / "mosquitto.db"
+        self._saved, self.certificate = folder / "mosquitto.db", folder / "certs/broker.crt"
+        listener = f"listener {self.port} 127.0.0.1"
+        config = f"{listener}\n{extra}\nallow_anonymous true\n"
+        if as_in_the_example:
+            self._make_credentials(folder)
+            config = (EXAMPLE / "pulsegate.conf").read_text().replace("listener 8883", listener)
+            config = config.replace("/etc/mosquitto", str(folder))
         self._config.write_text(
-            f"listener {self.port} 127.0.0.1\n{extra}\nallow_anonymous true\nuser root\n"
-            f"persistence true\npersistence_location {folder}/\nlog_dest none\n"
+            f"{config}user root\npersistence true\npersistence_location {folder}/\nlog_dest none\n"
         )
         self.start()
+
+    def settings(self, user: str, port: int | None = None) -> MqttSettings:
+        """For the example's broker."""
+        return MqttSettings(
+            host="localhost",
+            port=port or self.port,
+            tls="on",
+            ca_file=str(self.certificate),
+            username=user,
+            password=_PASSWORDS[user],
+        )
 
     def start(self) -> None:
         program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin") or "mosquitto"
@@ -40,6 +63,19 @@ class Mosquitto:
     def close(self) -> None:
         self._process.terminate()
         self._process.wait()
+
+    def _make_credentials(self, folder: Path) -> None:
+        self.certificate.parent.mkdir()
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+        names = "-subj /CN=localhost -addext subjectAltName=DNS:localhost"
+        files = "-keyout certs/broker.key -out certs/broker.crt"
+        commands = [f"openssl {request} {names} {files}".split()]
+        (folder / "pulsegate.passwords").touch(0o600)
+        for user, password in _PASSWORDS.items():
+            commands.append(["mosquitto_passwd", "-b", "pulsegate.passwords", user, password])
+        for command in commands:
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        Path(shutil.copy(EXAMPLE / "pulsegate.acl", folder)).chmod(0o600)
 
     def _answers(self) -> bool:
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
@@ -82,16 +118,22 @@ class Cable:
                 each.shutdown(socket.SHUT_RDWR)
 
 
-class Node:
-    """A controller with no sensors plugged in, and a view of its store."""
+class LinkOnly(Service):
+    def start(self) -> None:
+        self.process = subprocess.Popen([sys.executable, "-m", site_link.__name__, self.home])
 
-    def __init__(self, folder: Path, broker_port: int) -> None:
+
+class Node:
+    """A controller with no sensors plugged in, or only its site link, and a view of its store."""
+
+    def __init__(self, folder: Path, mqtt: MqttSettings, is_whole: bool) -> None:
         folder.mkdir(exist_ok=True)
         absent = "".join(f"[{part}]\nport = '{folder}/none'\n" for part in ("reader", "ecg"))
-        link = f"[mqtt]\nhost = '127.0.0.1'\nport = {broker_port}\n"
-        (folder / SETTINGS).write_text(f"{absent}{link}[web]\nport = 0\n[lock]\nkind = 'none'\n")
-        self.folder, self.service = folder, Service(folder)
+        link = "".join(f"{name} = {value!r}\n" for name, value in mqtt)
+        rest = "[web]\nport = 0\n[lock]\nkind = 'none'\n"
+        (folder / SETTINGS).write_text(f"{absent}[mqtt]\n{link}{rest}")
         self.store: Store = Home(folder).open_store()
+        self.folder, self.service = folder, Service(folder) if is_whole else LinkOnly(folder)
 
     def command(self, *arguments: object) -> str:
         return pulsegate("--home", self.folder, *arguments)
@@ -118,23 +160,27 @@ class Node:
 class Fleet:
     def __init__(self, folder: Path) -> None:
         """The station's home is `folder / "station"`, which may hold a roster already."""
-        self._folder, self.broker = folder, Mosquitto(folder)
-        self.station = Node(folder / "station", self.broker.port)
+        self._folder, self.broker = folder, Mosquitto(folder, as_in_the_example=True)
+        self.station = Node(folder / "station", self.broker.settings("station"), is_whole=True)
         self.doors: list[Node] = []
         self.cables: list[Cable] = []
 
     def add_door(self, cuttable: bool = False) -> Node:
-        """It is running, but has not joined yet."""
+        """Its link is running, but it has not joined yet."""
         if cuttable:
             self.cables.append(Cable(self.broker.port))
         port = self.cables[-1].port if cuttable else self.broker.port
-        self.doors.append(Node(self._folder / f"door{len(self.doors)}", port))
+        folder = self._folder / f"door{len(self.doors)}"
+        self.doors.append(Node(folder, self.broker.settings("door", port), is_whole=False))
         return self.doors[-1]
 
     def join(self, door: Node, who: Sequence[str] = ("--everyone",)) -> None:
         invitation = door.folder / "invitation"
         self.station.command("site", "add", door.folder.name, *who, "--out", invitation)
         door.command("site", "join", invitation)
+
+    def is_in_step(self) -> bool:
+        return all(door.in_step for door in site_standing(self.station.store))
 
     def agrees(self) -> bool:
         """Every door has the station's roster, and the station each door's events, once each."""

@@ -1,0 +1,46 @@
+"""The Site page and its API, at a station whose door has not been heard."""
+
+import pytest
+
+from pulsegate.events import CONTROLLER
+from pulsegate.site.doors import add_door, remove_door
+
+
+@pytest.fixture
+def door(site):
+    home = site.controller.home
+    return add_door(home, site.store, "Lab <b>", ["staff"], CONTROLLER, is_carried=True).door
+
+
+def test_the_page_orders_a_lockdown_and_ends_only_the_one_that_it_showed(site, admin, door):
+    page = admin.get("/site").text
+    assert ("Lab &lt;b&gt;" in page, "not joined yet" in page, "Working" in page) == (1, 1, 0)
+    ordered = admin.post("/site/lockdown", state="on").text
+    assert "NOT confirmed by Lab" in ordered
+    assert "It has not obeyed the lockdown" in ordered
+    assert "someone changed" in admin.post("/site/lockdown", state="off", shown="{}").text.lower()
+    admin.post(f"/site/{door}/lockdown", state="off")
+    assert (site.store.site.door(door).lockdown, site.store.door.read().lockdown) == (False, True)
+
+
+def test_the_page_changes_groups_but_not_by_a_typo_or_for_a_guard(site, admin, operator, door):
+    form = admin.form("/site", action := f"/site/{door}/groups")
+    assert "did you mean" in admin.post(action, **form | {"groups": "staf"}).text
+    form = admin.form("/site", action)
+    admin.post(action, **form | {"groups": "staff, guests"})
+    guard = operator("guard")
+    assert "Groups of" not in guard.get("/site").text
+    assert guard.post(action, everyone="yes").status_code == 403
+    assert set(site.store.door_rules.of("Lab <b>").levels) == {"staff", "guests"}
+
+
+def test_the_api_fails_for_a_door_that_has_not_confirmed(site, api, door):
+    (listed,) = api("GET", "/site/doors").json["doors"]
+    assert (listed["id"], listed["in_step"], listed["groups"]) == (door, False, ["staff"])
+    refused = api("PUT", "/site/lockdown", {"on": True, "doors": [door]})
+    assert (refused.status_code, "Lab <b>" in refused.json["error"]) == (504, True)
+    assert (site.store.site.door(door).lockdown, site.store.door.read().lockdown) == (True, False)
+    assert api("PUT", f"/site/doors/{door}/groups", {}).status_code == 400
+    assert api("POST", f"/site/doors/{door}/unlock").status_code == 400
+    remove_door(site.store, "Lab <b>", CONTROLLER)
+    assert api("PUT", f"/site/doors/{door}/groups", {"everyone": True}).status_code == 404
