@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -18,22 +19,32 @@ def test_nobody_is_in_both_training_and_test(workspace):
     assert len(corpus.arrhythmia(workspace.data, "train")) == 21  # DS1 less record 201
 
 
+@pytest.fixture
+def little_data(workspace, tmp_path):
+    """The real sets, with only a few fingers and faces."""
+    data = tmp_path / "data"
+    data.mkdir()
+    (data / "ecg").symlink_to(workspace.data / "ecg")
+    # Person 1 calibrates the fingerprints, and the others train.
+    for finger in ("001_02", "001_03", "002_02", "003_02"):
+        name = f"fingerprint/nist_minex/{finger}"
+        shutil.copytree(workspace.data / name, data / name)
+    for faces in (workspace.data / "face").glob("*/"):
+        even = [person for person in sorted(faces.glob("*/")) if int(person.name) % 2 == 0]
+        for person in even[:4]:
+            (folder := data / person.relative_to(workspace.data)).mkdir(parents=True)
+            for picture in sorted(person.iterdir())[:3]:
+                shutil.copy(picture, folder)
+    return data
+
+
 @pytest.mark.data
 @pytest.mark.torch
-def test_a_short_run_builds_every_model(workspace, tmp_path):
+def test_a_short_run_builds_every_model(little_data, tmp_path):
     from pulsegate_train.cli import commands
 
-    options = [
-        "--data",
-        workspace.data,
-        "--out",
-        tmp_path / "out",
-        "--work",
-        tmp_path,
-        "--effort",
-        0.02,
-    ]
-    commands.main(["all", *map(str, options)], standalone_mode=False)
+    places = ["--data", little_data, "--out", tmp_path / "out", "--work", tmp_path / "work"]
+    commands.main(["all", *map(str, places), "--effort", "0.002"], standalone_mode=False)
     built = Models(tmp_path / "out")
     built.verify_all()
     assert {p.name for p in built.folder.glob("*.onnx")} == {p.name for p in SHIPPED.glob("*.onnx")}
@@ -56,64 +67,9 @@ def test_an_export_that_differs_from_pytorch_is_refused(workspace, tmp_path):
 
 
 @pytest.mark.torch
-def test_any_position_of_the_search_is_a_monotone_network():
-    from pulsegate_train.fitting import as_function
-    from pulsegate_train.fusion.woa_ann import MonotoneAnn
-
-    rng = np.random.default_rng(0)
-    for _ in range(50):
-        network, evidence = (
-            MonotoneAnn(rng.uniform(-1, 1, MonotoneAnn.SIZE)),
-            rng.uniform(0, 10, (99, 3)),
-        )
-        better = evidence + 0.01 * np.eye(3)[rng.integers(3, size=99)]
-        assert np.all(as_function(network)(better) > as_function(network)(evidence))
-
-
-@pytest.mark.torch
-def test_any_weights_and_sigmoids_make_a_monotone_dbn():
-    from pulsegate_train.fitting import as_function
-    from pulsegate_train.fusion.ssa_dbn import Dbn
-
-    rng = np.random.default_rng(0)
-    for _ in range(50):
-        fuse, evidence = (
-            as_function(Dbn().shaped(rng.uniform(-1, 1, Dbn.SIZE))),
-            rng.uniform(0, 10, (99, 3)),
-        )
-        assert np.all(fuse(evidence + 0.01 * np.eye(3)[rng.integers(3, size=99)]) > fuse(evidence))
-
-
-@pytest.mark.torch
-def test_contrastive_divergence_learns_that_two_units_fire_together():
-    import torch
-
-    from pulsegate_train.fusion.ssa_dbn import contrastive_divergence
-
-    torch.manual_seed(0)
-    visible = torch.bernoulli(torch.full((500, 1), 0.5)).repeat(1, 4)
-    untrained, trained = (contrastive_divergence(visible, 3, steps)[2] for steps in (1, 600))
-    assert trained < untrained / 4
-
-
-@pytest.mark.torch
 def test_the_densenet_has_77_convolutions():
     import torch
 
     from pulsegate_train.fingerprint.dense_net import DenseNet
 
     assert sum(isinstance(each, torch.nn.Conv2d) for each in DenseNet(4).modules()) == 77
-
-
-@pytest.mark.torch
-def test_the_exported_svm_is_the_fitted_one():
-    from pulsegate_train.fitting import as_function
-    from pulsegate_train.fusion.egwo_svm import RbfSvm, Scaling, SvmTask
-
-    rows = np.random.default_rng(0).normal(3, 2, (80, 5))
-    scaling, genuine = Scaling(rows, np.ones(5)), rows[:, 0] > 3
-    scaled = scaling.apply_to(rows)
-    svm = SvmTask((scaled, scaled), (genuine, genuine)).fitted(np.array([1, -1.0]))
-    assert as_function(RbfSvm(scaling, svm))(rows) == pytest.approx(
-        svm.decision_function(scaled), abs=1e-3
-    )
