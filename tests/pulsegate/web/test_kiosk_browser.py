@@ -36,6 +36,17 @@ RESULTS = {
     "hints": Decision(Reason.POOR_SAMPLE, hints=HINTS),
     "lockout": Decision(Reason.LOCKED_OUT, "90"),
 }
+# The class by which the page shows that it has caught up with each screen.
+SIGNS = {
+    "start": ".start",
+    "letters": ".start",
+    "invitation": ".invitation",
+    "attempt": ".attempt",
+    "welcome": ".good",
+    "verified": ".plain",
+    "hints": ".warn",
+    "lockout": ".warn",
+}
 LISTEN = """
 window.heard = [];
 HTMLMediaElement.prototype.play = async function () { heard.push(decodeURI(this.src)) };
@@ -98,7 +109,9 @@ def showing(controller, name):
 
 
 def visit(page, name, language):
-    page.goto(f"/kiosk?lang={language}")
+    page.locator(f"#language-{language}").dispatch_event("click")
+    state = f"html[lang={language}] {SIGNS[name]}"
+    page.wait_for_function("(state) => document.querySelector(state)", arg=state, polling=50)
     if name == "letters":
         page.locator("[data-keys=letters]").dispatch_event("click")
 
