@@ -38,10 +38,19 @@ async function send(button) {
 }
 
 window.tester = {
-  async look(path) {
-    const page = parse(await (await fetch(path)).text());
-    const links = [...page.querySelectorAll("a[href^='/']")].map((link) => link.getAttribute("href"));
-    return { links, buttons: buttonsOf(page).map(nameOf) };
+  // Of addresses that differ only in a query's values, one is enough.
+  async crawl(starts) {
+    const paths = new Map(starts.map((path) => [path, path]));
+    const found = [];
+    for (const path of paths.values()) {
+      const page = parse(await (await fetch(path)).text());
+      found.push(...buttonsOf(page).map((button) => [path, nameOf(button)]));
+      for (const link of page.querySelectorAll("a[href^='/']:not([href^='/kiosk'])")) {
+        const address = link.getAttribute("href");
+        if (!paths.has(address.split("=")[0])) paths.set(address.split("=")[0], address);
+      }
+    }
+    return found;
   },
   // The first click's answer is fetched, and never shown.
   async sendUnseen([name, values]) {

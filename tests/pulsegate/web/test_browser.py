@@ -18,7 +18,7 @@ from pulsegate.people.doors import change_rules
 from pulsegate.people.zones import move
 from pulsegate.sim.showroom import open_showroom
 from pulsegate.site.doors import add_door
-from pulsegate.web.server import serving
+from pulsegate.web.http.listener import listening
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=45_000)
@@ -90,8 +90,9 @@ def signed_in(chromium, url, setup_code):
 
 @pytest.fixture
 def phone(chromium, site):
+    site.app.config["SEND_FILE_MAX_AGE_DEFAULT"] = 600
     code = issue_setup_code(site.store, CONTROLLER)
-    with serving(site.controller, 0) as url, signed_in(chromium, url, code) as page:
+    with listening(site.app, "127.0.0.1", 0, None) as url, signed_in(chromium, url, code) as page:
         yield page
 
 
@@ -101,7 +102,8 @@ class Sweep:
     def __init__(self, site, page, held, until):
         self.site, self.page, self.held, self.until = site, page, held, until
         self.match, self.sent, self.faults = site.app.url_map.bind("").match, set(), []
-        self.starts = ["/"]  # and each page that only a form leads to
+        # The clock is set first. Each page that a form leads to is added.
+        self.starts = ["/system"]
 
     def key(self, button):
         """The endpoint, and the state that the button asks for, such as "off"."""
@@ -112,18 +114,11 @@ class Sweep:
 
     def unsent(self):
         """A page and a button for each form that has not been sent."""
-        waiting, seen, found = list(self.starts), set(self.starts), {}
-        while waiting:
-            looked = self.page.evaluate("tester.look", path := waiting.pop(0))
-            for button in looked["buttons"]:
-                found.setdefault(self.key(button), (path, button))
-            for link in looked["links"]:
-                kind = link.partition("=")[0]
-                if kind not in seen and not link.startswith("/kiosk"):
-                    seen.add(kind), waiting.append(link)
-        return {
-            key: at for key, at in found.items() if key not in self.sent and key[0] not in NOT_SENT
-        }
+        found = {}
+        for path, button in self.page.evaluate("tester.crawl", self.starts):
+            if (key := self.key(button)) not in self.sent and key[0] not in NOT_SENT:
+                found.setdefault(key, (path, button))
+        return found
 
     def send_all(self):
         """What undoes something waits until nothing else is left, so that no form is missed."""

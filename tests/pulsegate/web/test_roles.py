@@ -17,6 +17,7 @@ MAY_SEND_TO = {
     Role.GUARD: {
         "alerts",
         "door",
+        "rounds.set_state",
         "fleet.lockdown",
         "fleet.unlock",
         "log",
@@ -27,7 +28,7 @@ MAY_SEND_TO = {
         "person_access.card_lost",
         "visitors.end",
     },
-    Role.AUDITOR: {"reports", "log", "people.export"},
+    Role.AUDITOR: {"reports", "log", "people.export", "rounds.export"},
 }
 ONLY_ADMINISTRATORS = {"operators", "system", "trials", "door.confirm_roster", "people.erase"}
 
