@@ -158,6 +158,7 @@ class Attempts:
             observer.record(self.store, trial, observation)
         if decision.person:
             learn(self.store, attempt, decision.person.id)
+            self.galleries()  # It is renewed now, and not while the next visitor waits.
 
     def _rest(self, decision: Decision) -> None:
         self.sensors.settle()

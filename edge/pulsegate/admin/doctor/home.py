@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from pulsegate.access.admission import why_closed
+from pulsegate.access.warnings import access_warnings
 from pulsegate.admin.backup import backup_folder
 from pulsegate.admin.doctor.finding import AdviceError, Finding, check
 from pulsegate.admin.status import warnings
@@ -80,6 +81,12 @@ def _database(home: Home, store: Store) -> str:
     return f"sound, with {store.people.count()} on the roster"
 
 
+def _rules(home: Home, store: Store) -> str:
+    if cautions := access_warnings(store, home.settings):
+        raise AdviceError(" ".join(cautions))
+    return "every door asks for biometrics"
+
+
 def _log(home: Home, store: Store) -> str:
     return f"{store.audit.chain.verify()} events, intact"
 
@@ -105,4 +112,10 @@ def _backups(home: Home, store: Store) -> str:
 
 
 _TESTS = {"settings": _settings, "models": _models, "disk": _disk, "lock": _lock}
-_STORE_TESTS = {"database": _database, "log": _log, "clock": _clock, "backups": _backups}
+_STORE_TESTS = {
+    "database": _database,
+    "rules": _rules,
+    "log": _log,
+    "clock": _clock,
+    "backups": _backups,
+}
