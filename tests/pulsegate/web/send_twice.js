@@ -1,6 +1,6 @@
 // Given to each page of the browser tests. It fills forms in, and sends them as a browser would.
 
-const SAMPLES = { date: "2027-02-01", "datetime-local": "2027-01-04T15:00", time: "09:00", number: "1" };
+const SAMPLES = { date: "2027-02-01", "datetime-local": "2027-01-04T12:00", time: "09:00", number: "1" };
 const parse = (text) => new DOMParser().parseFromString(text, "text/html");
 const actionOf = (button) => button.getAttribute("formaction") ?? button.form.getAttribute("action");
 const nameOf = (button) => `${actionOf(button).split("?")[0]} ${button.value}`.trim();

@@ -190,7 +190,7 @@ def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clo
         if "POST" in rule.methods and not rule.rule.startswith(("/api/", "/kiosk"))
     }
     never_sent = forms - NOT_SENT - {endpoint for endpoint, _ in sweep.sent}
-    assert (sweep.faults, never_sent) == ([], set())
+    assert sweep.faults + [(endpoint, "was never found") for endpoint in never_sent] == []
 
 
 def test_an_alarm_cannot_be_missed_and_a_second_click_lands_on_nothing(site, phone):

@@ -1,17 +1,16 @@
 """The searchable log."""
 
-from itertools import chain, islice
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from pulsegate.admin import log_search
-from pulsegate.files.tables import csv_lines
 from pulsegate.store.audit import Search
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import AUDITOR, GUARD, allow, menu
-from pulsegate.web.pages.common import PAGE_ROWS, as_download, done, today
+from pulsegate.web.pages.common import PAGE_ROWS, done
+from pulsegate.web.pages.downloads import csv_download
 
 pages = Blueprint("log", __name__, url_prefix="/log")
 _FILTERS = ("text", "kind", "person", "since", "until")
@@ -42,12 +41,9 @@ def find() -> Response:
 @pages.post("/export")
 @allow(AUDITOR)
 def export() -> Response:
-    """The byte-order mark tells a spreadsheet that the file is UTF-8."""
     rows = log_search.rows(store().audit.find_all(_search(None)), settings().clock.tzinfo)
-    lines = csv_lines(log_search.COLUMNS, rows)
     store().log(log_search.LogEvent.EXPORTED, None, origin())
-    blocks = iter(lambda: "".join(islice(lines, 1000)), "")
-    return as_download(Response(chain("\ufeff", blocks), mimetype="text/csv"), f"log {today()}.csv")
+    return csv_download("log", log_search.COLUMNS, rows)
 
 
 @pages.post("/verify")
