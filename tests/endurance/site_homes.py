@@ -11,7 +11,6 @@ from pulsegate.site.protocol.messages import (
     News,
     StandingAlarm,
     TemplateData,
-    combined,
     digest_of,
 )
 from pulsegate.store.site import Membership, Orders, version_after
@@ -210,7 +209,9 @@ class MemoryDoor(MemoryHome):
 
     def digest(self):
         if self.known_digest is None:
-            self.known_digest = combined([*self.marks().values(), digest_of(self.rules)])
+            self.known_digest = int(digest_of(self.rules), 16)
+            for mark in self.marks().values():
+                self.known_digest ^= int(mark, 16)
         return self.known_digest
 
     def others(self):

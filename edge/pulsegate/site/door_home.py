@@ -15,7 +15,7 @@ from pulsegate.people.shared_rules import SharedRules, replace_shared_rules
 from pulsegate.site import marking, membership, replica
 from pulsegate.site.events import STATION, SiteEvent
 from pulsegate.site.protocol.homes import Amendment, DoorState
-from pulsegate.site.protocol.messages import StandingAlarm, TemplateData, combined, digest_of
+from pulsegate.site.protocol.messages import StandingAlarm, TemplateData, digest_of
 from pulsegate.site.stored_home import StoredHome
 from pulsegate.store.database import Store
 from pulsegate.store.marks import Place
@@ -33,6 +33,7 @@ class StoredDoor(StoredHome):
         super().__init__(store)
         self._health, self._unlock = health, unlock
         self._marks: dict[str, str] = {}
+        self._lacking: dict[str, None] = {}  # an ordered set
         self._digest, self._revision = 0, -1
 
     def state(self) -> DoorState:
@@ -58,7 +59,7 @@ class StoredDoor(StoredHome):
 
     def lacking(self) -> list[str]:
         self._catch_up()
-        return self._store.site.marks.lacking()
+        return list(self._lacking)
 
     def amend(self, amendment: Amendment) -> None:
         self._store.in_turns(self._amending(amendment))
@@ -121,14 +122,25 @@ class StoredDoor(StoredHome):
         self._store.site.update(sealed_invitation=None)
 
     def _catch_up(self) -> None:
+        """Takes in whoever has been written to since the last time, by anything at all."""
         store = self._store
         if store.changes.revision() == self._revision:
             return
         if not marking.is_marked(store):
             store.in_turns(marking.mark_changes(store))
         with store.transaction("DEFERRED"):
-            self._revision, self._marks = store.site.read().marked, store.site.marks.entries()
-        self._digest = combined(self._marks.values())
+            marked = store.site.read().marked
+            for _, person_id in store.changes.between(self._revision, marked, -1):
+                mark = store.site.marks.of(person_id)
+                self._digest ^= int(self._marks.pop(person_id, "0"), 16)
+                if mark.entry and mark.place == Place.STATION:
+                    self._marks[person_id] = mark.entry
+                    self._digest ^= int(mark.entry, 16)
+                if mark.entry and mark.promised not in (None, mark.templates):
+                    self._lacking[person_id] = None
+                else:
+                    self._lacking.pop(person_id, None)
+            self._revision = marked
 
     def _taking(self, people: Mapping[str, Sequence[TemplateData]]) -> Iterator[None]:
         for person_id, templates in people.items():

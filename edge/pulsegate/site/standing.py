@@ -14,7 +14,7 @@ from pulsegate.site.station_home import contact_of
 from pulsegate.store.database import Store
 from pulsegate.store.site import Membership, SiteDoor, Standing
 
-_OLD_RELEASE = "it runs release 0.2.0, which proves nothing and obeys no lockdown or door rule"
+_OLD_RELEASE = "it runs release 0.2.0, which proves nothing and obeys no lockdown from here"
 _STANDING_TROUBLES = {
     Standing.UNKNOWN: "the station has lost its record; adopt it with `pulsegate site set`",
     Standing.REMOVED: "it was removed, but has not confirmed that and may still admit people",
@@ -59,6 +59,8 @@ class DoorStanding:
             return "old release"
         if self.in_step:
             return "in step" if self.online else "as its last file said"
+        if _lacks_a_clock(self.health):
+            return "needs a clock"
         behind = self.enrolments_behind
         return f"{behind} changes behind" if behind else "not proved"
 
@@ -80,6 +82,8 @@ class DoorStanding:
         notes = []
         if self.roster_age_seconds is not None and not (self.online and self.in_step):
             notes.append(f"its roster is {span(self.roster_age_seconds)} old")
+        if self.health and not self.health.get("clock") and not _lacks_a_clock(self.health):
+            notes.append("its clock is not set")
         if self.events_behind:
             notes.append(f"{self.events_behind} events to come")
         if self.people_on_earlier_models:
@@ -134,6 +138,7 @@ class _Site:
         is_heard = not is_old and (online or contact.came_by_file)
         is_published = marking.is_marked(store) and not store.door.read().restored_from
         in_step = is_heard and is_published and contact.is_in_step(store.site.head(), self._now)
+        in_step &= not _lacks_a_clock(health)
         troubles = [*self._link_troubles(door, contact, online, silence)]
         if is_old:
             troubles.append(_OLD_RELEASE)
@@ -200,13 +205,18 @@ class _Site:
                 yield f"confirming would give it the station's old record of {named(people)}"
 
 
+def _lacks_a_clock(health: Mapping[str, Any] | None) -> bool:
+    """A door on release 0.2.0 does not say whether it needs one."""
+    return bool(health and health.get("denies_for_want_of_a_clock", not health.get("clock")))
+
+
 def _health_troubles(health: Mapping[str, Any]) -> list[str]:
     sensors = (fault for fault in health.get("sensors", {}).values() if fault != "ok")
     flags = {
         "its fire alarm input is on": health.get("fire"),
         "it has been tampered with": health.get("tamper"),
         "a staged trial is running, so it admits nobody": health.get("in_staged_trial"),
-        "its clock is not set, so it denies whoever has dates or hours": not health.get("clock"),
+        "its clock is not set, so it denies whoever has dates or hours": _lacks_a_clock(health),
         "its clock has jumped": health.get("clock_jumped"),
     }
     found = [health.get("closed"), *(text for text, is_so in flags.items() if is_so)]

@@ -61,15 +61,6 @@ class Marks:
     def count_since(self, version: int) -> int:
         return int(self._db.value("SELECT count(*) FROM marks WHERE version > ?", version))
 
-    def entries(self) -> dict[str, str]:
-        select = "SELECT person, entry FROM marks WHERE entry IS NOT NULL AND place = ''"
-        return dict(self._db.query(select))
-
-    def lacking(self) -> list[str]:
-        """Those whose templates here are not the ones that the station promised."""
-        select = "SELECT person FROM marks WHERE templates != promised AND +entry IS NOT NULL"
-        return self._db.column(select)
-
     def placed(self, place: Place) -> list[str]:
         """Those on the roster who are not the station's."""
         select = "SELECT person FROM marks JOIN people ON id = person WHERE place != ''"

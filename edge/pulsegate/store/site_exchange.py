@@ -130,6 +130,7 @@ class EarlierDoor:
     events: int = 0  # the last of its events that is in the station's log
     report: str | None = None  # its latest, without the events
     heard: Moment | None = None
+    limits: str = ""  # the rules that it cannot apply, as its people were last sent under them
 
 
 class EarlierDoors:
@@ -137,10 +138,10 @@ class EarlierDoors:
         self._db = db
 
     def of(self, door_id: str) -> EarlierDoor:
-        select = "SELECT epoch, events, report, heard FROM doors WHERE id = ?"
-        for epoch, events, report, heard in self._db.query(select, door_id):
+        select = "SELECT epoch, events, report, heard, limits FROM doors WHERE id = ?"
+        for epoch, events, report, heard, limits in self._db.query(select, door_id):
             moment = Moment(*json.loads(heard)) if heard else None
-            return EarlierDoor(door_id, epoch, events, report, moment)
+            return EarlierDoor(door_id, epoch, events, report, moment, limits)
         return EarlierDoor(door_id)
 
     def not_upgraded(self) -> list[str]:
@@ -151,7 +152,7 @@ class EarlierDoors:
     def put(self, door: EarlierDoor) -> None:
         heard = json.dumps(astuple(door.heard)) if door.heard else None
         self._db.query(
-            "REPLACE INTO doors (id, name, groups, epoch, events, report, heard)"
-            " VALUES (?, '', '[]', ?, ?, ?, ?)",
-            *(door.id, door.epoch, door.events, door.report, heard),
+            "REPLACE INTO doors (id, name, groups, epoch, events, report, heard, limits)"
+            " VALUES (?, '', '[]', ?, ?, ?, ?, ?)",
+            *(door.id, door.epoch, door.events, door.report, heard, door.limits),
         )

@@ -6,7 +6,10 @@ import pytest
 
 from pulsegate.access.terms import Terms
 from pulsegate.events import CONTROLLER
+from pulsegate.people.doors import change_rules
+from pulsegate.people.groups import set_level
 from pulsegate.people.identity import erase
+from pulsegate.people.schedules import set_schedule
 from pulsegate.site import commands, membership
 from pulsegate.site.earlier import member
 from pulsegate.site.earlier.batches import KNOWN_VERSIONS, earlier_terms
@@ -60,6 +63,16 @@ def test_an_old_door_gets_nothing_of_someone_whose_duress_finger_it_would_miss(s
     site.add_template(site.store, ada, "duress", "newer")
     site.settle()
     assert (old_door.store.people.count(), old_door.names()) == (1, [])
+
+
+def test_an_old_door_admits_nobody_under_a_rule_that_it_cannot_apply(site, old_door):
+    ada = site.enrol("Ada", version=OLD_ECG)
+    set_schedule(site.store, "Nights", "mon 01:00-02:00", CONTROLLER)
+    for hours in (None, "Nights", None):
+        set_level(site.store, "staff", "Lab", hours, CONTROLLER), site.settle()
+        assert old_door.admits(ada) == (hours is None)
+    change_rules(site.store, "Lab", {"two_person": True}, CONTROLLER), site.settle()
+    assert not old_door.admits(ada)
 
 
 def test_terms_for_an_old_door_have_only_its_fields_and_never_last_longer():

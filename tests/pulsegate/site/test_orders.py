@@ -7,6 +7,7 @@ from pulsegate.access.switches import reset_failures, set_lockdown
 from pulsegate.errors import InputError
 from pulsegate.events import CONTROLLER, DOOR, Origin
 from pulsegate.people import zones
+from pulsegate.people.terms import amend
 from pulsegate.site import commands
 
 GUARD = Origin("pages", "Gus")
@@ -139,15 +140,22 @@ def test_a_lockout_its_reset_and_a_zone_reach_every_door(site):
         ({"tamper": True}, "tampered"),
         ({"fire": True}, "fire"),
         ({"sensors": {"reader": "it is unplugged", "ecg": "ok"}}, "unplugged"),
-        ({}, "clock is not set"),
     ],
 )
 def test_a_door_in_trouble_is_not_called_working(site, live, trouble):
     lab = site.add_door()
     site.settle()
     lab.live = lab.live | live
-    if not live:
-        site.clock.witness = None
     site.settle()
     (shown,) = site.standing().troubles
     assert (trouble in shown, site.standing().condition) == (True, "")
+
+
+def test_a_door_that_denies_people_for_want_of_a_clock_is_not_in_step(site):
+    ada, lab = site.enrol("Ada"), site.add_door()
+    site.clock.witness = None
+    site.settle()
+    assert (site.standing().in_step, site.standing().notes) == (True, ["its clock is not set"])
+    amend(site.store, ada, {"valid_until": "2030-01-01"}, CONTROLLER), site.settle(seconds=3)
+    assert (lab.admits(ada), site.standing().in_step) == (False, False)
+    assert "clock is not set" in site.standing().troubles[0]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from pulsegate.access.door_rules import Credentials, DoorRules
 from pulsegate.access.terms import Terms
 from pulsegate.recognition.traits.catalogue import DURESS, trait_of
 from pulsegate.site.earlier.messages import Cursors, Enrolled, Entry, TemplateBatch, TermsBatch
@@ -63,6 +64,18 @@ def earlier_terms(terms: Terms) -> dict[str, Any]:
     return kept | {"card": terms.main_card, "valid_from": first, "valid_until": last}
 
 
+def limits_of(rules: DoorRules) -> str:
+    """The rules that such a door cannot apply. Whoever is under one is sent as suspended."""
+    if _asks_for_more(rules):
+        return "everyone"
+    return ", ".join(sorted(group for group, hours in rules.levels.items() if hours))
+
+
+def _asks_for_more(rules: DoorRules) -> bool:
+    asked = {rules.credentials, *rules.credentials_during.values()}
+    return rules.two_person or Credentials.CARD_AND_BIOMETRICS in asked
+
+
 def _whole_day(limit: date | None, days_inward: int) -> date | None:
     return limit.date() + timedelta(days_inward) if isinstance(limit, datetime) else limit
 
@@ -73,6 +86,8 @@ def _entries(store: Store, door: SiteDoor, after: int, up_to: int) -> Iterator[E
         person = store.people.by_id(person_id)
         if person and rules.is_for(terms := store.people.terms(person_id)):
             known = earlier_terms(terms)
+            if _asks_for_more(rules) or None not in rules.levels_of(terms).values():
+                known["suspended"] = True
             yield Entry(revision=revision, person=person_id, name=person.name, terms=known)
         else:
             yield Entry(revision=revision, person=person_id)

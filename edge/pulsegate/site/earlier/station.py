@@ -1,11 +1,11 @@
 """Serves the doors that are still on release 0.2.0."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from pulsegate.site.arrivals import take_event
-from pulsegate.site.earlier.batches import template_batch, terms_batch
+from pulsegate.site.earlier.batches import limits_of, template_batch, terms_batch
 from pulsegate.site.earlier.messages import Cursors, Receipt, Report, TermsBatch, last_report
 from pulsegate.site.protocol.messages import RETRY_SECONDS
 from pulsegate.site.station_home import doubt_roster
@@ -97,6 +97,7 @@ class EarlierStation:
             return
         if store.door.read().restored_from or door.standing is not Standing.LISTED:
             return
+        self._follow_limits(door, earlier)
         reached, head = Cursors(epoch=earlier.epoch), store.changes.revision()
         if report and report.cursors.epoch == earlier.epoch:
             reached = report.cursors
@@ -106,6 +107,20 @@ class EarlierStation:
         lacks_templates = reached.templates < reached.terms
         if lacks_templates and self._is_due(door, "templates", (reached.epoch, reached.templates)):
             self._send(door.id, template_batch(store, door, reached), False)
+
+    def _follow_limits(self, door: SiteDoor, earlier: EarlierDoor) -> None:
+        """The door's people are sent again when a rule comes or goes that it cannot apply."""
+        store, rules = self._store, self._store.door_rules.of(door.name)
+
+        def steps() -> Iterator[None]:
+            for person, terms in store.people.with_terms():
+                if rules.is_for(terms):
+                    store.changes.note(person.id)
+                    yield
+            store.site.earlier.put(replace(earlier, limits=limits_of(rules)))
+
+        if limits_of(rules) != earlier.limits:
+            store.in_turns(steps())
 
     def _is_due(self, door: SiteDoor, stream: str, what: object) -> bool:
         """It is not while the same is still on its way."""

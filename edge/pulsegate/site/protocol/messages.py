@@ -1,7 +1,6 @@
 """What passes between a station and a door. Any message may be lost, repeated or late."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -17,14 +16,6 @@ START: Cursor = (0, 0)
 
 def digest_of(*parts: str) -> str:
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()
-
-
-def combined(digests: Iterable[str]) -> int:
-    """The digest of a set, in any order."""
-    total = 0
-    for digest in digests:
-        total ^= int(digest, 16)
-    return total
 
 
 class Entry(NamedTuple):

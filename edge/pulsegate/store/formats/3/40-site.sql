@@ -33,6 +33,9 @@ INSERT INTO site_doors (id, name, door)
 SELECT id, name, json_object('id', id, 'name', name, 'standing', iif(removed, 'forgotten', 'listed'))
 FROM doors;
 
+-- The old table goes on serving the doors that are still on release 0.2.0.
+ALTER TABLE doors ADD COLUMN limits TEXT NOT NULL DEFAULT '';
+
 -- Every version of the roster that this station has given out.
 CREATE TABLE site_versions (version INTEGER PRIMARY KEY);
 
@@ -61,7 +64,6 @@ CREATE TABLE marks (
     version INTEGER NOT NULL DEFAULT 0  -- at a station, where they last changed; 0 until given out
 ) WITHOUT ROWID;
 CREATE INDEX marks_by_version ON marks (version);
-CREATE INDEX marks_that_lack ON marks (person) WHERE templates != promised;
 CREATE INDEX marks_by_place ON marks (place) WHERE place != '';
 
 -- At a station, those who were enrolled at a door and wait to be merged.
