@@ -50,8 +50,8 @@ class Summary:
             for heading, meaning in self.columns.items()
         )
         lines = [
-            f"{self.rows} rows; {self.added} people are new, {self.changed} changed"
-            f" and {self.suspended} suspended.",
+            f"{self.rows} {'row' if self.rows == 1 else 'rows'}: {self.added} new,"
+            f" {self.changed} changed, and of those {self.suspended} suspended.",
             f"These columns were used: {used}.",
         ]
         if self.ignored_columns:

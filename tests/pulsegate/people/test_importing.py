@@ -157,6 +157,7 @@ def test_a_workbook(load, roster):
         ("Cy,,03/04/2027", "line 3: cannot tell day"),
         ("Cy,,soon", "line 3: 'soon' is not a date"),
         ("Prepared by HR,,", "a footer"),
+        ("Printed 4 Jan 2027,,", "a footer"),
         ("Full Name,Number,End", "line 3: "),
         (",5,", "line 3: a name needs"),
         ("Cy,b2,", "line 3: that badge is also on line 2"),
@@ -286,5 +287,5 @@ def test_the_command(run, tmp_path):
     assert run("people", "--json").json == []
     expect = ("--expect", seen["digest"])
     run("import", sheet, *answers, "--dates", "dmy", *expect).assert_refused("since the preview")
-    assert "1 people are new" in run("import", sheet, *answers, "--dates", "mdy", *expect).out
+    assert "1 row: 1 new" in run("import", sheet, *answers, "--dates", "mdy", *expect).out
     assert "(was 2027-03-04)" in run("import", sheet, "--dates", "dmy", "--preview").out

@@ -44,7 +44,7 @@ def test_a_sheet_is_applied_only_as_it_was_previewed(site, operator):
     assert site.store.people.count() == 1
     fields = as_drawn(sam.get(path))
     for _ in ("a click", "and another"):
-        assert "1 people are new" in sam.post(path, **fields).text
+        assert "2 rows: 1 new" in sam.post(path, **fields).text
     (_, ada), (_, bens) = site.store.people.with_terms()
     assert (str(ada.valid_until), ada.suspended, bens.badge) == ("2027-04-03", True, "2")
     sam.get("/import")
@@ -75,7 +75,9 @@ def test_reports_are_paged_on_the_screen_and_whole_as_csv(site, operator, api, m
         first = auditor.get(path).text
         second = auditor.get(html.unescape(re.search('href="([^"]*skip=1)"', first)[1])).text
         assert ["Ada" in first, "Zoë" in first, "Ada" in second, "Zoë" in second] == [1, 0, 0, 1]
-        export = auditor.post(path)
+        assert "Ada" not in auditor.post(path, person="Zoë").text
+        assert auditor.post(f"{path}/export", person="Zoë").text.count("\n") == 2
+        export = auditor.post(f"{path}/export")
         assert export.is_streamed and export.text.count("\n") == 3 and "Zoë" in export.text
         assert api("GET", f"{path}?limit=1").json["next"] == 1
         assert [row["person"] for row in api("GET", f"{path}?skip=1").json["rows"]] == ["Zoë"]

@@ -4,7 +4,7 @@ from datetime import timedelta
 from itertools import islice
 from urllib.parse import urlencode
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, redirect, render_template, request
 from werkzeug.wrappers import Response
 
 from pulsegate.people.doors import door_names
@@ -19,6 +19,7 @@ from pulsegate.web.pages.common import today
 from pulsegate.web.pages.downloads import csv_download
 
 pages = Blueprint("reports", __name__, url_prefix="/reports")
+_FILTERS = ("person", "door", "since", "until")
 _ROWS = 200
 _DAYS = 7  # of attendance, unless others are asked for
 
@@ -30,7 +31,7 @@ def rights() -> str:
     return _draw(_rights(), {"door": _asked("door")}, doors=door_names(store()))
 
 
-@pages.post("/rights")
+@pages.post("/rights/export")
 @allow(AUDITOR)
 def export_rights() -> Response:
     return _export(_rights())
@@ -42,10 +43,19 @@ def attendance() -> str:
     return _draw(_attendance(), _period())
 
 
-@pages.post("/attendance")
+@pages.post("/attendance/export")
 @allow(AUDITOR)
 def export_attendance() -> Response:
     return _export(_attendance())
+
+
+@pages.post("/rights")
+@pages.post("/attendance")
+@allow(AUDITOR)
+def show() -> Response:
+    """The filters are one form with the export, so that it takes them as they are typed."""
+    filters = {name: _asked(name) for name in _FILTERS if name in request.form}
+    return redirect(f"{request.path}?{urlencode(filters)}", 303)
 
 
 def _rights() -> Report:
@@ -60,13 +70,11 @@ def _draw(report: Report, filters: dict[str, str], **more: object) -> str:
     filters = filters | {"person": _asked("person")}
     skip = min(max(request.args.get("skip", 0, int), 0), 10**9)
     rows = list(islice(report.rows, skip, skip + _ROWS + 1))
-    address = f"{request.path}?{urlencode(filters)}"
     return render_template(
         f"report_{report.name}.html",
         rows=rows[:_ROWS],
         filters=filters,
-        export=address,
-        more=rows[_ROWS:] and f"{address}&skip={skip + _ROWS}",
+        more=rows[_ROWS:] and f"{request.path}?{urlencode(filters)}&skip={skip + _ROWS}",
         **more,
     )
 
@@ -78,7 +86,7 @@ def _export(report: Report) -> Response:
 
 def _period() -> dict[str, str]:
     first = today() - timedelta(_DAYS - 1)
-    return {"since": request.args.get("since", str(first)), "until": _asked("until")}
+    return {"since": request.values.get("since", str(first)), "until": _asked("until")}
 
 
 def _person() -> Person | None:
@@ -86,4 +94,4 @@ def _person() -> Person | None:
 
 
 def _asked(name: str) -> str:
-    return request.args.get(name, "").strip()
+    return request.values.get(name, "").strip()
