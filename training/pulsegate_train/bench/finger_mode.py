@@ -32,17 +32,20 @@ def run(workspace: Workspace) -> None:
                 refused += len(people) - len(enrolled)
                 for rate in _RATES:
                     settle(home, "fingerprint", rate)
-                    for kind, _, wrong in replay(home, _trials(people, enrolled, pulse)):
+                    # A stricter setting grants no stranger whom the loosest one refuses.
+                    claimed = enrolled if rate == max(_RATES) else []
+                    for kind, _, wrong in replay(home, _trials(people, claimed, pulse)):
                         errors[rate, kind].append(wrong)
                         errors[rate, f"{kind}, first three enrolled"] += [wrong] * (not first)
     kinds = sorted({kind for _, kind in errors})
-    rows = [[kind, *(share(errors[rate, kind]) for rate in _RATES)] for kind in kinds]
+    cells = {key: share(wrong) for key, wrong in errors.items()}
+    rows = [[kind, *(cells.get((rate, kind), "not run") for rate in _RATES)] for kind in kinds]
     title = f"Wrong decisions of the fingerprint mode; {refused} refused enrolments"
     table(title, ["Attempt", *(f"Setting {rate:g}" for rate in _RATES)], rows)
 
 
-def _trials(people: list[Assembled], enrolled: list[Assembled], pulse: Path) -> list[Trial]:
-    """Every impression of every other finger claims each enrolled name."""
+def _trials(people: list[Assembled], claimed: list[Assembled], pulse: Path) -> list[Trial]:
+    """Every impression of every other finger claims each name of the `claimed`."""
     trials: list[Trial] = []
     for person in people:
         name, paths = person.name, person.samples["finger"]
@@ -52,7 +55,7 @@ def _trials(people: list[Assembled], enrolled: list[Assembled], pulse: Path) -> 
             ]
         trials += [
             {"claim": other.name, "expected": "", "kind": "Stranger", "finger": path}
-            for other in enrolled
+            for other in claimed
             for path in paths
             if other is not person
         ]

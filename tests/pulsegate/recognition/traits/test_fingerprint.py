@@ -172,13 +172,13 @@ def test_hints(trait, fingers):
 
 
 @pytest.mark.data
-def test_real_fingers_beat_the_peer_and_keep_the_calibrated_rate(workspace, trait):
+def test_real_fingers_match_in_the_smallest_window_and_keep_the_calibrated_rate(workspace, trait):
     sets = [
-        commands.score("fingerprint", view_folder(workspace, name, "R307")).scores()
+        commands.score("fingerprint", view_folder(workspace, name, "R503")).scores()
         for name in TEST_SETS
     ]
-    assert np.mean([scores.equal_error_rate() for scores in sets]) < 0.038
-    assert np.mean([scores.miss_rate_at(1e-3) for scores in sets]) < 0.087
+    assert np.mean([scores.equal_error_rate() for scores in sets]) < 0.02
+    assert np.mean([scores.miss_rate_at(1e-3) for scores in sets]) < 0.033
     evidence = trait.calibration(np.concatenate([scores.impostor for scores in sets]))
     assert np.mean(evidence >= 2) <= 0.02
     assert np.mean(evidence >= 3) <= 0.002
