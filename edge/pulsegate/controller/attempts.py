@@ -11,6 +11,7 @@ from pulsegate.access.case import Request, Way
 from pulsegate.access.decision import Decision, Outcome, Reason
 from pulsegate.access.requests import recognise
 from pulsegate.controller.capture import Capture
+from pulsegate.controller.card_desk import ShownCard
 from pulsegate.controller.doorway import Doorway
 from pulsegate.controller.guide import Guide
 from pulsegate.controller.health import DATABASE, Health
@@ -43,6 +44,7 @@ class Attempts:
     panel: Panel
     health: Health
     pace: float  # the real seconds in one of the sensors'
+    take_card: Callable[[], ShownCard | None] = lambda: None
     listeners: list[Callable[[Decision], None]] = field(default_factory=list)
     in_progress: bool = False
     _faults_in_a_row: int = 0
@@ -53,21 +55,37 @@ class Attempts:
         return not self.in_progress and self.sensors.are_at_rest
 
     def on_next_touch(
-        self, claim: Claim | None, guide: Guide, origin: Origin, opens: bool
+        self,
+        claim: Claim | None,
+        guide: Guide,
+        origin: Origin,
+        opens: bool,
+        round_id: str | None = None,
     ) -> Decision | None:
         """None if nobody came."""
         guide.prompt(how_to_start(self.settings, self._waived(claim)))
         if guide.wait_for(self.sensors.newly_touched):
-            return self.run(claim, guide, origin, opens)
+            return self.run(claim, guide, origin, opens, round_id)
         if fault := next(filter(None, self.sensors.faults.values()), ""):
             raise DeviceError(fault)
         return None
 
-    def run(self, claim: Claim | None, guide: Guide, origin: Origin, opens: bool) -> Decision:
+    def run(
+        self,
+        claim: Claim | None,
+        guide: Guide,
+        origin: Origin,
+        opens: bool,
+        round_id: str | None = None,
+    ) -> Decision:
         """The sensors have just been touched."""
         self.in_progress = True
+        request = Request(
+            Way.SENSORS, origin, opens and self.settings.has_lock, claim, round_id=round_id
+        )
+        if card := self.take_card():
+            request = replace(request, claim=claim or card.claim, card=card.number)
         self.panel.begin()
-        request = Request(Way.SENSORS, origin, opens and self.settings.has_lock, claim)
         try:
             decision = self._run(request, guide)
             self.health.report("door", "")

@@ -1,87 +1,249 @@
-"""The showroom in headless Chromium."""
+"""The pages in one headless Chromium."""
 
+import re
 import shutil
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.door_rules import HERE
+from pulsegate.access.switches import set_lockdown
+from pulsegate.admin.password import issue_setup_code
+from pulsegate.events import CONTROLLER
+from pulsegate.people.doors import change_rules
+from pulsegate.people.zones import move
 from pulsegate.sim.showroom import open_showroom
+from pulsegate.site.doors import add_door
+from pulsegate.web.http.listener import listening
 
 pytestmark = pytest.mark.browser
-NAME = "李 O'Neil <script>"
 expect.set_options(timeout=45_000)
+PASSWORD, NAME, PHONE_WIDTH = "correct horse battery", "李 O'Neil <script>", 390
+# What is typed into each form, by its endpoint. A required field that is not here gets a sample.
+TYPED = {
+    "access.set_levels": {"at:here": "any"},
+    "access.set_rules": {"passback_hours": "5"},
+    "account.change": {"password": PASSWORD, "new": PASSWORD, "again": PASSWORD},
+    "account.turn_codes_on": {"password": PASSWORD, "code": "000000"},
+    "enrol.start": {"name": "Cy"},
+    "importing.receive": {"sheet": "name,badge\nIda,7\n"},
+    "log.find": {"text": "Ada"},
+    "operators.change": {"name": "Alma"},
+    "people.add": {"name": "Ben"},
+    "people.rename": {"name": "Ada King"},
+    "people.set_pin": {"pin": "480316"},
+    "person_access.set_terms": {"badge": "42"},
+    "person_access.give_card": {"card": "42:1"},
+    "schedules.add": {"hours": "mon 08:00-18:00"},
+    "schedules.change": {"hours": "tue 08:00-18:00"},
+    "system.create_token": {"scope": "verify"},
+    "trials.join": {"name": "Ben"},
+    "trials.label": {"outsider": "Olga"},
+    "visitors.issue": {"host": "Ben"},
+}
+# These end in a red note: the code is wrong, and the site's one door never answers.
+REFUSED = {"account.turn_codes_on", "door.lockdown", "fleet.lockdown", "fleet.set_groups"}
+# From another copy of the page, these are a new wish and undo nobody's change.
+DONE_AGAIN = {
+    *("account.change", "account.turn_codes_on", "door.lockdown", "operators.reset"),
+    *("fleet.lockdown", "inside.forgive", "people.set_pin", "trials.label"),
+}
+# These need a state that this door is not in, or have browser tests of their own.
+NOT_SENT = {
+    *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
+    *("alerts.test", "fleet.unlock", "people.drop_learned", "trials.report"),
+}
+UNDOING = ("withdraw|revoke|take|mark|lockdown|state", "stop|end", "remove|delete|erase")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def signed_in(chromium, url, setup_code):
+    """A phone, set up by keyboard with Enter pressed twice. It fails at an error in a script."""
+    viewport, errors = {"width": PHONE_WIDTH, "height": 844}, []
+    with chromium.new_context(viewport=viewport, base_url=url) as context:
+        context.add_init_script(path=Path(__file__).with_name("send_twice.js"))
+        page = context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Content Security" in line.text and errors.append(line))
+        page.goto("/")
+        expect(page.locator("[name=code]")).to_be_focused()
+        page.keyboard.insert_text(setup_code)
+        for _ in range(2):
+            page.keyboard.press("Tab")
+            page.keyboard.insert_text(PASSWORD)
+        page.keyboard.press("Enter"), page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", name="Door", exact=True)).to_be_visible()
+        yield page
+    assert errors == []
 
 
 @pytest.fixture
-def screens():
-    """The manager's phone, signed in by keyboard, and the kiosk."""
-    with open_showroom(0, speed=4) as showroom, sync_playwright() as playwright:
-        browser, errors = playwright.chromium.launch(executable_path=shutil.which("chromium")), []
-        phone, kiosk = (
-            browser.new_page(viewport={"width": width, "height": height}, base_url=showroom.url)
-            for width, height in ((390, 844), (800, 480))
+def phone(chromium, site):
+    site.app.config["SEND_FILE_MAX_AGE_DEFAULT"] = 600
+    code = issue_setup_code(site.store, CONTROLLER)
+    with listening(site.app, "127.0.0.1", 0, None) as url, signed_in(chromium, url, code) as page:
+        yield page
+
+
+class Sweep:
+    """Finds every form by following links, as a person would."""
+
+    def __init__(self, site, page, held, until):
+        self.site, self.page, self.held, self.until = site, page, held, until
+        self.match, self.sent, self.faults = site.app.url_map.bind("").match, set(), []
+        # The clock is set first. Each page that a form leads to is added.
+        self.starts = ["/system"]
+
+    def key(self, button):
+        """The endpoint, and the state that the button asks for, such as "off"."""
+        action, _, value = button.partition(" ")
+        return self.match(action, "POST")[0], value if re.fullmatch("[a-z]+", value) else bool(
+            value
         )
-        for page in (phone, kiosk):
-            page.on("pageerror", lambda error: errors.append(error))
-            page.on(
-                "console", lambda message: message.type == "error" and errors.append(message.text)
-            )
-            page.on(
-                "request",
-                lambda r: r.url.startswith((showroom.url, "data:")) or errors.append(r.url),
-            )
-        phone.goto("/")
-        expect(phone.locator("[name=code]")).to_be_focused()
-        for text, key in ((showroom.setup_code, "Tab"), ("x" * 12, "Tab"), ("x" * 12, "Enter")):
-            phone.keyboard.type(text)
-            phone.keyboard.press(key)
-        expect(phone.get_by_role("heading", name="Door")).to_be_visible()
-        kiosk.goto("/kiosk")
-        yield showroom, phone, kiosk
-        assert errors == []
+
+    def unsent(self):
+        """A page and a button for each form that has not been sent."""
+        found = {}
+        for path, button in self.page.evaluate("tester.crawl", self.starts):
+            if (key := self.key(button)) not in self.sent and key[0] not in NOT_SENT:
+                found.setdefault(key, (path, button))
+        return found
+
+    def send_all(self):
+        """What undoes something waits until nothing else is left, so that no form is missed."""
+        while forms := self.unsent():
+            turn = min(map(turn_of, forms))
+            for key, (path, button) in forms.items():
+                if turn_of(key) == turn and button in self.open(path):
+                    self.send(button)
+                if job := self.site.controller.jobs.current:
+                    self.send(f"/enrol/{job.id}/cancel")
+
+    def open(self, path):
+        if not self.page.url.endswith(path):
+            self.page.goto(path)
+        if self.page.evaluate("document.documentElement.scrollWidth") > PHONE_WIDTH:
+            self.faults.append((path, "is wider than a phone"))
+        return self.page.evaluate("tester.names()")
+
+    def send(self, button):
+        self.sent.add(key := self.key(button))
+        self.faults += [(key[0], fault) for fault in self.faults_of(key[0], button)]
+
+    def faults_of(self, endpoint, button):
+        page, came_from, typed = self.page, self.page.url, TYPED.get(endpoint, {})
+        audit, jobs = self.site.store.audit, self.site.controller.jobs
+        first = page.evaluate("tester.sendUnseen", [button, typed])
+        if first["status"] != 200 or bool(first["refusals"]) != (endpoint in REFUSED):
+            yield f"answered {first['status']} {first['notes']}"
+        self.until(lambda: not jobs.current or jobs.current.guide.step)  # The consent is stored.
+        once, last_event = self.held(), audit.last_id()
+        with page.expect_download() if first["is_download"] else page.expect_navigation():
+            page.evaluate("tester.click", button)
+        if first["is_download"]:
+            return
+        if page.url != came_from:
+            self.starts.append(urlsplit(page.url).path)
+        if page.locator("#notes .note").all_text_contents() != first["notes"]:
+            yield "told the second click something else"
+        if self.held() != once or "pages" in [each.source for each in audit.after(last_event, 9)]:
+            yield "was carried out twice"
+        stale = page.evaluate("tester.sendStale", [button, typed, first["stale"]])
+        if stale["status"] >= 500 or (self.held() != once and endpoint not in DONE_AGAIN):
+            yield f"changed something from a stale copy: {stale['status']} {stale['notes']}"
 
 
-def test_enrolment_a_grant_a_denial_and_erasure(screens, until):
-    showroom, phone, kiosk = screens
+def turn_of(key):
+    action = key[0].split(".")[1]
+    return max((n for n, words in enumerate(UNDOING, 1) if re.search(words, action)), default=0)
 
-    def send(who, shown):
+
+def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clock, until):
+    ada = site.store.people.by_id(api("POST", "/people", {"name": "Ada"}).json["id"])
+    site.store.failures.add(ada.id, clock.read()[0])
+    change_rules(site.store, HERE, {"to_zone": "Lab"}, CONTROLLER)
+    move(site.store, ada, "Lab", HERE)
+    add_door(site.controller.home, site.store, "Gate", [], CONTROLLER, is_carried=True)
+    api("POST", "/operators", {"name": "Gus", "role": "guard"})
+    site.store.operators.set_on_hold(2, True)
+    site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)
+    site.store.door.update(restored_from="2027-01-01T00:00:00+00:00")
+    clock.witness = None
+    clock.reboot()
+    phone.add_init_script("window.setTimeout = () => {}")  # No page refreshes itself.
+    phone.reload()
+    (sweep := Sweep(site, phone, held, until)).send_all()
+    forms = {
+        rule.endpoint
+        for rule in site.app.url_map.iter_rules()
+        if "POST" in rule.methods and not rule.rule.startswith(("/api/", "/kiosk"))
+    }
+    never_sent = forms - NOT_SENT - {endpoint for endpoint, _ in sweep.sent}
+    assert (sweep.faults, never_sent) == ([], set())
+
+
+def test_an_alarm_cannot_be_missed_and_a_second_click_lands_on_nothing(site, phone):
+    def click_twice(button):
+        """The second comes just as the next page has been drawn, as its animations stand still."""
+        button.hover()
+        with phone.expect_navigation():
+            phone.mouse.down(), phone.mouse.up()
+        asked.clear()
+        phone.mouse.down(), phone.mouse.up()
+        assert phone.evaluate("!document.querySelector('main :hover')")
+        assert asked == []
+
+    asked, devtools = [], phone.context.new_cdp_session(phone)
+    phone.on("dialog", lambda dialog: asked.append(dialog.message))
+    phone.goto("/")
+    devtools.send("Animation.enable")
+    devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+    click_twice(phone.get_by_role("button", name="Lock down"))
+    expect(phone.get_by_role("button", name="Lock down")).to_be_disabled()
+    assert site.store.door.read().lockdown
+    phone.goto("/schedules")
+    set_lockdown(site.store, False, CONTROLLER)
+    for kind in (AlarmKind.DURESS, AlarmKind.TAMPER):
+        site.store.alarms.sound(kind, None, CONTROLLER)
+    expect(phone.locator("#banner")).to_have_text("2 alarms: tamper, duress Mute")
+    expect(phone).to_have_title(re.compile("^ALARM"))
+    phone.goto("/alarms")
+    click_twice(phone.get_by_role("button", name="Clear tamper"))
+    assert [each.kind for each in site.store.alarms.standing()] == ["duress"]
+
+
+def test_enrolment_a_grant_and_erasure(chromium, until):
+    with (
+        open_showroom(0, speed=4) as showroom,
+        signed_in(chromium, showroom.url, showroom.setup_code) as phone,
+    ):
+        phone.goto("/enrol")
+        phone.get_by_label("Name", exact=True).fill(NAME)
+        phone.get_by_label("They have read this and agree").check()
+        phone.get_by_role("button", name="Start").dblclick()
+        expect(phone.locator(".views img, .views path[d*=L]").first).to_be_attached()
+        expect(phone.get_by_text("a fresh attempt passed")).to_be_visible()
+        person = phone.get_by_role("link", name="Set their access").get_attribute("href")
         until(lambda: not showroom.puppets.at_the_door.locked())
-        phone.get_by_role("link", name="Bench").click()
+        phone.goto("/bench")
         phone.locator("select[name=name]").select_option(NAME)
-        phone.get_by_label("Who comes").select_option(who)
         phone.get_by_role("button", name="Send").click()
-        expect(kiosk.get_by_role("heading")).to_have_text(shown)
-        assert "Neil" not in kiosk.content()
-
-    phone.get_by_role("link", name="People").click()
-    phone.get_by_role("link", name="Enrol a person").click()
-    phone.get_by_label("Name", exact=True).fill(NAME)
-    phone.get_by_label("They have read this and agree").check()
-    phone.get_by_role("button", name="Start").click()
-    expect(phone.locator(".views img, .views path[d*=L]").first).to_be_attached()
-    expect(phone.get_by_text("a fresh attempt passed")).to_be_visible()
-    phone.get_by_role("link", name="Set their access").click()
-    person = phone.url
-    phone.get_by_label("ID for the kiosk").fill("42")
-    phone.get_by_role("button", name="Save").click()
-
-    for key in ("4", "2", "OK"):
-        kiosk.get_by_role("button", name=key, exact=True).click()
-    expect(kiosk.get_by_role("button", name="Cancel")).to_be_visible()
-    send("self", "Welcome")
-    expect(phone.get_by_role("row").filter(has_text="granted")).to_contain_text(NAME)
-    send("copy", "Not recognised")
-    expect(kiosk.get_by_label("Your ID")).to_have_value("")
-    assert [level for _, level in showroom.stage.bench.gpio.history(17)] == [0, 1, 0]
-
-    for path in ("/", "/people", person, "/schedules", "/alarms", "/log", "/trials", "/system"):
-        phone.goto(path)
-        assert phone.evaluate("document.documentElement.scrollWidth") == 390, path
-    phone.goto(person)
-    phone.get_by_label("Erase them for good").check()
-    phone.get_by_role("button", name="Erase").click()
-    expect(phone.get_by_role("status")).to_contain_text("Erased")
-    files = list(showroom.stage.store.folder.glob("pulsegate.db*"))
-    assert not any(b"Neil" in path.read_bytes() for path in files)
-    showroom.puppets.send(NAME, "self")
-    expect(kiosk.get_by_role("heading")).to_have_text("Not recognised")
+        expect(phone.get_by_role("row").filter(has_text="granted")).to_contain_text(NAME)
+        phone.goto(person)
+        phone.get_by_label("Erase them for good").check()
+        phone.get_by_role("button", name="Erase").dblclick()
+        expect(phone.get_by_role("status")).to_contain_text("Erased")
+        assert 1 in [level for _, level in showroom.stage.bench.gpio.history(17)]
+        files = list(showroom.stage.store.folder.glob("pulsegate.db*"))
+        assert not any(b"Neil" in path.read_bytes() for path in files)

@@ -9,6 +9,8 @@ from flask import Blueprint, Response, abort, g, request
 from pydantic import BaseModel
 
 from pulsegate.validation import validated
+from pulsegate.web.declare import declared_by
+from pulsegate.web.discovery import modules_of
 
 View = TypeVar("View", bound=Callable[..., BaseModel | None])
 api = Blueprint("api", __name__, url_prefix="/api/v1")
@@ -31,6 +33,7 @@ class Operation:
     def __call__(self, **arguments: Any) -> Response:
         if self.scope not in g.token.scopes:
             abort(403, f"the token lacks the scope {self.scope}")
+        request.max_content_length = declared_by(self.view).max_bytes
         if query := self.model("query"):
             arguments["query"] = validated(query, request.args.to_dict())
         if body := self.model("body"):
@@ -41,6 +44,12 @@ class Operation:
 
 
 OPERATIONS: list[Operation] = []
+
+
+def whole_api() -> Blueprint:
+    """Each module of this package adds its routes as it is imported."""
+    modules_of("pulsegate.web.api")
+    return api
 
 
 def operation(method: str, rule: str, scope: str, status: int = 200) -> Callable[[View], View]:
