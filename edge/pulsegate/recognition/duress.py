@@ -8,13 +8,15 @@ from pulsegate.recognition.traits.catalogue import FINGER
 from pulsegate.recognition.traits.fingerprint.strips import rules_out_duress
 
 DURESS_MATCH = 1.5  # It is far looser than a match, so that a smudged duress finger still alarms.
+_PLAIN_MATCH = 3.0
 
 
 def signals_duress(gallery: Gallery, looks: Sequence[Probe], person: str) -> bool:
-    """Whether the print is more like the person's duress finger than any of their others."""
+    """Whether the print is like the person's duress finger, and not plainly one of their others."""
     found = [_evidence(gallery, probe, person) for probe in looks]
     for_ordinary, for_duress = map(max, zip(*found, strict=True))
-    return bool(for_duress >= DURESS_MATCH and for_duress >= for_ordinary)
+    is_plainly_ordinary = for_ordinary >= _PLAIN_MATCH and for_ordinary > for_duress
+    return bool(for_duress >= DURESS_MATCH and not is_plainly_ordinary)
 
 
 def strip_settles_duress(gallery: Gallery, strips: Sequence[Probe], person: str) -> bool:

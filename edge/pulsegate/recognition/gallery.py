@@ -96,9 +96,9 @@ class Gallery:
             matcher = self.pipeline.matchers_by_version[trait][version]
             each_persons = [self._comparable(trait, version, references) for references in held]
             counts = np.array([len(templates) for templates in each_persons], int)
-            scores = matcher.compare(template, [one for many in each_persons for one in many])
+            found = matcher.evidence(template, [one for many in each_persons for one in many])
             owners = np.repeat(np.arange(len(people)), counts)
-            np.maximum.at(best, owners, matcher.calibration(scores))
+            np.maximum.at(best, owners, found)
             tries += counts * matcher.looks
         return best_of(best, tries)
 

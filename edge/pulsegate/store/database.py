@@ -61,7 +61,7 @@ class Store:
         self.tokens = Tokens(db)
         self.operators = Operators(db, self.sealer)
         self.alerts = Alerts(db, self.sealer)
-        self.rounds = Rounds(db, self.sealer)
+        self.rounds = Rounds(db)
         self.site = Site(db)
         self.trials = Trials(db, self.sealer)
 

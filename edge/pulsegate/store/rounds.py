@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pulsegate.rounds.round import Round
 from pulsegate.store.connection import Connection
 from pulsegate.store.records import fold
-from pulsegate.store.sealing import Sealer
 
 
 class Arrival(NamedTuple):
@@ -17,7 +16,7 @@ class Arrival(NamedTuple):
 
 
 class Rounds:
-    def __init__(self, db: Connection, sealer: Sealer) -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
 
     def all(self) -> list[Round]:

@@ -189,3 +189,10 @@ def test_each_further_template_and_look_costs_its_share_of_the_evidence(pipeline
     score = matcher.compare(probe.template, [gallery.references("one", "sclera")[0].template])
     expected = matcher.calibration(score) - np.log10([matcher.looks, 5 * matcher.looks])
     assert gallery.evidence("sclera", probe, ["one", "five"]) == pytest.approx(expected)
+
+
+def test_a_poor_print_earns_less_than_its_score(pipeline, held, ada):
+    fair = pipeline.probe("fingerprint", ada[1].finger).template
+    poor, gallery = replace(fair, quality=0.1), Gallery(pipeline, held)
+    earned = [gallery.evidence("fingerprint", Probe(each), ["Ada"])[0] for each in (fair, poor)]
+    assert earned[0] - earned[1] == pytest.approx(0.5)

@@ -55,6 +55,10 @@ class Matcher(ABC, Generic[Sample]):
         """None where the trait only checks the candidates that other traits put forward."""
         return None
 
+    def evidence(self, probe: Template, references: Sequence[Template]) -> Array:
+        """The calibrated score for each reference."""
+        return self.calibration(self.compare(probe, references))
+
     def merge(self, templates: Sequence[Template]) -> list[Template]:
         """What a probe is compared with, given all of one person's templates of this version."""
         return list(templates)

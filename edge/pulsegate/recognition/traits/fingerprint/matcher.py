@@ -19,6 +19,7 @@ DPI = 500
 MAX_SIDE = 2000  # pixels: ten centimetres
 PLAUSIBLE_SCORE = -3.5  # few strangers score more, so above this a pair is worth more work
 _SMALL_WINDOW = 192 * 192  # pixels; so small a print is quick to read twice, and needs it most
+_POOR_PRINT_PENALTY = 0.5  # in evidence; strangers match a small patch nearly three times as often
 _BATCH = 32
 
 
@@ -52,6 +53,13 @@ class Fingerprint(Matcher[Array]):
         )
         scores = np.concatenate([np.zeros(0), *(self._score(probe, batch) for batch in batches)])
         return scores - strips.STRIP_DISCOUNT if strips.is_strip(probe) else scores
+
+    def evidence(self, probe: Template, references: Sequence[Template]) -> Array:
+        """A poor print pays a penalty, so that spoiling one never helps a stranger."""
+        found = super().evidence(probe, references)
+        if probe.quality < self.fair_quality and not strips.is_strip(probe):
+            return np.maximum(found - _POOR_PRINT_PENALTY, 0)
+        return found
 
     def index(self, references: Iterable[Template]) -> Index:
         return Shortlist(references)
