@@ -16,6 +16,7 @@ from pulsegate.admin.password import issue_setup_code
 from pulsegate.events import CONTROLLER
 from pulsegate.people.doors import change_rules
 from pulsegate.people.zones import move
+from pulsegate.rounds.running import open_round, set_open
 from pulsegate.sim.showroom import open_showroom
 from pulsegate.site.doors import add_door
 from pulsegate.web.http.listener import listening
@@ -174,6 +175,7 @@ def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clo
     site.store.failures.add(ada.id, clock.read()[0])
     change_rules(site.store, HERE, {"to_zone": "Lab"}, CONTROLLER)
     move(site.store, ada, "Lab", HERE)
+    set_open(site.store, open_round(site.store, "Lunch", CONTROLLER, [], []).id, False, CONTROLLER)
     add_door(site.controller.home, site.store, "Gate", [], CONTROLLER, is_carried=True)
     api("POST", "/operators", {"name": "Gus", "role": "guard"})
     site.store.operators.set_on_hold(2, True)
