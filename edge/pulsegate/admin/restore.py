@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pulsegate.admin.backup import BackupEvent
+from pulsegate.admin.operators import has_named_accounts, hold_after_restore
 from pulsegate.clock import Clock
 from pulsegate.durable import write_whole
 from pulsegate.errors import InputError, StoreError
@@ -29,6 +30,7 @@ class _Present:
     lockdown: bool = False
     alarms: list[Alarm] = field(default_factory=list)
     revoked: set[str] = field(default_factory=set)  # the ids of the erased and the suspended
+    has_named_accounts: bool = False
     invitation: str | None = None  # to the site that it is a door of
     orders: Orders = field(default_factory=Orders)
     site: bytes = b""  # It is the same for every copy of one station.
@@ -80,6 +82,7 @@ def _mark_restored(store: Store, about: Any, present: _Present, origin: Origin) 
         lockdown = present.lockdown or store.door.read().lockdown
         store.door.update(restored_from=about["made_at"], lockdown=lockdown)
         _keep_place_in_site(store, present)
+        on_hold = hold_after_restore(store, present.has_named_accounts)
         for alarm in reversed(present.alarms):
             person = alarm.person_id or ""
             is_new = store.alarms.find(alarm.kind, person, alarm.door) is None
@@ -101,6 +104,7 @@ def _mark_restored(store: Store, about: Any, present: _Present, origin: Origin) 
             if each.person.id in present.revoked and not each.terms.suspended
         ],
         "lockdown": lockdown,
+        "operators_on_hold": on_hold,
         "doors": [door.name for door in store.site.doors() if not door.is_removed],
         "joined_as": store.site.door_name(),
     }
@@ -150,6 +154,7 @@ def _read_present(folder: Path) -> _Present:
         revoked = ever - {each.person.id for each in listings if not each.terms.suspended}
         present = _Present(bool(listings), present.lockdown, store.alarms.standing(), revoked)
         present = replace(present, site=store.sealer.derive("site"), doors=store.site.doors())
+        present = replace(present, has_named_accounts=has_named_accounts(store))
         if store.site.is_member():
             invitation = store.site.invitation(store.sealer)
             present = replace(present, invitation=invitation, orders=store.site.orders())

@@ -198,10 +198,10 @@ def _import(file: Path) -> None:
     from pulsegate.site.carrying import take_in
 
     taken = take_in(store(), home().settings, file, origin())
-    merged = _merge_waiting()
+    merged = _merge_waiting(taken.door_id)
     if not taken.is_complete:
         raise InputError("; ".join([taken.text, *merged.lines]))
-    say({"door": taken.door, **asdict(merged)}, "\n".join([taken.text, *merged.lines]))
+    say({"door": taken.door_id, **asdict(merged)}, "\n".join([taken.text, *merged.lines]))
 
 
 @site.command("merge")
@@ -212,14 +212,14 @@ def _merge() -> None:
     say(asdict(merged), "\n".join(merged.lines) or "nobody is waiting")
 
 
-def _merge_waiting() -> "Merged":
+def _merge_waiting(door_id: str | None = None) -> "Merged":
     from pulsegate.site.recruits import Merged, merge
 
-    if not store().site.recruits.waiting():
+    if not store().site.recruits.waiting(door_id):
         return Merged()
     from pulsegate.recognition.gallery import Gallery
 
-    return merge(store(), partial(Gallery, pipeline(), store().templates), origin())
+    return merge(store(), partial(Gallery, pipeline(), store().templates), origin(), door_id)
 
 
 def _groups(groups: str, everyone: bool) -> tuple[str, ...]:

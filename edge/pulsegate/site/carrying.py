@@ -40,7 +40,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Taken:
-    door: str
+    door_id: str
     is_complete: bool
     text: str
 
@@ -99,11 +99,11 @@ def _take_at_door(
             home.note_proved(max(now.moment.wall - label.made_at, 0) if now.trusted else 0)
         store.log(SiteEvent.FILE_TAKEN, None, origin)
     if not store.site.is_member():
-        return Taken(invitation.name, True, "this door has left the site, and erased its roster")
+        return Taken(invitation.door, True, "this door has left the site, and erased its roster")
     if agrees and not home.lacking():
-        return Taken(invitation.name, True, f"the roster has {store.people.count()} people")
+        return Taken(invitation.door, True, f"the roster has {store.people.count()} people")
     advice = "export from here, import that at the station, and bring a new file"
-    return Taken(invitation.name, False, f"revocations were taken, but not all else; {advice}")
+    return Taken(invitation.door, False, f"revocations were taken, but not all else; {advice}")
 
 
 def _take_at_station(
@@ -126,9 +126,9 @@ def _take_at_station(
     name = door.name if door else door_id
     store.log(SiteEvent.FILE_TAKEN, None, origin, f"from {name}")
     if is_complete:
-        return Taken(name, True, f"{count} new events from {name}")
+        return Taken(door_id, True, f"{count} new events from {name}")
     advice = "carry it a new file, and bring one back"
-    return Taken(name, False, f"the station has lost earlier events of {name}; {advice}")
+    return Taken(door_id, False, f"the station has lost earlier events of {name}; {advice}")
 
 
 def _station(store: Store, settings: Settings) -> Station:

@@ -24,7 +24,11 @@ class DoorHealth:
 
     def __call__(self) -> dict[str, Any]:
         store, settings, now = self._store, self._settings, self._store.time.now()
-        revision = (store.templates.revision(), store.changes.revision(), store.site.read().versions)
+        revision = (
+            store.templates.revision(),
+            store.changes.revision(),
+            store.site.read().versions,
+        )
         if revision != self._revision and now.moment.uptime - self._counted_at >= _COUNT_SECONDS:
             self._revision, self._counted_at = revision, now.moment.uptime
             self._on_earlier_models = on_earlier_models(store, settings.traits)

@@ -17,6 +17,7 @@ from pulsegate.store.database import Store
 from pulsegate.store.marks import Place
 from pulsegate.store.records import Person, tidy_name
 from pulsegate.store.site import SiteDoor, Standing
+from pulsegate.validation import validated
 
 if TYPE_CHECKING:
     from pulsegate.recognition.gallery import Gallery
@@ -57,33 +58,40 @@ def receive(store: Store, door_id: str, recruit: Recruit) -> None:
         door = store.site.door(door_id)
         may_enrol = door and door.may_enrol and door.standing is Standing.LISTED
         if may_enrol and not store.changes.knows(recruit.person):
-            sealed = store.sealer.seal(wire.encode(recruit), "field", "enrolment", recruit.person)
+            sealed = store.sealer.seal(wire.encode(recruit), *_context(recruit.person))
             store.site.recruits.put(recruit.person, door_id, sealed)
 
 
-def merge(store: Store, galleries: Callable[[], "Gallery"], origin: Origin) -> Merged:
+def merge(
+    store: Store, galleries: Callable[[], "Gallery"], origin: Origin, only_door: str | None = None
+) -> Merged:
     """Each is checked against the whole roster, with those who were merged before them.
 
     One who is refused counts as erased, so the door that enrolled them erases them too.
     """
     merged = Merged()
-    for person_id, door_id in store.site.recruits.waiting():
-        door = store.site.door(door_id) or SiteDoor(door_id, door_id)
-        opened = store.sealer.open(
-            store.site.recruits.sealed(person_id), "field", "enrolment", person_id
-        )
-        recruit = wire.decode(Recruit, opened)
-        record = marking.Record.model_validate_json(recruit.record)
+    for person_id, door_id in store.site.recruits.waiting(only_door):
+        door, name = store.site.door(door_id) or SiteDoor(door_id, door_id), "someone"
+        sealed = store.site.recruits.sealed(person_id)
         try:
-            _refuse_duplicate(store, galleries(), Person(person_id, record.name), recruit)
+            if not door.may_enrol or door.standing is not Standing.LISTED:
+                raise InputError("that door may no longer enrol")
+            recruit = wire.decode(Recruit, store.sealer.open(sealed, *_context(person_id)))
+            record = validated(marking.Record, recruit.record.encode())
+            name = tidy_name(record.name)
+            _refuse_duplicate(store, galleries(), Person(person_id, name), recruit)
             _add(store, door, recruit, record, origin)
-            merged.added.append(record.name)
+            merged.added.append(name)
         except InputError as reason:
             _refuse(store, door, person_id, origin)
-            merged.refused.append(f"{record.name} from {door.name}: {reason}")
+            merged.refused.append(f"{name} from {door.name}: {reason}")
     if merged.refused:
         store.flush_deleted()
     return merged
+
+
+def _context(person_id: str) -> tuple[str, ...]:
+    return "field", "enrolment", person_id
 
 
 def _refuse_duplicate(store: Store, gallery: "Gallery", person: Person, recruit: Recruit) -> None:
@@ -106,10 +114,8 @@ def _add(
     store: Store, door: SiteDoor, recruit: Recruit, record: marking.Record, origin: Origin
 ) -> None:
     """A door can give its own groups and no others."""
-    person, levels = (
-        Person(recruit.person, tidy_name(record.name)),
-        store.door_rules.of(door.name).levels,
-    )
+    person = Person(recruit.person, tidy_name(record.name))
+    levels = store.door_rules.of(door.name).levels
     groups = [group for group in record.terms.groups if group in levels] or list(levels)
     with store.transaction():
         if store.changes.knows(person.id):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from pulsegate.events import Origin
@@ -52,7 +53,9 @@ class StationSide:
         line = wire.line_to(self._store, wire.door_of(message.topic))
         heard = _unpack(line, (Status, recruits.Recruit, *EarlierStation.HEARS), message, None)
         if isinstance(heard, Status):
-            self._station.hear(line.door, heard)
+            # A stolen door's absurd numbers must not keep the station from the other doors.
+            with suppress(OverflowError):
+                self._station.hear(line.door, heard)
         elif isinstance(heard, recruits.Recruit):
             recruits.receive(self._store, line.door, heard)
         elif heard:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pulsegate.people.records import named
 from pulsegate.site import marking
@@ -73,8 +73,12 @@ class DoorStanding:
         """Only a door that is heard now, has proved its roster and has no trouble is working."""
         if not (self.online and self.in_step and self.health) or self.troubles:
             return ""
-        position = {True: "open", False: "shut", None: None}[self.health.get("door_open")]
-        return ", ".join(filter(None, ("Working", self.health.get("lock"), position)))
+        words = ["Working"]
+        if self.health.get("lock"):
+            words.append(str(self.health["lock"]))
+        if self.health.get("door_open"):
+            words.append("standing open")
+        return ", ".join(words)
 
     @property
     def notes(self) -> list[str]:
@@ -105,6 +109,15 @@ def span(seconds: float) -> str:
     return f"{seconds:.0f} seconds"
 
 
+class _Link(NamedTuple):
+    online: bool
+    silent_seconds: int | None
+    changes_behind: int
+    enrolments_behind: int
+    events_behind: int | None
+    health: dict[str, Any] | None
+
+
 class _Site:
     def __init__(self, store: Store) -> None:
         self._store, self._time, self._now = store, store.time.now(), store.time.elapsed()
@@ -117,44 +130,13 @@ class _Site:
     def standing(self, door: SiteDoor) -> DoorStanding:
         store, contact = self._store, contact_of(self._store, door.id)
         status, rules = contact.status, store.door_rules.of(door.name)
-        online = self._is_listening and contact.is_online(self._now)
-        silence = max(self._now - contact.heard_at, 0) if status else None
-        health = status.health if status else None
-        changes = store.site.marks.count_since(status.newest if status else 0)
-        changes += store.changes.count_after(store.site.read().marked)
-        enrolments = max(changes, status.lacking if status else 0)
-        events = max(status.last_event - contact.log.number, 0) if status else None
-
-        earlier, moment = store.site.earlier.of(door.id), self._time.moment
-        report, heard = last_report(earlier), earlier.heard
-        is_recent = bool(heard and moment.same_boot(heard) and moment.since(heard) < RECENT_SECONDS)
-        is_old = bool(report and not online and (is_recent or not status))
-        if is_old and report and heard:
-            online, health = self._is_listening and is_recent, report.health
-            silence, events = moment.since(heard), max(report.last_event - earlier.events, 0)
-            changes = store.changes.count_after(report.cursors.terms)
-            enrolments = store.changes.count_after(report.cursors.templates)
-
-        is_heard = not is_old and (online or contact.came_by_file)
+        old = self._by_the_old_protocol(door, contact)
+        link = old or self._by_the_present_protocol(contact)
+        is_believed = not old and (link.online or contact.came_by_file)
         is_published = marking.is_marked(store) and not store.door.read().restored_from
-        in_step = is_heard and is_published and contact.is_in_step(store.site.head(), self._now)
-        in_step &= not _lacks_a_clock(health)
-        troubles = [*self._link_troubles(door, contact, online, silence)]
-        if is_old:
-            troubles.append(_OLD_RELEASE)
-        if door.lockdown and not (status and status.lockdown):
-            troubles.append("it has not obeyed the lockdown")
-        troubles += _health_troubles(health) if health else ()
-        alarms = (
-            *self._alarms[door.name],
-            *(each.kind for each in (status.alarms if status else ())),
-        )
-        troubles += [f"alarm: {kind}" for kind in dict.fromkeys(alarms)]
-        has_obeyed = bool(
-            status
-            and (status.orders.lockdown_stamp, status.lockdown)
-            == (door.lockdown_stamp, door.lockdown)
-        )
+        is_proved = is_published and contact.is_in_step(store.site.head(), self._now)
+        obeyed = status and (status.orders.lockdown_stamp, status.lockdown)
+        has_obeyed = obeyed == (door.lockdown_stamp, door.lockdown)
         return DoorStanding(
             id=door.id,
             name=door.name,
@@ -163,40 +145,85 @@ class _Site:
             groups=list(rules.levels),
             is_carried=door.is_carried,
             may_enrol=door.may_enrol,
-            old_release=is_old,
-            online=online,
-            silent_seconds=None if silence is None else round(silence),
-            in_step=in_step,
-            roster_age_seconds=None if is_old else self._roster_age(contact),
-            changes_behind=changes,
-            enrolments_behind=enrolments,
-            events_behind=events,
+            old_release=old is not None,
+            in_step=is_believed and is_proved and not _lacks_a_clock(link.health),
+            roster_age_seconds=None if old else self._roster_age(contact),
             lockdown=status.lockdown if status else None,
             lockdown_ordered=door.lockdown,
-            lockdown_confirmed=is_heard and has_obeyed and not contact.is_cloned(self._now),
-            people_on_earlier_models=(health or {}).get("people_on_earlier_models"),
-            troubles=troubles,
-            health=health,
+            lockdown_confirmed=is_believed and has_obeyed and not contact.is_cloned(self._now),
+            people_on_earlier_models=(link.health or {}).get("people_on_earlier_models"),
+            troubles=[
+                *self._link_troubles(door, contact, link),
+                *([_OLD_RELEASE] if old else []),
+                *self._door_troubles(door, contact, link),
+            ],
+            **link._asdict(),
         )
+
+    def _by_the_present_protocol(self, contact: Contact) -> _Link:
+        store, status = self._store, contact.status
+        changes = store.site.marks.count_since(status.newest if status else 0)
+        changes += store.changes.count_after(store.site.read().marked)
+        if not status:
+            return _Link(False, None, changes, changes, None, None)
+        return _Link(
+            online=self._is_listening and contact.is_online(self._now),
+            silent_seconds=max(round(self._now - contact.heard_at), 0),
+            changes_behind=changes,
+            enrolments_behind=max(changes, status.lacking),
+            events_behind=max(status.last_event - contact.log.number, 0),
+            health=status.health,
+        )
+
+    def _by_the_old_protocol(self, door: SiteDoor, contact: Contact) -> _Link | None:
+        """None unless release 0.2.0 is what the door was last heard to run."""
+        store, now = self._store, self._time.moment
+        earlier = store.site.earlier.of(door.id)
+        report, heard = last_report(earlier), earlier.heard
+        if not report or not heard or contact.is_online(self._now):
+            return None
+        is_recent = now.same_boot(heard) and now.since(heard) < RECENT_SECONDS
+        if contact.status and not is_recent:
+            return None
+        return _Link(
+            online=self._is_listening and is_recent,
+            silent_seconds=round(now.since(heard)),
+            changes_behind=store.changes.count_after(report.cursors.terms),
+            enrolments_behind=store.changes.count_after(report.cursors.templates),
+            events_behind=max(report.last_event - earlier.events, 0),
+            health=report.health,
+        )
+
+    def _door_troubles(self, door: SiteDoor, contact: Contact, link: _Link) -> Iterator[str]:
+        status = contact.status
+        if door.lockdown and not (status and status.lockdown):
+            yield "it has not obeyed the lockdown"
+        if link.health:
+            yield from _health_troubles(link.health)
+        its_own = [each.kind for each in status.alarms] if status else []
+        for kind in dict.fromkeys(self._alarms[door.name] + its_own):
+            yield f"alarm: {kind}"
 
     def _roster_age(self, contact: Contact) -> int | None:
         if contact.status and contact.came_by_file:
             made_at = contact.status.health.get("file_made_at")
-            return max(round(self._time.moment.wall - made_at), 0) if made_at else None
+            return (
+                max(round(self._time.moment.wall - made_at), 0)
+                if isinstance(made_at, float)
+                else None
+            )
         return None if contact.agreed_at is None else max(round(self._now - contact.agreed_at), 0)
 
-    def _link_troubles(
-        self, door: SiteDoor, contact: Contact, online: bool, silence: float | None
-    ) -> Iterator[str]:
+    def _link_troubles(self, door: SiteDoor, contact: Contact, link: _Link) -> Iterator[str]:
         if door.standing in _STANDING_TROUBLES:
             yield _STANDING_TROUBLES[door.standing]
         if contact.status and contact.status.membership is not Membership.MEMBER:
             yield "it has left the site"
-        elif silence is None:
+        elif link.silent_seconds is None:
             yield "it has not joined yet"
-        elif not (online or door.is_carried):
-            is_heard = self._is_listening
-            yield f"silent for {span(silence)}" if is_heard else "the station is not running"
+        elif not (link.online or door.is_carried):
+            silence = f"silent for {span(link.silent_seconds)}"
+            yield silence if self._is_listening else "the station is not running"
         if contact.is_cloned(self._now):
             yield "two devices are running with its key; use `pulsegate site replace`"
         if self._store.door.read().restored_from:
@@ -211,7 +238,9 @@ def _lacks_a_clock(health: Mapping[str, Any] | None) -> bool:
 
 
 def _health_troubles(health: Mapping[str, Any]) -> list[str]:
-    sensors = (fault for fault in health.get("sensors", {}).values() if fault != "ok")
+    """The door wrote this, so nothing is taken for granted about its shape."""
+    parts = (health.get("sensors"), health.get("faults"))
+    faults = [fault for part in parts if isinstance(part, dict) for fault in part.values()]
     flags = {
         "its fire alarm input is on": health.get("fire"),
         "it has been tampered with": health.get("tamper"),
@@ -220,4 +249,4 @@ def _health_troubles(health: Mapping[str, Any]) -> list[str]:
         "its clock has jumped": health.get("clock_jumped"),
     }
     found = [health.get("closed"), *(text for text, is_so in flags.items() if is_so)]
-    return [*filter(None, found), *sensors, *health.get("faults", {}).values()]
+    return [str(each) for each in (*found, *faults) if each and each != "ok"]

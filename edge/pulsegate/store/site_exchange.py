@@ -110,9 +110,10 @@ class Recruits:
     def put(self, person_id: str, door_id: str, sealed: bytes) -> None:
         self._db.query("REPLACE INTO recruits VALUES (?, ?, ?)", person_id, door_id, sealed)
 
-    def waiting(self) -> list[tuple[str, str]]:
+    def waiting(self, door_id: str | None = None) -> list[tuple[str, str]]:
         """The id of each, and that of their door."""
-        return self._db.query("SELECT person, door FROM recruits ORDER BY rowid")
+        select = "SELECT person, door FROM recruits WHERE ?1 IS NULL OR door = ?1 ORDER BY rowid"
+        return self._db.query(select, door_id)
 
     def sealed(self, person_id: str) -> bytes:
         return bytes(self._db.value("SELECT sealed FROM recruits WHERE person = ?", person_id))

@@ -12,6 +12,8 @@ from pulsegate.errors import InputError
 from pulsegate.events import CONTROLLER
 from pulsegate.people.identity import erase
 from pulsegate.site.doors import remove_door
+from pulsegate.site.recruits import merge
+from pulsegate.store.records import Person
 
 
 def round_trip(site, kiosk):
@@ -87,6 +89,23 @@ def test_a_wrong_or_damaged_file_changes_nothing(site):
     with pytest.raises(InputError, match="not a whole file"):
         site.take_in(kiosk, stick)
     assert kiosk.store.people.count() == 0
+
+
+def test_recruits_that_come_by_the_broker_wait_and_lapse_with_their_door(site):
+    lab, shed = site.add_door(may_enrol=True), site.add_door("Shed")
+    site.settle()
+    with pytest.raises(InputError, match="make the change there"):
+        site.enrol("Eve", at=shed)
+    person = Person.new("Cy")
+    assert lab.store.site.claim_change(person.id)
+    lab.store.people.put(person), site.add_template(lab.store, person)
+    site.settle(seconds=2)
+    assert (len(site.store.site.recruits.waiting()), site.station.names()) == (1, [])
+    assert (lab.names(), site.standing().in_step) == (["Cy"], True)
+    remove_door(site.store, "Lab", CONTROLLER)
+    assert merge(site.store, None, CONTROLLER).lines == [
+        "refused someone from Lab: that door may no longer enrol"
+    ]
 
 
 def test_field_enrolment_comes_back_and_a_duplicate_is_caught(

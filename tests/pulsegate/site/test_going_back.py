@@ -60,6 +60,11 @@ def test_a_stolen_door_cannot_make_the_station_doubt_itself(site):
     for _ in range(12):
         site.settle(seconds=31)
     assert site.station.alarms() == [("door out of step", "Lab")]
+    lab.store.site.update(versions=json.dumps({2**70: ""})), site.settle()
+    lab.store.site.update(versions="{}")
+    lab.live = {"sensors": 7, "faults": [None]}
+    site.settle()
+    assert site.standing().in_step
 
 
 def test_a_door_put_back_from_its_image_is_mended_and_alarms(site):
@@ -99,6 +104,7 @@ def test_a_restored_station_learns_of_doors_added_and_removed_since(site, on_a_n
     remove_door(site.store, "Shed", CONTROLLER)
     hall = site.add_door("Hall")
     site.settle()
+    site.clock.advance(1)
     site.station.restore(backup, on_a_new_card), confirm_roster(site.store, CONTROLLER)
     site.enrol("Ben"), erase(site.store, ada, CONTROLLER)
     site.station.start()

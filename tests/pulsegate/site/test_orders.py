@@ -156,6 +156,7 @@ def test_a_door_that_denies_people_for_want_of_a_clock_is_not_in_step(site):
     site.clock.witness = None
     site.settle()
     assert (site.standing().in_step, site.standing().notes) == (True, ["its clock is not set"])
-    amend(site.store, ada, {"valid_until": "2030-01-01"}, CONTROLLER), site.settle(seconds=3)
+    amend(site.store, ada, {"valid_until": "2030-01-01"}, CONTROLLER), site.settle()
+    site.settle(seconds=3)
     assert (lab.admits(ada), site.standing().in_step) == (False, False)
     assert "clock is not set" in site.standing().troubles[0]
