@@ -110,9 +110,10 @@ class Recruits:
     def put(self, person_id: str, door_id: str, sealed: bytes) -> None:
         self._db.query("REPLACE INTO recruits VALUES (?, ?, ?)", person_id, door_id, sealed)
 
-    def waiting(self) -> list[tuple[str, str]]:
+    def waiting(self, door_id: str | None = None) -> list[tuple[str, str]]:
         """The id of each, and that of their door."""
-        return self._db.query("SELECT person, door FROM recruits ORDER BY rowid")
+        select = "SELECT person, door FROM recruits WHERE ?1 IS NULL OR door = ?1 ORDER BY rowid"
+        return self._db.query(select, door_id)
 
     def sealed(self, person_id: str) -> bytes:
         return bytes(self._db.value("SELECT sealed FROM recruits WHERE person = ?", person_id))
@@ -130,6 +131,7 @@ class EarlierDoor:
     events: int = 0  # the last of its events that is in the station's log
     report: str | None = None  # its latest, without the events
     heard: Moment | None = None
+    limits: str = ""  # the rules that it cannot apply, as its people were last sent under them
 
 
 class EarlierDoors:
@@ -137,10 +139,10 @@ class EarlierDoors:
         self._db = db
 
     def of(self, door_id: str) -> EarlierDoor:
-        select = "SELECT epoch, events, report, heard FROM doors WHERE id = ?"
-        for epoch, events, report, heard in self._db.query(select, door_id):
+        select = "SELECT epoch, events, report, heard, limits FROM doors WHERE id = ?"
+        for epoch, events, report, heard, limits in self._db.query(select, door_id):
             moment = Moment(*json.loads(heard)) if heard else None
-            return EarlierDoor(door_id, epoch, events, report, moment)
+            return EarlierDoor(door_id, epoch, events, report, moment, limits)
         return EarlierDoor(door_id)
 
     def not_upgraded(self) -> list[str]:
@@ -151,7 +153,7 @@ class EarlierDoors:
     def put(self, door: EarlierDoor) -> None:
         heard = json.dumps(astuple(door.heard)) if door.heard else None
         self._db.query(
-            "REPLACE INTO doors (id, name, groups, epoch, events, report, heard)"
-            " VALUES (?, '', '[]', ?, ?, ?, ?)",
-            *(door.id, door.epoch, door.events, door.report, heard),
+            "REPLACE INTO doors (id, name, groups, epoch, events, report, heard, limits)"
+            " VALUES (?, '', '[]', ?, ?, ?, ?, ?)",
+            *(door.id, door.epoch, door.events, door.report, heard, door.limits),
         )
