@@ -157,6 +157,7 @@ def test_a_workbook(load, roster):
         ("Cy,,03/04/2027", "line 3: cannot tell day"),
         ("Cy,,soon", "line 3: 'soon' is not a date"),
         ("Prepared by HR,,", "a footer"),
+        ("Printed 4 Jan 2027,,", "a footer"),
         ("Full Name,Number,End", "line 3: "),
         (",5,", "line 3: a name needs"),
         ("Cy,b2,", "line 3: that badge is also on line 2"),
@@ -233,6 +234,12 @@ def test_people_may_swap_badges_and_cards_in_any_order(store, load, roster, seed
     assert [(each.id, each.name) for each in store.people.all()] == people
 
 
+def test_a_card_is_not_taken_from_someone_who_keeps_it_or_has_lost_it(store, refused):
+    add_person(store, "Ada", {"card": 1, "more_cards": [2], "lost_cards": [3]}, DOOR)
+    for card in (1, 2, 3):
+        refused(f"name,card\nBen,{card}\n", "line 2: that card already belongs to 'Ada'")
+
+
 def test_groups_of_one_sheet_may_be_alike_but_a_typo_is_refused(store, load, refused, roster):
     load("name,groups\nAda,Lab\nBen,Labs\n")
     assert roster() == [("Ada", {"groups": ["Lab"]}), ("Ben", {"groups": ["Labs"]})]
@@ -280,5 +287,5 @@ def test_the_command(run, tmp_path):
     assert run("people", "--json").json == []
     expect = ("--expect", seen["digest"])
     run("import", sheet, *answers, "--dates", "dmy", *expect).assert_refused("since the preview")
-    assert "1 people are new" in run("import", sheet, *answers, "--dates", "mdy", *expect).out
+    assert "1 row: 1 new" in run("import", sheet, *answers, "--dates", "mdy", *expect).out
     assert "(was 2027-03-04)" in run("import", sheet, "--dates", "dmy", "--preview").out
