@@ -6,10 +6,11 @@ from typing import Any
 
 from flask import Flask, current_app, g, request
 
+from pulsegate.errors import StoreError
 from pulsegate.recognition.traits.catalogue import DURESS, TRAITS
 from pulsegate.settings import Settings
 from pulsegate.web import forms, guards
-from pulsegate.web.declare import declared
+from pulsegate.web.declare import MenuEntry, declared
 from pulsegate.web.failures import sentence
 from pulsegate.web.sessions import Message
 from pulsegate.web.week import clock_time
@@ -50,9 +51,17 @@ def _menu() -> list[tuple[str, str]]:
     entries = [
         (entry.place, entry.text, endpoint)
         for endpoint in current_app.view_functions
-        if (entry := declared(endpoint).menu) and guards.may(endpoint) and entry.when()
+        if (entry := declared(endpoint).menu) and guards.may(endpoint) and _applies(entry)
     ]
     return [(text, endpoint) for _, text, endpoint in sorted(entries)]
+
+
+def _applies(entry: MenuEntry) -> bool:
+    """Damage to one table must not take every page away."""
+    try:
+        return bool(entry.when())
+    except StoreError:
+        return True
 
 
 def _page_id() -> str:
