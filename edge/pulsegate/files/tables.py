@@ -219,13 +219,6 @@ def read_table(path: Path, columns: Sequence[str], max_rows: int = MAX_ROWS) -> 
     return open_table(path, columns).rows(max_rows)
 
 
-def parse_table(
-    data: bytes, name: str, columns: Sequence[str], max_rows: int = MAX_ROWS
-) -> list[Row]:
-    """An uploaded file, which messages call `name`."""
-    return Table.of(Source.of_bytes(data, name), columns).rows(max_rows)
-
-
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """A line at a time, with no text that a spreadsheet would run as a formula."""
     line = io.StringIO()

@@ -10,9 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulsegate.errors import InputError
-from pulsegate.files.tables import Table, csv_lines, parse_table, read_table, write_table
+from pulsegate.files.tables import MAX_ROWS, Table, csv_lines, read_table, write_table
 from pulsegate.files.text import Source, read_text
 from pulsegate.files.typed import identifier
+
+
+def parse_table(data, name, columns, max_rows=MAX_ROWS):
+    return Table.of(Source.of_bytes(data, name), columns).rows(max_rows)
 
 
 @pytest.mark.parametrize(
