@@ -34,6 +34,7 @@ _BENCHMARKS = {
     "liveness": "data",
     "heart_identity": "data",
     "learning": "data",
+    "sheets": "data",
     "eyes": "utiris",
     "decisions": "utiris",
     "parallel": "utiris",
