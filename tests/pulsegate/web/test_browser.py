@@ -195,25 +195,24 @@ def test_every_form_sent_twice_and_from_a_stale_copy(site, phone, api, held, clo
     assert sweep.faults + [(endpoint, "was never found") for endpoint in never_sent] == []
 
 
-def test_an_alarm_cannot_be_missed_and_a_second_click_lands_on_nothing(site, phone):
-    def click_twice(button):
-        """The second comes just as the next page has been drawn, as its animations stand still."""
-        button.hover()
-        with phone.expect_navigation():
-            phone.mouse.down(), phone.mouse.up()
-        asked.clear()
-        phone.mouse.down(), phone.mouse.up()
-        assert phone.evaluate("!document.querySelector('main :hover')")
-        assert asked == []
+def test_an_alarm_cannot_be_missed_and_a_hurried_click_lands_on_nothing(site, phone):
+    def button(name):
+        return phone.get_by_role("button", name=name)
+
+    def is_hit_at_once(name):
+        """Animations stand still, so this click comes just as the button has been drawn."""
+        box, before = button(name).bounding_box(), len(asked)
+        phone.mouse.click(box["x"] + 9, box["y"] + 9)
+        phone.evaluate("0")  # Any question has been answered by now.
+        return len(asked) > before
 
     asked, devtools = [], phone.context.new_cdp_session(phone)
     phone.on("dialog", lambda dialog: asked.append(dialog.message))
     phone.goto("/")
     devtools.send("Animation.enable")
     devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
-    click_twice(phone.get_by_role("button", name="Lock down"))
-    expect(phone.get_by_role("button", name="Lock down")).to_be_disabled()
-    assert site.store.door.read().lockdown
+    button("Lock down").click()
+    assert not is_hit_at_once("End the lockdown")
     phone.goto("/schedules")
     set_lockdown(site.store, False, CONTROLLER)
     for kind in (AlarmKind.DURESS, AlarmKind.TAMPER):
@@ -221,8 +220,13 @@ def test_an_alarm_cannot_be_missed_and_a_second_click_lands_on_nothing(site, pho
     expect(phone.locator("#banner")).to_have_text("2 alarms: tamper, duress Mute")
     expect(phone).to_have_title(re.compile("^ALARM"))
     phone.goto("/alarms")
-    click_twice(phone.get_by_role("button", name="Clear tamper"))
-    assert [each.kind for each in site.store.alarms.standing()] == ["duress"]
+    with phone.expect_navigation():
+        assert is_hit_at_once("Clear tamper")
+    assert not is_hit_at_once("Clear duress")
+    phone.goto("/alarms")
+    site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)
+    assert not is_hit_at_once("Clear tamper")
+    assert len(site.store.alarms.standing()) == 2
 
 
 def test_enrolment_a_grant_and_erasure(chromium, until):
