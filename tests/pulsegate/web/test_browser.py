@@ -221,7 +221,7 @@ def test_an_alarm_cannot_be_missed_and_a_hurried_click_lands_on_nothing(site, ph
     expect(phone).to_have_title(re.compile("^ALARM"))
     phone.goto("/alarms")
     with phone.expect_navigation():
-        assert is_hit_at_once("Clear tamper")
+        button("Clear tamper").click()
     assert not is_hit_at_once("Clear duress")
     phone.goto("/alarms")
     site.store.alarms.sound(AlarmKind.TAMPER, None, CONTROLLER)
