@@ -11,8 +11,8 @@ from pulsegate.store.records import tidy_name
 from pulsegate.store.tokens import Token
 
 SCOPES = {
-    "people:read": "List people and schedules, and export a person",
-    "people:write": "Add, enrol, change and erase people, and set schedules",
+    "people:read": "List people, their rights and who is inside, and export a person",
+    "people:write": "Add, import, enrol, change and erase people, and set schedules",
     "access:write": "Change groups, access levels and the rules of doors",
     "events:read": "Read the log",
     "door:read": "Read the door's state and alarms",

@@ -53,7 +53,7 @@ DONE_AGAIN = {
     *("account.change", "account.turn_codes_on", "door.lockdown", "operators.reset"),
     *("fleet.lockdown", "inside.forgive", "people.set_pin", "trials.label"),
 }
-# These need a state that this door is not in, or have browser tests of their own.
+# These would end the session, need a state that this door is not in, or are slow.
 NOT_SENT = {
     *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
     *("alerts.test", "fleet.unlock", "people.drop_learned", "trials.report"),

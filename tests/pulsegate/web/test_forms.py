@@ -65,6 +65,13 @@ def test_set_up_signs_in_though_the_first_answer_never_arrived(site, browser):
     assert not stranger.is_signed_in
 
 
+def test_signing_in_or_out_twice_is_signing_in_or_out(site, admin):
+    for page, action, ends_at in (("/", "/sign-out", "/sign-in"), ("/sign-in", "/sign-in", "/")):
+        form = admin.form(page, action) | {"password": PASSWORD}
+        assert [admin.post(action, **form).request.path for _ in range(2)] == [ends_at] * 2
+    assert (len(logged(site, "signed out")), len(logged(site, "signed in"))) == (1, 2)
+
+
 def test_a_stale_form_undoes_nothing_and_keeps_only_what_was_changed(site, admin, ada):
     action = f"{ada}/terms"
     stale = admin.form(ada, action)
