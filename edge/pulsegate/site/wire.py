@@ -23,7 +23,8 @@ Kind = TypeVar("Kind")
 def _adapter(kind: type) -> TypeAdapter[Any]:
     """Pydantic takes no configuration for a bare dataclass, so a message travels in a tuple."""
     if kind not in _ADAPTERS:
-        _ADAPTERS[kind] = TypeAdapter(GenericAlias(tuple, kind), config=BYTES_AS_TEXT)
+        in_a_tuple: Any = GenericAlias(tuple, kind)
+        _ADAPTERS[kind] = TypeAdapter(in_a_tuple, config=BYTES_AS_TEXT)
     return _ADAPTERS[kind]
 
 

@@ -72,7 +72,8 @@ def upsets(fleet: Fleet) -> list[list[str]]:
         "Doors are cut off": cut_cables,
         "The station is killed": kill_station,
     }
-    rows, store = [], fleet.station.store
+    rows: list[list[str]] = []
+    store = fleet.station.store
     for name, harm in harms.items():
         before = fleet.doors[0].store.changes.revision()
         with store.transaction():
