@@ -12,7 +12,7 @@ here=$(dirname "$(readlink -f "$0")")
 source "$here/switch.sh"
 parts=(install.sh switch.sh switch.conf pulsegate pulsegate.service readers.rules watchdog.conf)
 packages=(python3-venv python3-numpy python3-picamera2 python3-rpi-lgpio)
-usb_reader_packages=(python3-gi gir1.2-fprint-2.0)
+optional_packages=(python3-gi gir1.2-fprint-2.0 espeak-ng)
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 unset PYTHONPATH
 
@@ -34,12 +34,12 @@ install_missing() {
     apt-get update && apt-get install --yes --no-install-recommends "${missing[@]}"
 }
 
-# A door with no network must still be able to update, and most have no USB reader.
+# A door with no network must still be able to update when a release adds a package.
 install_packages() {
     install_missing "${packages[@]}" ||
         refuse "cannot install ${packages[*]}; the first install needs a network for them"
-    install_missing "${usb_reader_packages[@]}" ||
-        tell "Going on without ${usb_reader_packages[*]}, which only a USB reader needs."
+    install_missing "${optional_packages[@]}" ||
+        tell "Going on without some of ${optional_packages[*]}, for a USB reader and for speech."
 }
 
 prepare_user_and_home() {

@@ -224,7 +224,7 @@ def test_going_forward_to_a_release_that_fails_does_not_convert_the_home(pi):
 def test_a_door_with_no_network_updates_without_the_packages_for_usb_readers(pi):
     packages = pi.root / "packages"
     packages.write_text(packages.read_text().replace("gir1.2-fprint-2.0\n", ""))
-    assert "only a USB reader needs" in pi.install(2).stderr
+    assert "Going on without" in pi.install(2).stderr
     assert pi.state == ("2", ["Ada", "Ben"])
 
 
