@@ -22,7 +22,7 @@ _SILENCE_SECONDS = 300
 
 
 class Command(BaseModel):
-    action: Literal["attempt", "enrol", "unlock", "status", "examine", "visit"]
+    action: Literal["attempt", "enrol", "unlock", "lock", "status", "examine", "visit"]
     origin: Origin
     name: str | None = None
     pin: str = ""
@@ -39,6 +39,9 @@ class Command(BaseModel):
     files: dict[str, Path] = {}
     reading: dict[str, Any] = {}
     card: int | None = None
+    is_leaving: bool = False
+    # This is for an unlock that is to last.
+    hold_seconds: float = 0
 
 
 @contextmanager

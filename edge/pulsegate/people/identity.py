@@ -7,7 +7,8 @@ from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
-from pulsegate.people.terms import checked_terms
+from pulsegate.people.terms import check_host, checked_terms
+from pulsegate.people.zones import forget_whereabouts
 from pulsegate.store.database import Store
 from pulsegate.store.records import Listing, Person, tidy_name
 
@@ -15,11 +16,13 @@ _MOST_CANDIDATES_SHOWN = 10
 
 
 def candidates(store: Store, text: str) -> list[Person]:
-    """Everyone whose id, badge or name this is."""
+    """Everyone whose id, badge or name this is; or else whose staff number."""
     text = tidy_name(text)
     if person := store.people.by_id(text):
         return [person]
     found = [store.people.by_badge(text), *store.people.named(text)]
+    if not any(found):
+        found = [store.people.by_staff_number(text)]
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -59,6 +62,7 @@ def add_person(
         if store.people.named(person.name) and not (namesake or terms.get("badge")):
             raise InputError(f"{name!r} is on the roster already; give a namesake a badge")
         checked = checked_terms(store, person, terms)
+        check_host(store, checked)
         store.people.put(person, checked)
         record_change(store, RosterEvent.PERSON_ADDED, person, origin, checked.differences(Terms()))
         return store.people.listing(person.id)
@@ -87,6 +91,7 @@ def remove(store: Store, person: Person, origin: Origin) -> None:
     """Call it inside a transaction. `Store.flush_deleted` must follow."""
     if store.people.delete(person.id):
         record_change(store, RosterEvent.ERASED, person, origin)
+        forget_whereabouts(store, person.id)
 
 
 def _told_apart(store: Store, person: Person) -> str:

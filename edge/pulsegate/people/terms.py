@@ -2,28 +2,29 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime, time
 
+from pulsegate.access.cards import parse_card
 from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
+from pulsegate.files.dates import read_date
 from pulsegate.people.changes import RosterEvent, record_change
+from pulsegate.people.groups import checked_groups
 from pulsegate.people.schedules import spelling
 from pulsegate.store.database import Store
 from pulsegate.store.records import Listing, Person
 from pulsegate.validation import validated
-
-_MIDNIGHT = r"(?:[ T]00:00(?::00)?)?"
-_DATES = (
-    re.compile(r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)" + _MIDNIGHT, re.ASCII),
-    re.compile(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})" + _MIDNIGHT, re.ASCII),
-)
 
 
 def amend(store: Store, person: Person, changes: Mapping[str, object], origin: Origin) -> Listing:
     with store.transaction():
         listing = store.people.listing(person.id)
         terms = checked_terms(store, person, listing.terms.model_dump() | dict(changes))
+        if terms.is_visitor != listing.terms.is_visitor:
+            raise InputError("only a visitor has a host, and a visitor cannot become staff")
+        if terms.host != listing.terms.host:
+            check_host(store, terms)
         if terms != listing.terms:
             store.people.put(listing.person, terms)
             differences = terms.differences(listing.terms)
@@ -39,12 +40,21 @@ def checked_terms(store: Store, person: Person, values: Mapping[str, object]) ->
     return terms
 
 
+def check_host(store: Store, terms: Terms) -> None:
+    if terms.host and not store.people.by_id(terms.host):
+        raise InputError("the host is not on the roster")
+    if terms.host and store.people.terms(terms.host).is_visitor:
+        raise InputError("a visitor cannot be a host")
+
+
 def known_terms(store: Store, values: Mapping[str, object]) -> Terms:
     """Terms that are well formed, and name nothing that does not exist."""
     terms = validated(Terms, dict(values))
-    if terms.schedule:
-        return terms.model_copy(update={"schedule": spelling(store, terms.schedule)})
-    return terms
+    spelt = {
+        "groups": checked_groups(store, terms.groups),
+        "schedule": terms.schedule and spelling(store, terms.schedule),
+    }
+    return terms.model_copy(update=spelt)
 
 
 def from_text(fields: Mapping[str, str]) -> dict[str, object]:
@@ -53,12 +63,18 @@ def from_text(fields: Mapping[str, str]) -> dict[str, object]:
 
 
 def parse_date(text: str) -> date:
-    for fields in filter(None, (form.fullmatch(text.strip()) for form in _DATES)):
-        try:
-            return date(**{name: int(value) for name, value in fields.groupdict().items()})
-        except ValueError as error:
-            raise InputError(f"{text!r} is no date: {error}") from error
-    raise InputError(f"cannot tell day, month and year in {text!r}; write it like 2027-12-31")
+    """A day with no time, but for the midnight that a spreadsheet adds."""
+    day = read_date(text)
+    if not isinstance(day, datetime):
+        return day
+    if day.timetz() != time.min:
+        raise InputError(f"{text!r} has a time; give only the day")
+    return day.date()
+
+
+def parse_limit(text: str) -> date:
+    """A day, or a day and a time such as `2027-12-31 17:30`, which gives a datetime."""
+    return read_date(text)
 
 
 def parse_groups(text: str) -> tuple[str, ...]:
@@ -71,5 +87,7 @@ def _value(name: str, text: str) -> object:
     if name == "suspended":
         return text or False
     if text and name in ("valid_from", "valid_until"):
-        return parse_date(text)
+        return parse_limit(text)
+    if name in ("more_cards", "lost_cards"):
+        return tuple(map(parse_card, parse_groups(text)))
     return text or None

@@ -6,23 +6,28 @@ from pulsegate.clock import Clock, SystemClock
 from pulsegate.scratch import sweep_scratch
 from pulsegate.store.alarms import Alarms
 from pulsegate.store.alerts import Alerts
+from pulsegate.store.attendance import Attendance
 from pulsegate.store.audit import AuditLog
 from pulsegate.store.calendar import Calendar
 from pulsegate.store.chain import Chain
 from pulsegate.store.changes import Changes
 from pulsegate.store.connection import Connection
+from pulsegate.store.door_rules import DoorRulesTable
 from pulsegate.store.failures import FailureCounts
+from pulsegate.store.groups import Groups
 from pulsegate.store.imports import Imports
 from pulsegate.store.opening import prepare
 from pulsegate.store.operators import Operators
+from pulsegate.store.passage import Passage
 from pulsegate.store.people import People
 from pulsegate.store.rounds import Rounds
-from pulsegate.store.single_rows import BackupRecord, DoorRecord, PasswordRecord, SingleRow
+from pulsegate.store.single_rows import BackupRecord, DoorRecord, SingleRow
 from pulsegate.store.site import Site
 from pulsegate.store.templates import Templates
 from pulsegate.store.timekeeper import Timekeeper
 from pulsegate.store.tokens import Tokens
 from pulsegate.store.trials import Trials
+from pulsegate.store.whereabouts import WhereaboutsTable
 
 
 class Store:
@@ -42,17 +47,21 @@ class Store:
         self.changes = Changes(db)
         self.imports = Imports(db)
         self.calendar = Calendar(db)
+        self.groups = Groups(db)
+        self.door_rules = DoorRulesTable(db)
+        self.whereabouts = WhereaboutsTable(db)
+        self.passage = Passage(db, self.time)
         self.audit = AuditLog(db, Chain(db, self.sealer), self.time, self.people)
         self.log = self.audit.write
+        self.attendance = Attendance(db)
         self.alarms = Alarms(db, self.audit, self.time)
         self.failures = FailureCounts(db)
         self.door = SingleRow(db, "door", DoorRecord)
         self.backups = SingleRow(db, "backups", BackupRecord)
-        self.password = SingleRow(db, "password", PasswordRecord)
         self.tokens = Tokens(db)
         self.operators = Operators(db, self.sealer)
         self.alerts = Alerts(db, self.sealer)
-        self.rounds = Rounds(db, self.sealer)
+        self.rounds = Rounds(db)
         self.site = Site(db)
         self.trials = Trials(db, self.sealer)
 
