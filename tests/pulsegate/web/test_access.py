@@ -3,6 +3,7 @@
 import html
 import re
 
+from pulsegate.access.whereabouts import Whereabouts
 from pulsegate.events import CONTROLLER
 from pulsegate.people import zones
 from pulsegate.people.identity import add_person
@@ -73,6 +74,16 @@ def test_an_owner_sets_up_a_door_in_the_pages(site, admin, until):
     until(lambda: site.controller.open_hours.stands_open)
     admin.post("/access/lock")
     until(lambda: not site.controller.lock.released)
+
+
+def test_an_old_roll_call_does_not_clear_someone_who_has_come_in_since(site, admin):
+    ada, ben = (add_person(site.store, name, {}, CONTROLLER).person for name in ("Ada", "Ben"))
+    zones.move(site.store, ada, "Lab", "here")
+    button = re.search('formaction="(/inside/out[^"]*)"', admin.get("/inside").text)[1]
+    later = Whereabouts(person=ben.id, name="Ben", at=4e9, zone="Lab", door="here")
+    zones.take_in(site.store, [later])
+    assert "while your page was open" in admin.post(button, everyone="yes").text
+    assert len(zones.roll_call(site.store, None)) == 2
 
 
 def test_a_program_does_the_same_through_the_api(site, api):

@@ -1,5 +1,7 @@
 """Who is inside: the roll call, which prints."""
 
+from datetime import datetime
+
 from flask import Blueprint, render_template
 from werkzeug.wrappers import Response
 
@@ -8,6 +10,7 @@ from pulsegate.people import zones
 from pulsegate.people.doors import has_zones
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import AUDITOR, GUARD, allow, menu, watched
+from pulsegate.web.forms import check_unchanged
 from pulsegate.web.pages.common import done, field
 
 pages = Blueprint("inside", __name__, url_prefix="/inside")
@@ -28,16 +31,29 @@ def roll_call() -> str:
 @pages.post("/forgive")
 @allow(GUARD)
 def forgive() -> Response:
-    return done(f"{zones.forgive(store(), _whom(), origin())} forgiven.")
+    with store().transaction():
+        count = zones.forgive(store(), _whom(), origin())
+    return done(f"{count} forgiven.")
 
 
 @pages.post("/out")
 @allow(GUARD)
 def mark_out() -> Response:
-    return done(f"{zones.mark_out(store(), _whom(), origin())} marked out.")
+    with store().transaction():
+        count = zones.mark_out(store(), _whom(), origin())
+    return done(f"{count} marked out.")
+
+
+@pages.app_template_global()
+def latest_entry(people: list[zones.Present]) -> dict[str, str]:
+    """It changes when someone comes in, so an old page cannot clear those whom it never showed."""
+    return {"since": max((each.since for each in people), key=datetime.fromisoformat, default="")}
 
 
 def _whom() -> str | None:
     if not (field("person") or field("everyone")):
         raise InputError("choose a person")
-    return field("person") or None
+    chosen = field("person") or None
+    inside = zones.roll_call(store(), settings().clock.tzinfo)
+    check_unchanged(latest_entry([each for each in inside if chosen in (None, each.id)]))
+    return chosen
