@@ -68,7 +68,10 @@ def _attempt(name: str | None, pin: str, mode: str | None, options: dict[str, An
         _exit_with(on_sensors(mode, action="attempt", name=name, pin=pin))
         return
     from pulsegate.library.roster import Roster
+    from pulsegate.trials.running import running
 
+    if trial := running(common.store(), common.home().settings):
+        tell(f"pulsegate: the trial {trial.name!r} does not record attempts on files")
     samples: dict[str, Any] = {TRAITS[trait].option: paths for trait, paths in files.items()}
     with Roster(common.home_folder(), mode=mode, **reading) as roster:
         if name is None:

@@ -13,6 +13,7 @@ from pulsegate.cli.common import (
     ecg_options,
     json_option,
     mode_option,
+    models_option,
     origin,
     pipeline,
     progress,
@@ -32,10 +33,14 @@ _RESULTS = ("granted", "person", "reason")
 @click.command()
 @click.argument("trials", type=FILE)
 @_out_option
+@click.option("--evidence", is_flag=True, help="Add each trait's evidence for the person.")
 @mode_option
+@models_option
 @reader_options
 @json_option
-def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
+def replay(
+    trials: Path, out: Path, evidence: bool, mode: str | None, models: Path | None, **reading: Any
+) -> None:
     """Decide each row of TRIALS, a CSV with the columns claim,finger,eye,ecg (or face,iris).
 
     A column pin may give the claimed person's PIN.
@@ -45,26 +50,32 @@ def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
     from pulsegate.files.tables import read_table, write_table
     from pulsegate.trials.batch import Batch, BatchEvent
 
-    player = Batch(store(), pipeline(mode), SampleReader(**reading), trials.parent)
+    chosen = pipeline(mode, models)
+    player = Batch(store(), chosen, SampleReader(**reading), trials.parent)
     rows = read_table(trials, player.columns)
-    kept = [column for column in rows[0] if column not in _RESULTS]
+    traits = chosen.traits if evidence else ()
+    added = [*_RESULTS, *(f"{trait}_evidence" for trait in traits)]
+    kept = [column for column in rows[0] if column not in added]
     outcomes: Counter[str] = Counter()
     faults: list[str] = []
 
-    def results() -> Iterator[list[str]]:
+    def results() -> Iterator[list[str | float | None]]:
         for row in progress(rows, "attempts"):
             decision = player.decide(row)
             outcomes[str(decision.outcome)] += 1
             if decision.outcome is Outcome.FAULT:
                 faults.append(decision.detail)
             name = decision.person.name if decision.person else ""
-            yield [*(row[c] for c in kept), str(decision.granted).lower(), name, decision.reason]
+            found = player.evidence(row, decision) if evidence else {}
+            decided = (str(decision.granted).lower(), name, decision.reason)
+            yield [*(row[column] for column in kept), *decided, *map(found.get, traits)]
 
-    write_table(out, [*kept, *_RESULTS], results())
+    write_table(out, [*kept, *added], results())
     summary = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
     store().log(BatchEvent.REPLAY, None, origin(FILES.source), summary)
     _report_unusable(faults, len(rows), "trials")
-    say({"attempts": len(rows), "outcomes": outcomes, "out": str(out)}, summary)
+    facts = {"attempts": len(rows), "outcomes": outcomes, "out": str(out)}
+    say(facts | {"models": chosen.models.hashes()}, summary)
 
 
 @click.command()
@@ -73,17 +84,19 @@ def replay(trials: Path, out: Path, mode: str | None, **reading: Any) -> None:
     "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
 @_out_option
+@models_option
 @reader_options
 @json_option
-def score(trait: str, folder: Path, out: Path, **reading: Any) -> None:
+def score(trait: str, folder: Path, out: Path, models: Path | None, **reading: Any) -> None:
     """Score every pair of samples under DIR/<identity>/."""
     from pulsegate.files.samples import SampleReader, samples_under
     from pulsegate.files.tables import write_table
-    from pulsegate.recognition.models import Models
+    from pulsegate.recognition.models import SHIPPED, Models
     from pulsegate.recognition.scoring import pair_scores, template_or_none
     from pulsegate.recognition.traits.matcher import all_matchers
 
-    matcher, reader = all_matchers(Models())[trait], SampleReader(**reading)
+    chosen = Models(models or SHIPPED)
+    matcher, reader = all_matchers(chosen)[trait], SampleReader(**reading)
     paths = samples_under(folder, trait)
     templates, unreadable = [], []
     for path in progress(paths, "samples"):
@@ -100,8 +113,9 @@ def score(trait: str, folder: Path, out: Path, **reading: Any) -> None:
         for first, second, value in progress(pair_scores(matcher, templates), "pairs", pairs)
     )
     write_table(out, ("a", "b", "score"), rows)
+    facts = {"samples": len(paths), "refused": refused, "pairs": pairs, "out": str(out)}
     say(
-        {"samples": len(paths), "refused": refused, "pairs": pairs, "out": str(out)},
+        facts | {"models": chosen.hashes()},
         f"{pairs} pairs of {len(paths)} samples, {refused} refused",
     )
 

@@ -34,6 +34,9 @@ def _note_json(context: click.Context, _: click.Parameter, wanted: bool) -> None
 json_option = click.option(
     "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print only JSON."
 )
+models_option = click.option(
+    "--models", type=FILE, metavar="DIR", help="A folder of other models, with its manifest."
+)
 mode_option = click.option(
     "--mode",
     type=click.Choice(list(MODE_TRAITS)),

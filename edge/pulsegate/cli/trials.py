@@ -5,7 +5,17 @@ from pathlib import Path
 import click
 
 from pulsegate.cli import common
-from pulsegate.cli.common import FILE, home, json_option, mode_option, origin, pipeline, say, store
+from pulsegate.cli.common import (
+    FILE,
+    home,
+    json_option,
+    mode_option,
+    models_option,
+    origin,
+    pipeline,
+    say,
+    store,
+)
 
 
 @click.group(invoke_without_command=True)
@@ -46,15 +56,19 @@ def _start(name: str, kind: str, until: str) -> None:
 @click.argument("name")
 @click.argument("person")
 @click.option("--consent", is_flag=True, help="They have agreed to take part.")
-@click.option("--keep-samples", is_flag=True, help="They have also agreed that samples are kept.")
+@click.option(
+    "--keep-samples/--delete-samples",
+    default=None,
+    help="They have also agreed that samples are kept; or they no longer do.",
+)
 @json_option
-def _join(name: str, person: str, consent: bool, keep_samples: bool) -> None:
+def _join(name: str, person: str, consent: bool, keep_samples: bool | None) -> None:
     """Take PERSON into the trial NAME."""
     from pulsegate.trials import running as trials
 
-    row, who = store().trials.named(name), common.person(person)
-    trials.join(store(), row, who, origin(), consent=consent, keeps_samples=keep_samples)
-    say({"joined": person}, f"{person} is taking part")
+    row = store().trials.named(name)
+    done = trials.join(store(), row, person, origin(), consent=consent, keeps_samples=keep_samples)
+    say({"joined": person}, done)
 
 
 @trial.command("withdraw")
@@ -77,15 +91,41 @@ def _withdraw(name: str, person: str) -> None:
 @click.option("--attack", default="", help="The kind of fake that they use.")
 @click.option("--victim", default="", help="The participant whom it imitates.")
 @click.option("--attempt", type=click.IntRange(1, 2**62), help="An earlier one, not the next.")
+@click.option("--clear", is_flag=True, help="Remove the label instead.")
 @json_option
-def _label(name: str, attempt: int | None, **said: str) -> None:
-    """Say who presents in the next attempt of the trial NAME."""
-    from pulsegate.trials import running as trials
+def _label(name: str, attempt: int | None, clear: bool, **typed: str) -> None:
+    """Say who presents in the next attempt at the sensors, in the trial NAME."""
+    from pulsegate.trials import labels
 
-    held = store()
-    row = held.trials.named(name)
-    trials.label(held, row, attempt, trials.make_label(held, row, **said), origin())
-    say({"labelled": attempt or "next"}, f"labelled attempt {attempt or 'to come'}")
+    row = store().trials.named(name)
+    said = None if clear else labels.make_label(store(), row, **typed)
+    say({"labelled": attempt or "next"}, labels.label(store(), row, attempt, said, origin()))
+
+
+@trial.command("show")
+@click.argument("name")
+@click.option("--last", type=click.IntRange(1, 2**62), default=20, show_default=True)
+@json_option
+def _show(name: str, last: int) -> None:
+    """List the attempts of the trial NAME, and the label that waits for the next."""
+    from datetime import datetime
+
+    from pulsegate.trials.findings import attempts, waiting_label
+
+    row, zone = store().trials.named(name), home().settings.clock.tzinfo
+    columns = ("presenter", "claim", "attack", "victim", "outcome", "granted")
+    listed = [
+        {
+            "number": number,
+            "at": datetime.fromisoformat(str(attempt.at)).astimezone(zone).isoformat(),
+            **{column: getattr(attempt, column) for column in columns},
+        }
+        for number, attempt in attempts(store(), row, last).items()
+    ]
+    waiting = waiting_label(store(), row)
+    lines = [f"next: {waiting or 'unlabelled'}", "\t".join(("number", "at", *columns))]
+    lines += ["\t".join(str(cell or "-") for cell in each.values()) for each in listed]
+    say({"next": waiting, "attempts": listed}, "\n".join(lines))
 
 
 @trial.command("stop")
@@ -95,7 +135,7 @@ def _stop(name: str) -> None:
     """End the trial NAME before its last day."""
     from pulsegate.trials import running as trials
 
-    trials.stop(held := store(), held.trials.named(name), origin())
+    trials.stop(held := store(), home().settings, held.trials.named(name), origin())
     say({"stopped": name}, f"{name} has ended")
 
 
@@ -113,7 +153,7 @@ def _delete(name: str) -> None:
 @trial.command("replay")
 @click.argument("name")
 @click.option("--out", type=FILE, required=True, metavar="REPORT.html")
-@click.option("--models", type=FILE, help="A folder of other models.")
+@models_option
 @mode_option
 @json_option
 def _replay(name: str, out: Path, models: Path | None, mode: str | None) -> None:

@@ -25,7 +25,9 @@ from pulsegate.recognition.gallery import Gallery
 from pulsegate.recognition.match import Claim, Match
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
+from pulsegate.store.trials import Label
 from pulsegate.trials import observer
+from pulsegate.trials.labels import take_label
 from pulsegate.trials.running import running
 
 _log = logging.getLogger(__name__)
@@ -104,7 +106,7 @@ class Attempts:
     def _run(self, request: Request, guide: Guide) -> Decision:
         if damage := self.health.faults.get(DATABASE):
             raise StoreError(damage)
-        door = door_state(self.store, self.settings)
+        door, label = door_state(self.store, self.settings), take_label(self.store)
         barred = () if door.in_staged_trial else locked_out(self.store)
         attempt = Attempt(self.galleries(), request.claim, barred)
         with Capture(
@@ -123,7 +125,7 @@ class Attempts:
             decision = self.doorway.ask(request, capture.matched_at)
             self._announce(request, decision)
             try:
-                self._follow_up(request, decision, attempt, capture)
+                self._follow_up(request, decision, attempt, capture, label)
                 self.health.report("follow-up", "")
             except Exception as error:  # The door has acted, and its decision stands.
                 self.health.report("follow-up", f"an attempt was not followed up: {error}")
@@ -137,7 +139,7 @@ class Attempts:
             listener(decision)
 
     def _follow_up(
-        self, request: Request, decision: Decision, attempt: Attempt, capture: Capture
+        self, request: Request, decision: Decision, attempt: Attempt, capture: Capture, label: Label
     ) -> None:
         """The rest of the print is read whatever the decision, as it may be a call for help."""
         trial = running(self.store, self.settings)
@@ -154,7 +156,9 @@ class Attempts:
                 self.store.alarms.sound(AlarmKind.DURESS, person, request.origin)
         if trial and not request.cancelled:
             seen = replace(request, suspects=request.suspects | attempt.suspects())
-            observation = observer.Observation(attempt, seen, capture.seconds, capture.samples)
+            observation = observer.Observation(
+                attempt, seen, capture.seconds, capture.samples, label
+            )
             observer.record(self.store, trial, observation)
         if decision.person:
             learn(self.store, attempt, decision.person.id)

@@ -77,6 +77,10 @@ class Models:
         hashes = "".join(self._entry("models", name)["sha256"] for name in names)
         return hashlib.sha256(hashes.encode()).hexdigest()[:12]
 
+    def hashes(self) -> dict[str, str]:
+        """Those of the networks that have been used."""
+        return {name: self._entry("models", name)["sha256"] for name in sorted(self._networks)}
+
     def calibration(self, name: str) -> dict[str, Any]:
         return self._entry("calibration", name)
 

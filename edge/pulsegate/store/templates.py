@@ -82,6 +82,11 @@ class Templates:
             found.append(StoredTemplate(stored_kind, version, at, content, bool(learned), number))
         return found
 
+    def first_made_at(self, person_id: str) -> str | None:
+        query = "SELECT min(created_at) FROM templates WHERE person = ?"
+        at: str | None = self._db.value(query, person_id)
+        return at
+
     def counts(self, person_id: str, learned: bool) -> dict[str, int]:
         select = "SELECT trait, count(*) FROM templates WHERE person = ? AND learned = ?"
         return dict(self._db.query(f"{select} GROUP BY trait", person_id, learned))

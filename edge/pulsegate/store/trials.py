@@ -59,6 +59,14 @@ class AttemptRow:
     seconds: float
     acquired: list[str]
     scores: list[tuple[int, str, float]]  # participant, trait and evidence
+    claim_digest: str | None
+    granted_digest: str | None
+    enrolled: dict[int, bool]  # for each participant at the time
+
+    @property
+    def owner(self) -> int | None:
+        """The participant whose samples these are taken to be."""
+        return self.granted if self.label == Label() else self.label.presenter
 
 
 class Trials:
@@ -84,10 +92,11 @@ class Trials:
         row = (name, kind, mode, str(started), str(ends))
         return bool(self._db.query(f"{insert} RETURNING id", *row))
 
-    def stop(self, trial: TrialRow, elapsed: float) -> bool:
+    def stop(self, trial: TrialRow, last_day: date, elapsed: float) -> bool:
         """Returns whether it was running."""
-        update = "UPDATE trials SET stopped = 1, stopped_elapsed = ? WHERE id = ? AND NOT stopped"
-        return bool(self._db.query(f"{update} RETURNING id", elapsed, trial.id))
+        update = "UPDATE trials SET stopped = 1, ends = ?, stopped_elapsed = ?"
+        values = (str(last_day), elapsed, trial.id)
+        return bool(self._db.query(f"{update} WHERE id = ? AND NOT stopped RETURNING id", *values))
 
     def delete(self, trial: TrialRow) -> None:
         self._db.query("DELETE FROM trials WHERE id = ?", trial.id)
@@ -127,7 +136,15 @@ class Trials:
             " DO UPDATE SET keeps_samples = ?4, joined_at = ?5 RETURNING id",
             *(trial.id, person.id, pseudonym, keeps_samples, at),
         )
+        for column in ("claim", "granted"):
+            self._db.query(
+                f"UPDATE trial_attempts SET {column} = ? WHERE trial = ? AND {column}_digest = ?",
+                *(number, trial.id, self.digest(trial, person.id)),
+            )
         return number
+
+    def digest(self, trial: TrialRow, person_id: str | None) -> str | None:
+        return self._sealer.derive(f"trial {trial.id} {person_id}").hex() if person_id else None
 
     def delete_participant(self, participant: Participant) -> None:
         self._db.query("DELETE FROM participants WHERE id = ?", participant.id)
@@ -149,30 +166,50 @@ class Trials:
 
     def add_attempt(self, trial: TrialRow, row: AttemptRow) -> int:
         number: int = self._db.value(
-            f"INSERT INTO trial_attempts VALUES (NULL{', ?' * 12}) RETURNING id",
+            f"INSERT INTO trial_attempts VALUES (NULL{', ?' * 15}) RETURNING id",
             *(trial.id, row.at, *astuple(row.label), row.claim, row.granted),
             *(row.outcome, row.live, row.seconds, json.dumps(row.acquired)),
+            *(row.claim_digest, row.granted_digest, json.dumps(row.enrolled)),
         )
         for score in row.scores:
             self._db.query("INSERT INTO trial_scores VALUES (?, ?, ?, ?)", number, *score)
         return number
 
-    def attempts(self, trial: TrialRow, last: int = -1) -> dict[int, AttemptRow]:
+    def attempts(
+        self, trial: TrialRow, last: int = -1, before: int | None = None
+    ) -> dict[int, AttemptRow]:
         """They are keyed by number, and the newest come first."""
-        rows = self._db.query(
-            "SELECT id, at, presenter, outsider, attack, victim, claim, granted, outcome, live,"
-            " seconds, acquired FROM trial_attempts WHERE trial = ? ORDER BY id DESC LIMIT ?",
-            *(trial.id, last),
+        numbers = self._db.column(
+            "SELECT id FROM trial_attempts WHERE trial = ?1 AND (?2 IS NULL OR id < ?2)"
+            " ORDER BY id DESC LIMIT ?3",
+            *(trial.id, before, last),
         )
+        return {number: self.attempt(number) for number in numbers}
+
+    def attempt(self, number: int) -> AttemptRow:
+        (row,) = self._db.query(
+            "SELECT at, claim, granted, outcome, live, seconds, acquired, claim_digest,"
+            " granted_digest, enrolled, presenter, outsider, attack, victim"
+            " FROM trial_attempts WHERE id = ?",
+            number,
+        )
+        at, claim, granted, outcome, live, seconds, acquired = row[:7]
+        claim_digest, granted_digest, enrolled, *label = row[7:]
         scores = "SELECT participant, trait, evidence FROM trial_scores WHERE attempt = ?"
-        return {
-            number: AttemptRow(
-                *(at, Label(*label), claim, granted, outcome, bool(live), seconds),
-                json.loads(acquired),
-                self._db.query(scores, number),
-            )
-            for number, at, *label, claim, granted, outcome, live, seconds, acquired in rows
-        }
+        return AttemptRow(
+            at=at,
+            label=Label(*label),
+            claim=claim,
+            granted=granted,
+            outcome=outcome,
+            live=bool(live),
+            seconds=seconds,
+            acquired=json.loads(acquired),
+            scores=self._db.query(scores, number),
+            claim_digest=claim_digest,
+            granted_digest=granted_digest,
+            enrolled={int(each): was for each, was in json.loads(enrolled).items()},
+        )
 
     def add_sample(
         self, attempt: int | None, owner: int, victim: int | None, trait: str, content: bytes
@@ -197,12 +234,8 @@ class Trials:
     def delete_samples_of(self, participant: int) -> None:
         self._db.query("DELETE FROM trial_samples WHERE ? IN (owner, victim)", participant)
 
-    def delete_samples_unlike(self, attempt: int, label: Label) -> int:
-        """Deletes those of an attempt's samples that were kept on someone else's consent."""
-        delete = (
-            "DELETE FROM trial_samples WHERE attempt = ? AND (owner IS NOT ? OR victim IS NOT ?)"
-        )
-        return len(self._db.query(f"{delete} RETURNING id", attempt, label.presenter, label.victim))
+    def delete_samples_in(self, attempt: int) -> None:
+        self._db.query("DELETE FROM trial_samples WHERE attempt = ?", attempt)
 
     def _one(self, test: str, value: object) -> TrialRow:
         found = self._trials(test, value)

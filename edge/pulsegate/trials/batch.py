@@ -57,6 +57,17 @@ class Batch:
         person = self._store.people.listing(match.person).person
         return Decision(Reason.GRANTED, live=match.live, person=Holder(person.id, person.name))
 
+    def evidence(self, trial: Mapping[str, str], decision: Decision) -> dict[str, float]:
+        """Each usable trait's, for the person who was claimed or else granted."""
+        if decision.cause is Reason.FAULT:
+            return {}
+        attempt = self._attempt(trial)
+        person = attempt.claim.person if attempt.claim else decision.person and decision.person.id
+        if not person:
+            return {}
+        found = {trait: attempt.evidence(trait, [person])[0] for trait in attempt.acquired()}
+        return {trait: round(float(value), 3) for trait, value in found.items()}
+
     def _attempt(self, trial: Mapping[str, str]) -> Attempt:
         attempt = Attempt(self._gallery, self._claim(trial))
         for column, trait in self._trait_of.items():

@@ -70,6 +70,7 @@ def _decide_again(store: Store, trial: TrialRow, gallery: Gallery) -> Iterator[T
                 outcome=str(refusal.outcome if refusal else Outcome.GRANTED),
                 granted=match.person,
                 live=match.live,
+                was_enrolled=None,
                 seconds=None,
                 acquired=set(attempt.acquired()),
                 evidence=scores(attempt, gallery.people),

@@ -1,15 +1,15 @@
-"""Starts and ends field trials, takes people into them, and labels their attempts."""
+"""Starts and ends field trials, and takes people into them."""
 
 import secrets
 from datetime import date
 
 from pulsegate.errors import InputError
 from pulsegate.events import EventKind, Origin
-from pulsegate.people.identity import find_person
+from pulsegate.people.identity import add_person, look_up
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person, tidy_name
-from pulsegate.store.trials import Label, Participant, TrialRow
+from pulsegate.store.trials import Participant, TrialRow
 
 MAX_PARTICIPANTS = 200  # Each is compared in full at every attempt.
 _LONGEST_DAYS = 366
@@ -40,7 +40,7 @@ def running(store: Store, settings: Settings) -> TrialRow | None:
 def stop_if_over(store: Store, settings: Settings) -> None:
     trial = store.trials.unstopped()
     if trial and not running(store, settings):
-        stop(store, trial, _END_DATE)
+        stop(store, settings, trial, _END_DATE)
 
 
 def start(
@@ -61,15 +61,19 @@ def start(
     return store.trials.named(name)
 
 
-def stop(store: Store, trial: TrialRow, origin: Origin) -> None:
+def stop(store: Store, settings: Settings, trial: TrialRow, origin: Origin) -> None:
+    _end(store, trial, min(trial.ends, today(store, settings)), origin)
+
+
+def _end(store: Store, trial: TrialRow, last_day: date, origin: Origin) -> None:
     with store.transaction():
-        if store.trials.stop(trial, store.time.elapsed()):
+        if store.trials.stop(trial, last_day, store.time.elapsed()):
             store.trials.set_next_label(None)
             store.log(TrialEvent.ENDED, None, origin, trial.name)
 
 
 def delete(store: Store, trial: TrialRow, origin: Origin) -> None:
-    stop(store, trial, origin)
+    _end(store, trial, trial.ends, origin)
     store.in_turns(store.trials.delete_attempts(trial))
     with store.transaction():
         store.trials.delete(trial)
@@ -80,29 +84,44 @@ def delete(store: Store, trial: TrialRow, origin: Origin) -> None:
 def join(
     store: Store,
     trial: TrialRow,
-    person: Person,
+    name: str,
     origin: Origin,
     *,
     consent: bool,
-    keeps_samples: bool,
-) -> None:
-    """Joining again changes the consent to keep samples, and without it deletes them."""
+    keeps_samples: bool | None,
+) -> str:
+    """A new name is added to the roster, so that the enrolment can follow. Says what was done.
+
+    `keeps_samples` is None if nothing was said. False deletes any that were kept.
+    """
     if not consent:
         raise InputError("taking part needs the person's consent; ask, then pass --consent")
     with store.transaction():
+        known = look_up(store, name)
+        person = known or add_person(store, name, {}, origin).person
         others = store.trials.participants(trial)
+        had_samples = person in others and others[person].keeps_samples
+        if had_samples and keeps_samples is None:
+            raise InputError(
+                f"{person.name} takes part already, with samples kept;"
+                " say whether those are to stay or to be deleted"
+            )
         if len(others.keys() - {person}) >= MAX_PARTICIPANTS:
             raise InputError(f"a trial may have at most {MAX_PARTICIPANTS} participants")
         taken = {each.pseudonym for each in others.values()}
         pseudonym = secrets.choice(sorted({f"P{number}" for number in range(100, 1000)} - taken))
         now = store.time.now().stamp
-        number = store.trials.put_participant(trial, person, pseudonym, keeps_samples, now)
+        number = store.trials.put_participant(trial, person, pseudonym, bool(keeps_samples), now)
         if not keeps_samples:
             store.trials.delete_samples_of(number)
         detail = f"{trial.name}: samples too" if keeps_samples else trial.name
         store.log(TrialEvent.CONSENT, person, origin, detail)
-    if person in others and not keeps_samples:
+    if had_samples and not keeps_samples:
         store.flush_deleted()
+        return f"{person.name} is taking part, and their kept samples are deleted."
+    if not known:
+        return f"{person.name} is new on the roster, and is taking part. Enrol them next."
+    return f"{person.name} is taking part."
 
 
 def withdraw(store: Store, trial: TrialRow, person: Person, origin: Origin) -> None:
@@ -117,39 +136,3 @@ def participant(store: Store, trial: TrialRow, person: Person) -> Participant:
     if not found:
         raise InputError(f"{person.name!r} has not joined the trial")
     return found
-
-
-def make_label(
-    store: Store, trial: TrialRow, presenter: str, outsider: str, attack: str, victim: str
-) -> Label:
-    """From what the tester typed. An outsider is someone who is not enrolled."""
-    if bool(presenter) == bool(outsider):
-        raise InputError("name either a participant or an outsider as the presenter")
-    if bool(attack) != bool(victim):
-        raise InputError("a fake needs both its kind and the participant whom it imitates")
-
-    def number(name: str) -> int | None:
-        return participant(store, trial, find_person(store, name)).id if name else None
-
-    alias = None
-    if outsider:  # The label reaches reports, so it is a pseudonym too.
-        alias = "X" + store.sealer.derive(f"{trial.id} {tidy_name(outsider).casefold()}").hex()[:5]
-    return Label(number(presenter), alias, tidy_name(attack) if attack else None, number(victim))
-
-
-def label(store: Store, trial: TrialRow, attempt: int | None, said: Label, origin: Origin) -> None:
-    """With no attempt's number, it is the next attempt that is labelled."""
-    deleted = 0
-    with store.transaction():
-        if attempt is None:
-            if store.trials.numbered(trial.id).stopped:
-                raise InputError("the trial has ended")
-            store.trials.set_next_label(said)
-        elif store.trials.relabel(trial, attempt, said):
-            # Samples were kept on the consent of whoever the attempt was taken for.
-            deleted = store.trials.delete_samples_unlike(attempt, said)
-        else:
-            raise InputError(f"the trial has no attempt {attempt}")
-        store.log(TrialEvent.LABEL, None, origin, f"{trial.name}: attempt {attempt or 'to come'}")
-    if deleted:
-        store.flush_deleted()

@@ -11,6 +11,7 @@ from pulsegate.recognition.traits.template import Template
 from pulsegate.store import codec
 from pulsegate.store.database import Store
 from pulsegate.store.records import Person
+from pulsegate.store.trials import TrialRow
 
 Samples = Mapping[str, Sequence[object]]
 
@@ -20,6 +21,11 @@ def keep_enrolment(store: Store, person: Person, samples: Samples) -> None:
     joined = store.trials.participants(trial).get(person) if trial else None
     if joined and joined.keeps_samples:
         keep(store, samples, None, joined.id, None)
+
+
+def may_keep(store: Store, trial: TrialRow, owner: int | None, victim: int | None) -> bool:
+    willing = {each.id for each in store.trials.participants(trial).values() if each.keeps_samples}
+    return {owner, victim or owner} <= willing
 
 
 def keep(

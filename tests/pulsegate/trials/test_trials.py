@@ -5,11 +5,12 @@ from datetime import timedelta
 import pytest
 
 from pulsegate.events import CONTROLLER
-from pulsegate.people.identity import add_person, erase, find_person
+from pulsegate.people.identity import erase, find_person
 from pulsegate.settings import Settings
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.stage import open_stage
+from pulsegate.trials import labels
 from pulsegate.trials import running as trials
 from pulsegate.trials.findings import findings
 from pulsegate.trials.replay import replay_trial
@@ -27,12 +28,11 @@ class Field:
             name: GeneratedPerson.from_seed(n) for n, name in enumerate(["Ada", "Ben", "Cy"], 1)
         }
         for name, person in self.people.items():
-            listed = add_person(self.store, name, {}, CONTROLLER).person
             if name != "Cy":
                 trials.join(
                     self.store,
                     self.trial,
-                    listed,
+                    name,
                     CONTROLLER,
                     consent=True,
                     keeps_samples=name == "Ada",
@@ -43,8 +43,8 @@ class Field:
         }
 
     def label(self, presenter, attack="", victim=""):
-        said = trials.make_label(self.store, self.trial, presenter, "", attack, victim)
-        trials.label(self.store, self.trial, None, said, CONTROLLER)
+        said = labels.make_label(self.store, self.trial, presenter, "", attack, victim)
+        labels.label(self.store, self.trial, None, said, CONTROLLER)
 
     def kept(self):
         return sum(

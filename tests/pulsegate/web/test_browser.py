@@ -57,6 +57,7 @@ DONE_AGAIN = {
 NOT_SENT = {
     *("account.set_up", "account.sign_in", "account.sign_out", "account.turn_codes_off"),
     *("alerts.test", "fleet.unlock", "people.drop_learned", "trials.report"),
+    "trials.delete_samples",
 }
 UNDOING = ("withdraw|revoke|take|mark|lockdown|state", "stop|end", "remove|delete|erase")
 

@@ -20,6 +20,10 @@ _GRAIN = 0.01  # in normal deviates; finer steps would only make the file large
 
 
 def det_chart(traits: Mapping[str, Scores]) -> str:
+    return _address(det_figure(traits).axes[0])
+
+
+def det_figure(traits: Mapping[str, Scores]) -> Figure:
     """Each axis starts just below one error, and a curve with none runs along that edge."""
     axes = _axes("False match rate (FMR)", "False non-match rate (FNMR)")
     floors = [
@@ -39,7 +43,8 @@ def det_chart(traits: Mapping[str, Scores]) -> str:
     axes.tick_params("x", labelrotation=45)
     if len(traits) > 1:
         axes.legend(frameon=False, loc="upper right")
-    return _address(axes)
+    assert isinstance(axes.figure, Figure)
+    return axes.figure
 
 
 def score_chart(scores: Scores) -> str:

@@ -48,6 +48,15 @@ class Report:
             report=self, shortfalls=self.shortfalls(), few_people=FEW_PEOPLE, few_errors=FEW_ERRORS
         )
 
+    def headline_lines(self) -> list[str]:
+        return [
+            f"{name}: {percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)}),"
+            f" {rate.count:,} of {rate.total:,}" + f"; {rate.shortfall}" * bool(rate.shortfall)
+            if rate.total
+            else f"{name}: no data"
+            for name, rate in self.headline.items()
+        ]
+
     def shortfalls(self) -> list[str]:
         """A sentence for each headline rate that is no basis for a claim."""
         return [

@@ -18,13 +18,13 @@ class Scores:
             np.sort(np.where(np.isnan(each), -np.inf, each))
             for each in (self.genuine, self.impostor)
         )
-        thresholds = self._thresholds()
+        thresholds = self.thresholds()
         false_matches = 1 - np.searchsorted(impostor, thresholds) / len(impostor)
         return false_matches, np.searchsorted(genuine, thresholds) / len(genuine)
 
     def equal_error_threshold(self) -> float:
         false_matches, misses = self.curve()
-        return float(self._thresholds()[np.argmin(np.abs(false_matches - misses))])
+        return float(self.thresholds()[np.argmin(np.abs(false_matches - misses))])
 
     def equal_error_rate(self) -> float:
         false_matches, misses = self.curve()
@@ -35,6 +35,6 @@ class Scores:
         false_matches, misses = self.curve()
         return float(misses[false_matches <= false_match_rate + 1e-12].min())
 
-    def _thresholds(self) -> Array:
+    def thresholds(self) -> Array:
         scores = np.r_[self.genuine, self.impostor, np.inf]
         return np.unique(scores[scores > -np.inf])

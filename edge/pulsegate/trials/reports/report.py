@@ -1,13 +1,14 @@
 """The report on a field trial or a replay."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from pulsegate.trials.reports.charts import det_chart, time_chart
 from pulsegate.trials.reports.intervals import Rate
 from pulsegate.trials.reports.page import MOST_LISTED, Cell, Grid, Report, Section, percent
-from pulsegate.trials.reports.records import Trial
+from pulsegate.trials.reports.records import Trial, TrialAttempt
 from pulsegate.trials.reports.transactions import FAULT, GRANTED, OUTCOMES, Transactions
 
 DET_CAPTION = "DET curve. Nearer the lower left is better; along an edge, no error was seen."
@@ -34,6 +35,7 @@ def report_on_trial(trial: Trial) -> Report:
     sections = [
         _attempts(counts),
         _decisions(counts),
+        *_subgroups(trial),
         _acquisition(trial, counts),
         _matching(trial, counts),
         _attacks(counts),
@@ -88,6 +90,24 @@ def _decisions(counts: Transactions) -> Section:
         'The whole door, with one try to a transaction, so that "try again" is a rejection.'
         " Where nobody is claimed, FRR and FAR are the FNIR and FPIR for this roster's size.",
         [Grid(["Measure", "Rate"], rows)],
+    )
+
+
+def _subgroups(trial: Trial) -> list[Section]:
+    groups: dict[str, list[TrialAttempt]] = defaultdict(list)
+    for attempt in trial.attempts:
+        if attempt.subgroup is not None:
+            groups[attempt.subgroup or "not given"].append(attempt)
+    rows: list[list[Cell]] = []
+    for name, attempts in sorted(groups.items()):
+        counts = Transactions(replace(trial, attempts=attempts))
+        rates = counts.false_rejects(), counts.false_accepts(), counts.bona_fide_stopped()
+        rows.append([name, *rates])
+    grid = Grid(["Subgroup", "FRR", "FAR", "BPCER"], rows)
+    return (
+        [Section("Subgroups", "Each attempt counts in its own row's group.", [grid])]
+        if rows
+        else []
     )
 
 

@@ -1,8 +1,10 @@
 """Reads what `score` and `replay` wrote, and puts pseudonyms in place of names."""
 
+import hashlib
 import re
 from array import array
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from pulsegate.trials.reports.transactions import FAULT, GRANTED, NO_MATCH, OUTC
 
 MAX_BYTES = 256_000_000
 MAX_PAIRS = 4_000_000
+_BACKWARDS_EER = 0.65  # A matcher that only guesses has 0.5.
 SCORE_COLUMNS, REPLAY_COLUMNS = ("a", "b", "score"), ("claim", "granted", "person")
 PSEUDONYMS = "A pseudonym holds the line of the file on which that person first appears."
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -50,22 +53,26 @@ class ScoreFile:
     comparisons: Comparisons
     pseudonyms: list[str]  # by the people's numbers in the comparisons
     refused: Rate  # the samples with no score in any pair
+    pairs_digest: str  # Two files have the same one if they list the same pairs in one order.
 
 
-def read_results(path: Path) -> ScoreFile | Trial:
+def read_results(path: Path, distances: bool = False, by: str = "") -> ScoreFile | Trial:
+    """With `distances`, lower scores are more alike. `by` is a replay's column of subgroups."""
     source = Source.of_path(path, MAX_BYTES)
-    for columns, read in ((SCORE_COLUMNS, _read_scores), (REPLAY_COLUMNS, _read_replay)):
-        try:
-            return read(Table.of(source, columns), path.name)
-        except MissingHeaderError:
-            continue
+    with suppress(MissingHeaderError):
+        table = Table.of(source, SCORE_COLUMNS)
+        if by:
+            raise InputError("--by needs the output of `pulsegate replay`, not a score file")
+        return _read_scores(table, path.name, distances)
+    with suppress(MissingHeaderError):
+        return _read_replay(Table.of(source, REPLAY_COLUMNS), path.name, by.casefold())
     raise InputError(
         f"{path} is neither a score file, with the columns {','.join(SCORE_COLUMNS)},"
         f" nor the output of `pulsegate replay`, with {','.join(REPLAY_COLUMNS)}"
     )
 
 
-def _read_scores(table: Table, name: str) -> ScoreFile:
+def _read_scores(table: Table, name: str, distances: bool) -> ScoreFile:
     pseudonyms, owners, pairs, scores = Pseudonyms(), array("i"), array("i"), array("d")
     samples: dict[str, int] = {}
     a, b, score = map(table.header.index, SCORE_COLUMNS)
@@ -89,17 +96,30 @@ def _read_scores(table: Table, name: str) -> ScoreFile:
             raise InputError(f"{table.name} has more than {MAX_PAIRS:,} pairs")
     owner, ends, values = np.array(owners), np.array(pairs).reshape(-1, 2), np.array(scores)
     unscored = np.bincount(ends[~np.isnan(values)].ravel(), minlength=len(samples)) == 0
-    comparisons = Comparisons(owner[ends[:, 0]], owner[ends[:, 1]], values)
-    return ScoreFile(name, comparisons, pseudonyms.given, Clusters(owner).rate(unscored))
+    comparisons = Comparisons(
+        owner[ends[:, 0]], owner[ends[:, 1]], -values if distances else values
+    )
+    _check_direction(comparisons, table.name, distances)
+    digest = hashlib.sha256("\n".join(samples).encode() + pairs.tobytes()).hexdigest()
+    return ScoreFile(name, comparisons, pseudonyms.given, Clusters(owner).rate(unscored), digest)
 
 
-def _read_replay(table: Table, name: str) -> Trial:
+def _check_direction(comparisons: Comparisons, name: str, distances: bool) -> None:
+    scores = comparisons.completed().both_sides()
+    if scores and scores.equal_error_rate() > _BACKWARDS_EER:
+        advice = "leave out --distances" if distances else "if they are distances, pass --distances"
+        raise InputError(f"{name}: strangers score as more alike than one person does; {advice}")
+
+
+def _read_replay(table: Table, name: str, by: str) -> Trial:
+    if by and by not in table.header:
+        raise InputError(f"{table.name} has no column {by!r}")
     pseudonyms, attempts = Pseudonyms(), []
     seen: set[str | None] = set()
     stated: dict[str | None, bool] = {}
     for row in table.rows():
         attempt = _attempt(table, row, pseudonyms)
-        attempts.append(attempt)
+        attempts.append(replace(attempt, subgroup=row[by].casefold()) if by else attempt)
         if attempt.outcome != FAULT:  # as a claim of an unknown name is
             seen |= {attempt.claim, attempt.granted}
         if row.get("enrolled"):

@@ -99,7 +99,9 @@ class Transactions:
             return self.attacks
         if attempt.presenter is None:
             return self.unlabelled
-        is_enrolled = attempt.presenter in self._trial.participants
+        is_enrolled = attempt.was_enrolled
+        if is_enrolled is None:
+            is_enrolled = attempt.presenter in self._trial.participants
         is_honest = attempt.claim in (None, attempt.presenter)
         return self.mated if is_enrolled and is_honest else self.non_mated
 

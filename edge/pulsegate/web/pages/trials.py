@@ -1,20 +1,22 @@
 """Field trials."""
 
-from flask import Blueprint, redirect, render_template, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from pulsegate.errors import InputError
 from pulsegate.people.identity import find_person
 from pulsegate.people.terms import parse_date
 from pulsegate.store.trials import TrialRow
+from pulsegate.trials import labels
 from pulsegate.trials import running as trials
-from pulsegate.trials.findings import attempts, findings
+from pulsegate.trials.findings import attempts, findings, waiting_label
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import menu
 from pulsegate.web.pages.common import as_download, done, field, today
 
 pages = Blueprint("trials", __name__, url_prefix="/trials")
 _ONE = "/<int(max=999999999999):number>"
+_PAGE = 20
 
 
 @pages.get("")
@@ -34,22 +36,32 @@ def start() -> Response:
 
 @pages.get(_ONE)
 def one(number: int) -> str:
+    before = max(request.args.get("before", 2**62, type=int), 0)
     trials.stop_if_over(store(), settings())
     return render_template(
         "trial.html",
         trial=(trial := _trial(number)),
         participants=list(store().trials.participants(trial).values()),
-        attempts=attempts(store(), trial, last=20),
-        is_labelled=store().trials.next_label() is not None,
+        attempts=attempts(store(), trial, _PAGE, min(before, 2**62)),
+        page_size=_PAGE,
+        waiting=waiting_label(store(), trial),
     )
 
 
 @pages.post(f"{_ONE}/join")
 def join(number: int) -> Response:
-    person, consent = find_person(store(), field("name")), bool(field("consent"))
-    keeps = bool(field("keep"))
-    trials.join(store(), _trial(number), person, origin(), consent=consent, keeps_samples=keeps)
-    return done("They are taking part.")
+    trial, consent = _trial(number), bool(field("consent"))
+    keeps = True if field("keep") else None
+    return done(
+        trials.join(store(), trial, field("name"), origin(), consent=consent, keeps_samples=keeps)
+    )
+
+
+@pages.post(f"{_ONE}/delete-samples")
+def delete_samples(number: int) -> Response:
+    trial, person = _trial(number), find_person(store(), field("name"))
+    trials.participant(store(), trial, person)
+    return done(trials.join(store(), trial, person.id, origin(), consent=True, keeps_samples=False))
 
 
 @pages.post(f"{_ONE}/withdraw")
@@ -63,11 +75,9 @@ def label(number: int) -> Response:
     trial, attempt = _trial(number), field("attempt")
     if attempt and not (attempt.isdecimal() and len(attempt) < 12):
         raise InputError("an attempt goes by its number")
-    said = trials.make_label(
-        store(), trial, *map(field, ("presenter", "outsider", "attack", "victim"))
-    )
-    trials.label(store(), trial, int(attempt) if attempt else None, said, origin())
-    return done(f"Attempt {attempt} is labelled." if attempt else "Now let them present.")
+    typed = map(field, ("presenter", "outsider", "attack", "victim"))
+    said = None if field("clear") else labels.make_label(store(), trial, *typed)
+    return done(labels.label(store(), trial, int(attempt) if attempt else None, said, origin()))
 
 
 @pages.post(f"{_ONE}/report")
@@ -84,7 +94,7 @@ def report(number: int) -> Response:
 
 @pages.post(f"{_ONE}/stop")
 def stop(number: int) -> Response:
-    trials.stop(store(), _trial(number), origin())
+    trials.stop(store(), settings(), _trial(number), origin())
     return done("The trial has ended.")
 
 

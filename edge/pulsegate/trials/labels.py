@@ -1,0 +1,82 @@
+"""What the tester says of an attempt: who presented, and with what fake."""
+
+from pulsegate.errors import InputError
+from pulsegate.events import Origin
+from pulsegate.people.identity import candidates, find_person
+from pulsegate.store.database import Store
+from pulsegate.store.records import tidy_name
+from pulsegate.store.trials import Label, TrialRow
+from pulsegate.trials.running import TrialEvent, participant
+from pulsegate.trials.samples import keep, kept_samples, may_keep
+
+
+def make_label(
+    store: Store, trial: TrialRow, presenter: str, outsider: str, attack: str, victim: str
+) -> Label:
+    """From what the tester typed. An outsider is someone who is not enrolled."""
+    if bool(presenter) == bool(outsider):
+        raise InputError("name either a participant or an outsider as the presenter")
+    if bool(attack) != bool(victim):
+        raise InputError("a fake needs both its kind and the participant whom it imitates")
+
+    def number(name: str) -> int | None:
+        return participant(store, trial, find_person(store, name)).id if name else None
+
+    alias = _outsiders_pseudonym(store, trial, outsider) if outsider else None
+    return Label(number(presenter), alias, tidy_name(attack) if attack else None, number(victim))
+
+
+def label_next(store: Store, trial: TrialRow, said: Label | None, origin: Origin) -> None:
+    """It serves the next attempt to begin at the sensors. None cancels it."""
+    with store.transaction():
+        if store.trials.numbered(trial.id).stopped:
+            raise InputError("the trial has ended")
+        store.trials.set_next_label(said)
+        store.log(TrialEvent.LABEL, None, origin, f"{trial.name}: attempt to come")
+
+
+def take_label(store: Store) -> Label:
+    """An attempt uses the label up as it begins, even if it is then never recorded."""
+    if store.trials.next_label() is None:
+        return Label()
+    with store.transaction():
+        label = store.trials.next_label()
+        store.trials.set_next_label(None)
+    return label or Label()
+
+
+def relabel(store: Store, trial: TrialRow, attempt: int, said: Label, origin: Origin) -> bool:
+    """Returns whether its samples were deleted, as someone now named has not let them be kept."""
+    with store.transaction():
+        if not store.trials.relabel(trial, attempt, said):
+            raise InputError(f"the trial has no attempt {attempt}")
+        samples = kept_samples(store, attempt)
+        store.trials.delete_samples_in(attempt)
+        owner = store.trials.attempt(attempt).owner
+        is_allowed = may_keep(store, trial, owner, said.victim)
+        if owner and is_allowed:
+            keep(store, samples, attempt, owner, said.victim)
+        store.log(TrialEvent.LABEL, None, origin, f"{trial.name}: attempt {attempt}")
+    if samples:
+        store.flush_deleted()
+    return bool(samples) and not is_allowed
+
+
+def label(
+    store: Store, trial: TrialRow, attempt: int | None, said: Label | None, origin: Origin
+) -> str:
+    """Labels an attempt, or else the next one, and says what was done. None removes the label."""
+    if attempt is None:
+        label_next(store, trial, said, origin)
+        return f"The next attempt at the sensors is {'labelled' if said else 'unlabelled'}."
+    done = f"Attempt {attempt} is {'labelled' if said else 'unlabelled'}."
+    if relabel(store, trial, attempt, said or Label(), origin):
+        return f"{done} Its samples are deleted, as there is no consent to keep them."
+    return done
+
+
+def _outsiders_pseudonym(store: Store, trial: TrialRow, name: str) -> str:
+    for person in candidates(store, name):
+        if store.people.listing(person.id).samples:
+            raise InputError(f"{name!r} is enrolled, so is no outsider; give them as the presenter")
+    return "X" + store.sealer.derive(f"{trial.id} {tidy_name(name).casefold()}").hex()[:5]

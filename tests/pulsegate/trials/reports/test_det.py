@@ -1,0 +1,60 @@
+import csv
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.special import ndtr
+
+from pulsegate.recognition.models import SHIPPED
+
+
+def write_scores(path, gap, sign=1, seed=0):
+    """Its EER is near ndtr(-gap / 2)."""
+    rng, samples = np.random.default_rng(seed), [(p, n) for p in range(30) for n in range(5)]
+    rows = [
+        f"{a[0]}/{a[1]},{b[0]}/{b[1]},{sign * (rng.normal() + gap * (a[0] == b[0])):.4f}"
+        for a, b in combinations(samples, 2)
+    ]
+    path.write_text("\n".join(["a,b,score", *rows]))
+    return path
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("pdf", b"%PDF"), ("svg", b"<?xml")])
+def test_a_figure_has_the_format_that_its_name_says(run, tmp_path, suffix, start):
+    out = tmp_path / f"det.{suffix}"
+    assert run("report", write_scores(tmp_path / "a.csv", 2), "--out", out).code == 0
+    assert out.read_bytes().startswith(start)
+
+
+def test_distances_are_noticed_and_give_the_same_curve(run, tmp_path):
+    out, distances = tmp_path / "det.csv", write_scores(tmp_path / "a.csv", 2, sign=-1)
+    run("report", distances, "--out", out).assert_refused("--distances")
+    rate = run("report", distances, "--distances", "--out", out, "--json").json["eer"]["a.csv"]
+    assert rate == pytest.approx(ndtr(-1), abs=0.03)
+    points = list(csv.DictReader(out.read_text().splitlines()))
+    nearest = min(points, key=lambda point: abs(float(point["fmr"]) - float(point["fnmr"])))
+    assert float(nearest["fmr"]) == pytest.approx(rate, abs=0.005)
+
+
+@pytest.mark.parametrize("gap", [2, 3])
+def test_the_paired_interval_holds_the_true_difference(run, tmp_path, gap):
+    first, second = write_scores(tmp_path / "a.csv", 2), write_scores(tmp_path / "b.csv", gap, 1, 1)
+    result = run("report", first, "--against", second, "--out", tmp_path / "a.svg", "--json")
+    found = result.json["eer_difference"]
+    assert found["low"] < ndtr(-1) - ndtr(-gap / 2) < found["high"] < found["low"] + 0.1
+
+
+def test_a_replay_gives_evidence_and_rates_by_subgroup(run, enrolled, people, tmp_path):
+    ada, trials, out = people[0], tmp_path / "trials.csv", tmp_path / "out.csv"
+    trials.write_text(
+        "claim,finger,eye,ecg,presenter,Age\n"
+        f"Ada,{ada.finger[-1]},{ada.eye[-1]},{ada.ecg[-1]},Ada,young\n"
+        f"Ada,,,{ada.ecg[-1]},Ada,old\n"
+    )
+    played = run("replay", trials, "--evidence", "--models", SHIPPED, "--out", out, "--json")
+    assert {len(each) for each in played.json["models"].values()} == {64}
+    whole, partial = csv.DictReader(out.read_text().splitlines())
+    assert (float(whole["fingerprint_evidence"]) > 4, partial["fingerprint_evidence"]) == (True, "")
+    assert run("report", out, "--by", "age", "--out", tmp_path / "a.html").code == 0
+    assert ">young<" in (tmp_path / "a.html").read_text()
+    run("report", out, "--by", "sex", "--out", tmp_path / "a.html").assert_refused("no column")
