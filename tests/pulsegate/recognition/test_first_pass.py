@@ -7,18 +7,21 @@ from pulsegate.recognition.traits.ecg.matcher import Ecg
 from pulsegate.recognition.traits.template import Template
 
 
+DIMENSIONS = 192
+
+
 def template(seed):
-    vector = np.random.default_rng(seed).normal(size=8)
+    vector = np.random.default_rng(seed).normal(size=DIMENSIONS).astype(np.float32)
     return Template({"embedding": vector / np.linalg.norm(vector)}, 1)
 
 
 @given(st.lists(st.tuples(st.integers(0, 25), st.booleans()), max_size=60))
-def test_one_that_follows_each_change_ranks_like_one_built_afresh(changes):
+def test_one_that_follows_each_change_ranks_like_one_built_afresh(models, changes):
     revisions, followed = {}, None
 
     def build(earlier):
         return FirstPass(
-            Ecg(None), lambda person: [template(revisions[person])], revisions, earlier
+            Ecg(models), lambda person: [template(revisions[person])], revisions, earlier
         )
 
     for revision, (number, stays) in enumerate(changes):

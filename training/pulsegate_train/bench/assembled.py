@@ -192,7 +192,7 @@ def clinical_hearts(workspace: Workspace) -> list[list[Path]]:
 
 
 def _pair(first: Assembled, second: Assembled, column: str) -> frozenset[Path]:
-    return frozenset(person.samples[column][0].parent for person in (first, second))
+    return frozenset(person.samples[column][0] for person in (first, second))
 
 
 def _own_trials(

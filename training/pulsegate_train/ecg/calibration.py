@@ -19,7 +19,7 @@ from pulsegate_train.workspace import Workspace
 
 # Healthy people on another recorder are more alike still. The current embedding has trained on
 # ECG-ID's calibration people, who can no longer show by how much, so its margin is the wider.
-_MARGIN, _EARLIER_MARGIN = 3.2, 1.9
+_MARGIN, _EARLIER_MARGIN = 6.0, 1.9
 _LEAST_PEOPLE = 30
 
 
