@@ -51,7 +51,9 @@ def stop_one(folder, rng):
         serve(folder)
     moment, deadline = rng.choice(["starting", "open", "open"]), time.monotonic() + HANG_SECONDS
     while moment == "open" and not unlock(folder):
-        assert time.monotonic() < deadline, (folder / "run.log").read_text()
+        if time.monotonic() > deadline:
+            os.kill(service, signal.SIGKILL)
+            raise AssertionError(f"it never got ready: {(folder / 'run.log').read_text()}")
         time.sleep(0.02)
     time.sleep(rng.uniform(0, 0.3))
     os.kill(service, number := rng.choice(SIGNALS))

@@ -69,7 +69,7 @@ class JobQueue:
 
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping = stopping
-        self._waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self._waiting: queue.Queue[Job] = queue.Queue()
         self._kept: dict[str, Job] = {}
         self._turn = threading.Lock()
         self.current: Job | None = None

@@ -108,7 +108,7 @@ def listening(path: Path, controller: Controller, visitor: Visitor | None = None
 
         def follow(self, job: Job) -> None:
             """The sensors never wait for the client, and a client that goes cancels its job."""
-            said: queue.SimpleQueue[Prompt] = queue.SimpleQueue()
+            said: queue.Queue[Prompt] = queue.Queue()
             job.guide.prompt = said.put
             controller.jobs.submit(job, behind_a_visitor=True)
             try:

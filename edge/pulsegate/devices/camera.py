@@ -25,7 +25,7 @@ _LEAST_STOPS, _MOST_STOPS = -4.0, 2.0
 _WAKE_SECONDS = 0.5
 
 # A frame that someone waits for, a change of exposure to be made at once, or the end.
-_Requests: TypeAlias = "queue.SimpleQueue[Future[Array] | _Compensation | None]"
+_Requests: TypeAlias = "queue.Queue[Future[Array] | _Compensation | None]"
 
 
 class _Compensation:
@@ -94,7 +94,7 @@ class Camera:
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         if len(self._threads) >= _MOST_STUCK:
             raise DeviceError(f"the camera {self._settings.device} hangs; replug it, or restart")
-        self._requests = queue.SimpleQueue()
+        self._requests = queue.Queue()
         thread = threading.Thread(None, self._serve, "camera", [self._requests], daemon=True)
         self._threads.append(thread)
         thread.start()

@@ -36,7 +36,7 @@ class OsdpPeripheral:
     def __init__(self, settings: OsdpSettings, is_tampered: Callable[[], bool]) -> None:
         self._settings, self._is_tampered = settings, is_tampered
         self._bus = Bus(settings.port, settings.baud, most_bytes=_BYTES_PER_REFRESH)
-        self._settled_cards: queue.SimpleQueue[osdp.CompletionStatus] = queue.SimpleQueue()
+        self._settled_cards: queue.Queue[osdp.CompletionStatus] = queue.Queue()
         self._reported_tamper: bool | None = False  # None if the panel may have missed it
         info = osdp.PDInfo(
             settings.address,
@@ -64,7 +64,7 @@ class OsdpPeripheral:
         if fault := self.fault:
             raise DeviceError(fault)
         bits = self._settings.card_bits
-        self._settled_cards = queue.SimpleQueue()
+        self._settled_cards = queue.Queue()
         data = card_frame(card, bits).to_bytes()
         read = events.CardRead(format=osdp.CardFormat.Wiegand, data=data, bits=bits)
         if self._device.submit_event(read):

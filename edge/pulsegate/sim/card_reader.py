@@ -23,7 +23,7 @@ class SimulatedWiegandReader:
 
     def __init__(self, d0: int, d1: int) -> None:
         self.pins = (d0, d1)
-        self.bursts: queue.SimpleQueue[list[Edge]] = queue.SimpleQueue()
+        self.bursts: queue.Queue[list[Edge]] = queue.Queue()
         self._unread: list[Edge] = []
         self._numbers = itertools.count(1)
 

@@ -37,7 +37,7 @@ class Visitors:
     def __init__(self, bench: Bench, controller: Controller) -> None:
         self._bench, self.controller = bench, controller
         self._at_the_door = threading.Lock()
-        self._answers: queue.SimpleQueue[tuple[Decision, float]] = queue.SimpleQueue()
+        self._answers: queue.Queue[tuple[Decision, float]] = queue.Queue()
         controller.attempts.listeners.append(self._note_answer)
         controller.cards.listeners.append(self._note_answer)
 
@@ -81,7 +81,7 @@ class Visitors:
 
     def _answer_to(self, act: Callable[[], float]) -> tuple[Decision, float]:
         """`act` returns the moment at which it was done, from which the seconds count."""
-        self._answers = queue.SimpleQueue()
+        self._answers = queue.Queue()
         done_at = act()
         try:
             decision, answered_at = self._answers.get(timeout=_PATIENCE_SECONDS)

@@ -6,7 +6,6 @@ from pulsegate.recognition.first_pass import FirstPass
 from pulsegate.recognition.traits.ecg.matcher import Ecg
 from pulsegate.recognition.traits.template import Template
 
-
 DIMENSIONS = 192
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from queue import SimpleQueue
+from queue import Queue
 from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
@@ -131,7 +131,7 @@ def listening(
 @contextmanager
 def _workers(limits: Limits) -> Iterator[Callable[[Job], None]]:
     """A ThreadPoolExecutor would keep the process alive for as long as a request is stuck."""
-    jobs: SimpleQueue[Job | None] = SimpleQueue()
+    jobs: Queue[Job | None] = Queue()
 
     def work() -> None:
         while job := jobs.get():
