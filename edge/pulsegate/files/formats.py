@@ -37,7 +37,7 @@ def binary_format(head: bytes) -> str | None:
             return name
     if not re.search(rb"[\0-\x08]", head):  # A heading such as BMI starts as a BMP file does.
         return None
-    import filetype  # type: ignore[import-untyped]
+    import filetype
 
     if (kind := filetype.guess(head)) is None or head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return None

@@ -99,12 +99,15 @@ class Attempt:
         return self._probes.get(trait, [])
 
     def evidence(self, trait: str, people: Sequence[str]) -> Array:
-        best = np.zeros(len(people))
-        for probe in self._looks(trait):
+        """A strip that a fuller look has overtaken is compared with nobody new, to save time."""
+        looks = self._looks(trait)
+        for probe in self.probes(trait) or looks[-1:]:
             if new := [person for person in people if person not in probe.evidence]:
                 found = self.gallery.evidence(trait, probe, new)
                 probe.evidence.update(zip(new, found.tolist(), strict=True))
-            best = np.maximum(best, [probe.evidence[person] for person in people])
+        best = np.zeros(len(people))
+        for probe in looks:
+            best = np.maximum(best, [probe.evidence.get(person, 0) for person in people])
         return best
 
     def carried_without(self, trait: str, person: str) -> bool:

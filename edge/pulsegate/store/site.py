@@ -89,7 +89,7 @@ def version_after(highest: int, wall: float, chance: int) -> int:
     So versions rise even across a restore, and two copies of a station never make the same one.
     """
     milliseconds = max((highest >> _RANDOM_BITS) + 1, round(1000 * wall))
-    return milliseconds << _RANDOM_BITS | chance % 2**_RANDOM_BITS
+    return milliseconds << _RANDOM_BITS | chance % (1 << _RANDOM_BITS)
 
 
 class Site(SingleRow[SiteRecord]):

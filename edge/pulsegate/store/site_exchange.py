@@ -90,7 +90,8 @@ class UnlockOrders:
     def unanswered(self) -> list[UnlockOrder]:
         select = "SELECT id, door, actor, given FROM unlock_orders WHERE outcome IS NULL"
         return [
-            UnlockOrder(*row[:3], Moment(*json.loads(row[3]))) for row in self._db.query(select)
+            UnlockOrder(order_id, door, actor, Moment(*json.loads(given)))
+            for order_id, door, actor, given in self._db.query(select)
         ]
 
     def outcome(self, order_id: str) -> str | None:
