@@ -75,8 +75,10 @@ class Attempt:
         if not self.gallery.people:
             return Match(live=liveness.live, gallery_is_empty=True)
         # This runs before the gate has passed too, so that the work hides behind the wait.
-        candidates = [each for each in self._candidates() if each not in self._barred]
-        step, person = self._best_candidate(candidates, awaited)
+        step, person = self._try_the_favourite(awaited)
+        if not person:
+            candidates = [each for each in self._candidates() if each not in self._barred]
+            step, person = self._best_candidate(candidates, awaited)
         live = liveness.live or bool(person and self.heartbeat.is_known_as(person, self.gallery))
         if self._pipeline.needs_pulse and not live:
             if HEART in awaited:
@@ -163,6 +165,18 @@ class Attempt:
         if self.claim or len(self.gallery.people) <= SHORTLIST:
             return False
         return any(trait in self._probes and trait not in self._previews for trait in awaited)
+
+    def _try_the_favourite(self, awaited: Collection[str]) -> tuple[Step, str | None]:
+        """Whom the strips have matched best. A fuller look then spares most grants a search."""
+        seen = [
+            (evidence, person)
+            for strip in self._strips
+            for person, evidence in strip.evidence.items()
+            if evidence > 0 and person not in self._barred
+        ]
+        if self.claim or not seen:
+            return Step.GO_ON, None
+        return self._fuse([max(seen)[1]], awaited)
 
     def _best_candidate(
         self, candidates: list[str], awaited: Collection[str]

@@ -196,3 +196,17 @@ def test_a_poor_print_earns_less_than_its_score(pipeline, held, ada):
     poor, gallery = replace(fair, quality=0.1), Gallery(pipeline, held)
     earned = [gallery.evidence("fingerprint", Probe(each), ["Ada"])[0] for each in (fair, poor)]
     assert earned[0] - earned[1] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("claim", "barred", "person"),
+    [(None, (), "Ada"), (Claim("Ben"), (), None), (None, {"Ada"}, None)],
+)
+def test_a_strips_favourite_overrules_no_claim_and_no_wait(
+    pipeline, held, ada, claim, barred, person
+):
+    attempt = Attempt(Gallery(pipeline, held), claim, barred)
+    attempt.offer_samples({"sclera": [ada[1].eye], "ecg": [ada[1].ecg]})
+    attempt.offer_strip(Probe(pipeline.matchers["fingerprint"].extract_strip(ada[1].finger[:208])))
+    assert attempt.evidence("fingerprint", ["Ada"])[0] > 4
+    assert attempt.conclude().person == person

@@ -14,17 +14,17 @@ class TrialAttempt:
 
     outcome: str  # "granted", "try again", "no match" or "fault"
     presenter: str | None = None  # a participant, an outsider's label, or None when unlabelled
-    was_enrolled: bool | None = None  # the presenter, at the time; None asks the trial's list
     claim: str | None = None  # None identifies
     attack: str | None = None  # the species of fake; None is bona fide
     victim: str | None = None  # whom the fake imitates
     granted: str | None = None  # whom the door took the presenter for
     live: bool | None = None  # the gate's verdict
-    subgroup: str | None = None  # such as an age band
-    at: str | None = None
     seconds: float | None = None  # from the touch to the decision
     acquired: Set[str] | None = None  # the traits that gave a template
     evidence: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # trait, participant
+    was_enrolled: bool | None = None  # the presenter, at the time; None asks the trial's list
+    subgroup: str | None = None  # such as an age band
+    at: str | None = None
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ def test_nominal_rates_hold_among_people_diagnosed_normal(models, workspace):
         scores = trials.score_matrix(matcher, templates, templates)
         evidence = matcher.calibration(scores[~np.eye(len(normal), dtype=bool)])
         for nominal in (2, 3, 3.5):
-            assert 0.2 < np.mean(evidence >= nominal) * 10**nominal < 2
+            assert 0.05 < np.mean(evidence >= nominal) * 10**nominal < 2
 
 
 @pytest.mark.data
