@@ -10,6 +10,7 @@ import click
 from pulsegate.cli.common import (
     FILE,
     UNUSABLE,
+    chosen_models,
     ecg_options,
     json_option,
     mode_option,
@@ -91,11 +92,10 @@ def score(trait: str, folder: Path, out: Path, models: Path | None, **reading: A
     """Score every pair of samples under DIR/<identity>/."""
     from pulsegate.files.samples import SampleReader, samples_under
     from pulsegate.files.tables import write_table
-    from pulsegate.recognition.models import SHIPPED, Models
     from pulsegate.recognition.scoring import pair_scores, template_or_none
     from pulsegate.recognition.traits.matcher import all_matchers
 
-    chosen = Models(models or SHIPPED)
+    chosen = chosen_models(models)
     matcher, reader = all_matchers(chosen)[trait], SampleReader(**reading)
     paths = samples_under(folder, trait)
     templates, unreadable = [], []

@@ -16,6 +16,7 @@ from pulsegate.recognition.traits.catalogue import TRAITS
 
 if TYPE_CHECKING:
     from pulsegate.home import Home
+    from pulsegate.recognition.models import Models
     from pulsegate.recognition.pipeline import Pipeline
     from pulsegate.settings import Settings
     from pulsegate.store.database import Store
@@ -147,11 +148,16 @@ def settings(mode: str | None = None) -> "Settings":
     return own.model_copy(update={"mode": mode or own.mode})
 
 
-def pipeline(mode: str | None = None, models: Path | None = None) -> "Pipeline":
+def chosen_models(folder: Path | None) -> "Models":
     from pulsegate.recognition.models import SHIPPED, Models
+
+    return Models(folder or SHIPPED)
+
+
+def pipeline(mode: str | None = None, models: Path | None = None) -> "Pipeline":
     from pulsegate.recognition.pipeline import Pipeline
 
-    return Pipeline(Models(models or SHIPPED), settings(mode))
+    return Pipeline(chosen_models(models), settings(mode))
 
 
 def run_commands(group: click.Group) -> None:

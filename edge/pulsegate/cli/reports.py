@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pulsegate.cli.common import FILE, json_option, models_option, reader_options, say, store
+from pulsegate.cli.common import (
+    FILE,
+    chosen_models,
+    json_option,
+    models_option,
+    reader_options,
+    say,
+    store,
+)
 from pulsegate.errors import InputError
 from pulsegate.recognition.traits.catalogue import TRAITS
 
@@ -89,7 +97,6 @@ def inspect(trait: str, file: Path, out: Path, models: Path | None, **reading: A
     """Draw what the pipeline saw in one sample, even one that it refuses."""
     from pulsegate.files.output import replacing
     from pulsegate.files.samples import SampleReader
-    from pulsegate.recognition.models import SHIPPED, Models
     from pulsegate.recognition.traits.matcher import all_matchers
     from pulsegate.trials.reports.inspection import inspect_sample
 
@@ -103,7 +110,7 @@ def inspect(trait: str, file: Path, out: Path, models: Path | None, **reading: A
     ):
         raise InputError(f"{out} must end in .png, .jpg, .svg or .pdf")
     sample = SampleReader(**reading).read(trait, file)
-    seen = inspect_sample(all_matchers(Models(models or SHIPPED))[trait], sample)
+    seen = inspect_sample(all_matchers(chosen_models(models))[trait], sample)
     with replacing(out) as picture:
         seen.figure.savefig(picture, format=kind, dpi=110)
     say(seen.facts | {"out": str(out)}, f"{file}: {seen.verdict}\nwrote {out}")

@@ -1,10 +1,7 @@
 """Against libosdp's own control panel, over a pty."""
 
 import os
-import tty
-from contextlib import contextmanager, suppress
 
-import osdp
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,42 +14,10 @@ from pulsegate.people.terms import amend
 from pulsegate.sim.demo import enrol_generated
 from pulsegate.sim.people import GeneratedPerson
 from pulsegate.sim.stage import open_stage
+from tests.pulsegate.links.osdp_bus import ADDRESS, KEY, Bus, control_panel
 
 pytestmark = pytest.mark.osdp
-KEY, ADDRESS, CARD = bytes(range(7, 23)), 5, 42 << 16 | 12_345
-
-
-class Bus(osdp.Channel):
-    def __init__(self):
-        self.near, self.far = os.openpty()
-        tty.setraw(self.far)
-        os.set_blocking(self.near, False)
-        self.heard = b""
-
-    def read(self, max_bytes):
-        with suppress(BlockingIOError):
-            self.heard += (data := os.read(self.near, max_bytes))
-            return data
-        return b""
-
-    def write(self, buf):
-        return os.write(self.near, buf)
-
-    def flush(self):
-        self.read(4096)
-
-
-@contextmanager
-def control_panel(bus, key):
-    flags = [osdp.LibFlag.EnforceSecure] if key else []
-    panel = osdp.ControlPanel(
-        [osdp.PDInfo(ADDRESS, bus, scbk=key, flags=flags)], osdp.LogLevel.Critical
-    )
-    panel.start()
-    try:
-        yield panel
-    finally:
-        panel.teardown()
+CARD = 42 << 16 | 12_345
 
 
 @pytest.fixture
