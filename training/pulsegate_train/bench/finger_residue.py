@@ -9,8 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from itertools import product
-from unittest.mock import patch
+from itertools import chain, product
 
 import cv2
 import numpy as np
@@ -60,15 +59,18 @@ class _Door:
         glass = copy(self.used_glass) if earlier else residue.Glass()
         for each in earlier:
             glass.clean(sensor_view(each, self.window))
-        view = sensor_view(image, self.window)
-        evidence = (
-            self.matcher.evidence(look, self.references) for look in self._looks(glass, view)
-        )
-        return any(best_of(each, len(each)).max() >= _THRESHOLD for each in evidence)
+        return self._any_passes(self._looks(glass, sensor_view(image, self.window)))
 
     def grants_unguarded(self, image: Array) -> bool:
-        with patch.object(residue, "IS_GUARDED", False):
-            return self.grants(image, ())
+        view = sensor_view(image, self.window)
+        tops = (view[:rows] for rows in self.matcher.strip_rows(len(view)))
+        strips = filter(None, (template_or_none(self.matcher, top) for top in tops))
+        whole = filter(None, [template_or_none(self.matcher, view)])
+        return self._any_passes(chain(map(as_strip, strips), whole))
+
+    def _any_passes(self, looks: Iterator[Template]) -> bool:
+        evidence = (self.matcher.evidence(look, self.references) for look in looks)
+        return any(best_of(each, len(each)).max() >= _THRESHOLD for each in evidence)
 
     def _looks(self, glass: residue.Glass, view: Array) -> Iterator[Template]:
         for rows in self.matcher.strip_rows(len(view)):

@@ -101,7 +101,11 @@ def door(owner):
 def test_a_stranger_is_not_let_in_as_the_last_person(
     door, owner, stranger, is_guarded, monkeypatch
 ):
-    monkeypatch.setattr(residue, "IS_GUARDED", is_guarded)
+    if not is_guarded:
+        for method in ("clean", "clean_strip"):
+            monkeypatch.setattr(
+                Glass, method, lambda glass, image, *_: residue.CleanedImage(image, False, False)
+            )
     stage, touch = door
     stage.bench.reader.glass.residue_strength = 0.45
     assert touch(owner[3]).granted

@@ -18,7 +18,6 @@ from pulsegate.arrays import Array
 from pulsegate.recognition.traits.fingerprint.ridges import BLOCK_PIXELS
 from pulsegate.recognition.traits.template import Template
 
-IS_GUARDED = True  # Tests and benchmarks clear this, to show what both defences are worth.
 HINT = "wipe the reader and the finger; an earlier print lies on the glass"
 FIRM_SCORE = 0.0  # that the firm part must reach; one stranger in a thousand does
 DOUBTED_SCORE = 2.0  # the most that a match is worth otherwise; too little to open a door alone
@@ -135,8 +134,6 @@ class Glass:
 
     def clean(self, image: Array) -> CleanedImage:
         """Takes known residue out of a whole image, and remembers the image for what it leaves."""
-        if not IS_GUARDED:
-            return CleanedImage(image, shows_residue=False, is_doubtful=False)
         view, seen = self._view(image, len(image))
         # A USB reader gives the same image for as long as the finger stays.
         known = [each for each in self._prints if np.array_equal(image, each.image)]
@@ -160,8 +157,6 @@ class Glass:
 
         It gives None if no skin is sure to be in them, so that only the rest of the image can tell.
         """
-        if not IS_GUARDED:
-            return CleanedImage(top_rows, shows_residue=False, is_doubtful=False)
         return None if _is_faint(top_rows) else self._view(top_rows, height)[0]
 
     def _view(self, image: Array, height: int) -> tuple[CleanedImage, list[_Print]]:
