@@ -41,6 +41,7 @@ _BENCHMARKS = {
     "sheets": "data",
     "eyes": "utiris",
     "assurance": "utiris",
+    "eye_search": "utiris",
     "eye_distance": "utiris",
     "decisions": "utiris",
     "parallel": "utiris",

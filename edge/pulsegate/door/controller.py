@@ -33,6 +33,7 @@ from pulsegate.door.supervisor import Loop, Supervisor
 from pulsegate.errors import StoreError
 from pulsegate.events import CONTROLLER, Kind
 from pulsegate.people import records
+from pulsegate.recognition.gallery import Gallery
 from pulsegate.recognition.models import Models
 from pulsegate.recognition.pipeline import Pipeline
 from pulsegate.settings import Settings
@@ -144,10 +145,7 @@ def open_controller(
         yield controller
 
 
-@contextmanager
-def in_service(controller: Controller) -> Iterator[None]:
-    """What a controller that stays adds to one that is opened for a single request."""
-    store, gallery = controller.store, controller.attempts.galleries()
+def _note_start(store: Store, gallery: Gallery) -> None:
     records.require_matchable(store, gallery)
     with suppress(StoreError), store.transaction():  # A full disk must not keep the door down.
         cause = "after a crash or a power cut" if store.door.read().running else ""
@@ -155,6 +153,13 @@ def in_service(controller: Controller) -> Iterator[None]:
         store.door.update(running=True, release_versions=records.matchable_versions(gallery))
     with suppress(StoreError):
         records.raise_alarms(store.alarms, records.outdated(store, gallery))
+
+
+@contextmanager
+def in_service(controller: Controller) -> Iterator[None]:
+    """What a controller that stays adds to one that is opened for a single request."""
+    store = controller.store
+    _note_start(store, controller.attempts.galleries())
     controller.loop.check_parts()
     tuning.once_loaded()
     chores = controller.attempts.extensions.chores

@@ -1,4 +1,4 @@
-"""Keeps the gallery up to date in a thread of its own, so that no attempt waits for an index."""
+"""Keeps the gallery up to date in its own thread, so that no attempt waits long for an index."""
 
 import threading
 from contextlib import suppress
@@ -21,7 +21,7 @@ class GalleryKeeper:
         self._gallery = Gallery(pipeline, store.templates)
         self._wanted, self._renewed = threading.Event(), threading.Condition()
         with suppress(PulsegateError):  # The thread tries again, and reports it.
-            self._gallery.build_indexes()
+            self._gallery.build_indexes(pipeline.searched)
 
     def latest(self) -> Gallery:
         """The newest gallery that is ready. After a large change the one before serves for a while.

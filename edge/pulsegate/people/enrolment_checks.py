@@ -14,8 +14,7 @@ from pulsegate.store.people import People
 from pulsegate.store.records import Person
 
 MAX_TEMPLATES = 20  # for one trait of one person
-_SAME_PERSON = 3.5  # evidence, after allowing for the number of tries
-_MOST_SCANNED = 200  # the latest people, for a trait that has no first pass
+SAME_PERSON = 3.5  # evidence, after allowing for the number of tries
 
 Probes = Mapping[str, Sequence[Probe]]
 
@@ -45,14 +44,10 @@ def refuse_duplicates(people: People, gallery: Gallery, person: Person, probes: 
         if not gallery.pipeline.matchers[trait].unique:
             continue
         for probe in several:
-            ranks = gallery.ranks(trait, probe)
-            if ranks is None:
-                likely = gallery.people[-_MOST_SCANNED:]
-            else:
-                likely = gallery.shortlist([ranks])
+            likely = gallery.shortlist([gallery.ranks(trait, probe)])
             others = [each for each in likely if each != person.id]
             evidence = best_of(gallery.evidence(trait, probe, others), len(gallery.people))
-            if evidence.max(initial=0) >= _SAME_PERSON:
+            if evidence.max(initial=0) >= SAME_PERSON:
                 owner = people.listing(others[int(np.argmax(evidence))]).person
                 raise InputError(f"this {trait} belongs to {owner.name!r}, who is already enrolled")
 
@@ -83,4 +78,4 @@ def proves_identity(gallery: Gallery, person: Person, probes: Probes) -> bool:
         gallery.evidence(trait_of(kind), probe, [person.id], supervised)[0]
         for kind, probe in images
     ]
-    return not images or bool(best_of(np.array(evidence), len(images)).max() >= _SAME_PERSON)
+    return not images or bool(best_of(np.array(evidence), len(images)).max() >= SAME_PERSON)

@@ -284,7 +284,7 @@ class Attempt:
         for trait in traits:
             early = [self._previews[trait]] if trait in self._previews else self._looks(trait)[-1:]
             for probe in self.probes(trait) or early:
-                if probe.ranks is None:
+                if probe.template and probe.ranks is None and trait in self._pipeline.searched:
                     probe.ranks = self.gallery.ranks(trait, probe)
                 if probe.ranks is not None:
                     rankings.append(probe.ranks)

@@ -16,10 +16,13 @@ _MOST_PARTS = 4
 _LEAST_UNCHANGED_SHARE = 0.75  # A part with fewer of its people unchanged is indexed anew.
 _GONE = -1  # the row of someone who has left or changed since their part was built
 
+TemplatesOf = Callable[[str], Sequence[Template]]  # one person's
+Indexed = Callable[[Sequence[str]], Iterable[Sequence[Template]]]  # what an index takes of each
+
 
 @dataclass(frozen=True)
 class _Part:
-    index: Index | None
+    index: Index
     entries: list[tuple[str, int]]  # each person's id, and the revision of their templates
     counts: Array  # of each one's templates in the index
 
@@ -29,36 +32,36 @@ class FirstPass:
         self,
         matcher: Matcher[Any],
         revisions: Mapping[str, int],
-        templates: Callable[[str], Sequence[Template]],
-        indexed: Callable[[Sequence[str]], Iterable[Sequence[Template]]],
+        indexed: Indexed,
         earlier: "FirstPass | None",
     ) -> None:
-        """`templates` gives one person's. `indexed` gives what an index takes of each of many."""
-        self._matcher, self._templates, self._indexed = matcher, templates, indexed
-        self._people = list(revisions)
+        """It keeps no way back to its gallery, so a replaced gallery is freed at once."""
+        self._matcher, self._people = matcher, list(revisions)
         self._parts: list[tuple[_Part, Array]] = []  # each with its people's rows
         if not (matcher.rescores and len(revisions) <= RESCORED_PEOPLE):
-            self._index_all(revisions, [part for part, _ in earlier._parts] if earlier else [])
+            earlier_parts = [part for part, _ in earlier._parts] if earlier else []
+            self._index_all(revisions, indexed, earlier_parts)
 
-    def ranks(self, probe: Template) -> Array | None:
-        """Each person's place, from 1; None if the trait has no first pass."""
+    def ranks(self, probe: Template, templates: TemplatesOf) -> Array:
+        """Each person's place, from 1."""
         scores = np.full(len(self._people) + 1, -np.inf)  # The last is for those who are _GONE.
         for part, rows in self._parts:
-            if part.index is None:
-                return None
             _note_best(scores, rows, part.counts, part.index(probe))
         if self._matcher.rescores:
-            return ranks_of(self._rescore(probe, lowest(-scores[:-1], RESCORED_PEOPLE)))
+            best = lowest(-scores[:-1], RESCORED_PEOPLE)
+            return ranks_of(self._rescore(probe, templates, best))
         return ranks_of(scores[:-1])
 
-    def _rescore(self, probe: Template, rows: Array) -> Array:
-        held = [self._templates(self._people[row]) for row in rows.tolist()]
+    def _rescore(self, probe: Template, templates: TemplatesOf, rows: Array) -> Array:
+        held = [templates(self._people[row]) for row in rows.tolist()]
         found = self._matcher.rescore(probe, [one for several in held for one in several])
         scores = np.full(len(self._people), -np.inf)
         _note_best(scores, rows, np.array([len(several) for several in held], int), found)
         return scores
 
-    def _index_all(self, revisions: Mapping[str, int], earlier: list[_Part]) -> None:
+    def _index_all(
+        self, revisions: Mapping[str, int], indexed: Indexed, earlier: list[_Part]
+    ) -> None:
         row_of = dict(zip(revisions.items(), range(len(revisions)), strict=True))
         is_left_out = np.ones(len(revisions) + 1, bool)
         for part in sorted(earlier, key=lambda part: -len(part.entries)):
@@ -72,13 +75,13 @@ class FirstPass:
             is_left_out[self._parts.pop()[1]] = True
         fresh = list(compress(row_of, is_left_out.tolist()))
         if fresh or not self._parts:
-            self._parts.append((self._build(fresh), np.flatnonzero(is_left_out[:-1])))
+            self._parts.append((self._build(fresh, indexed), np.flatnonzero(is_left_out[:-1])))
 
-    def _build(self, entries: list[tuple[str, int]]) -> _Part:
+    def _build(self, entries: list[tuple[str, int]], indexed: Indexed) -> _Part:
         counts: list[int] = []
 
         def references() -> Iterator[Template]:
-            for several in self._indexed([person for person, _ in entries]):
+            for several in indexed([person for person, _ in entries]):
                 counts.append(len(several))
                 yield from several
 

@@ -55,7 +55,6 @@ class Gallery:
         self.pipeline, self._source = pipeline, source
         self.revision, self._revisions = source.revision(), source.revisions()
         self.people = list(self._revisions)
-        self.has_duress_fingers = source.duress_is_enrolled()
         self.unusable: set[str] = set()  # those whose records were found damaged or outdated
         self._versions = {
             trait: {pipeline.matchers[trait].version} | (source.versions(trait) & matchers.keys())
@@ -65,6 +64,11 @@ class Gallery:
         self._earlier_passes: dict[tuple[str, str], FirstPass] = (
             earlier._earlier_passes | earlier._passes if earlier else {}
         )
+
+    @property
+    def has_duress_fingers(self) -> bool:
+        """It is read afresh, as templates are: an outdated gallery matches a new duress finger."""
+        return self._source.duress_is_enrolled()
 
     def references(self, person: str, trait: str) -> list[Reference]:
         """Those that can be compared. A duress finger is one of the person's fingers."""
@@ -161,14 +165,13 @@ class Gallery:
             strangers += [each.template for each in held if each.version == matcher.version][:1]
         return matcher.excess_likeness(strangers)
 
-    def ranks(self, trait: str, probe: Probe) -> Array | None:
-        """Each person's place, from 1, in the trait's first pass; None if it has none."""
+    def ranks(self, trait: str, probe: Probe) -> Array:
+        """Each person's place, from 1, in the trait's first pass. The probe has a template."""
         by_version = [
-            self._first_pass(trait, version).ranks(template)
+            self._first_pass(trait, version).ranks(template, partial(self._merged, trait, version))
             for version, template in self._templates_of(trait, probe).items()
         ]
-        found = [ranks for ranks in by_version if ranks is not None]
-        return np.asarray(np.min(found, axis=0)) if found else None
+        return np.asarray(np.min(by_version, axis=0))
 
     def shortlist(self, rankings: Sequence[Array], each: int = SHORTLIST) -> list[str]:
         if len(self.people) <= SHORTLIST:
@@ -178,11 +181,13 @@ class Gallery:
             chosen.append(lowest(np.log(rankings).sum(axis=0), _JOINT_SHORTLIST))
         return [self.people[row] for row in sorted({row for rows in chosen for row in rows})]
 
-    def build_indexes(self) -> None:
-        """Builds the first passes now, so that no visitor waits for them."""
-        for trait in self.pipeline.traits:
+    def build_indexes(self, traits: Sequence[str] = ()) -> None:
+        """Builds the first passes now, so that nobody waits for them. By default it builds all."""
+        for trait in traits or self.pipeline.traits:
             for version in self._versions[trait]:
                 self._first_pass(trait, version)
+        if HEART in self.pipeline.factors:
+            _ = self.excess_heart_likeness
 
     def _templates_of(self, trait: str, probe: Probe) -> dict[str, Template]:
         if not probe.template:
@@ -225,7 +230,6 @@ class Gallery:
             self._passes[trait, version] = FirstPass(
                 self.pipeline.matchers_by_version[trait][version],
                 self._revisions,
-                partial(self._merged, trait, version),
                 partial(self._indexed, trait, version),
                 self._earlier_passes.pop((trait, version), None),
             )

@@ -55,6 +55,7 @@ class Pipeline:
         self.needs_pulse, self.false_grant_rate = settings.liveness_gate, settings.false_grant_rate
         self.factors = factors_of(self.traits, self.needs_pulse)
         self.matchers = all_matchers(models, FUSERS[self.mode].matchers)
+        self.searched = [trait for trait in self.traits if self.matchers[trait].finds_candidates]
 
     @cached_property
     def fuser(self) -> Fuser:

@@ -16,7 +16,7 @@ def template(seed):
 
 
 def first_pass(matcher, revisions, templates, earlier=None):
-    return FirstPass(matcher, revisions, templates, lambda people: map(templates, people), earlier)
+    return FirstPass(matcher, revisions, lambda people: map(templates, people), earlier)
 
 
 @given(st.lists(st.tuples(st.integers(0, 25), st.booleans()), max_size=60))
@@ -34,7 +34,8 @@ def test_one_that_follows_each_change_ranks_like_one_built_afresh(models, change
         if not stays:
             del revisions[str(number)]
         followed = build(followed)
-        np.testing.assert_equal(followed.ranks(template(999)), build(None).ranks(template(999)))
+        ranks = [each.ranks(template(999), templates) for each in (followed, build(None))]
+        np.testing.assert_equal(*ranks)
 
 
 def test_one_more_person_does_not_have_everyone_read_again():
@@ -62,7 +63,11 @@ class Rescoring:
 @pytest.mark.parametrize("people", [20, RESCORED_PEOPLE, RESCORED_PEOPLE + 30])
 def test_the_closer_look_ranks_the_best_of_the_index_and_the_rest_come_last(people):
     revisions = {str(number): number for number in range(people)}
-    ranks = first_pass(Rescoring(), revisions, lambda p: [Template({}, int(p))]).ranks(None)
+
+    def templates(person):
+        return [Template({}, int(person))]
+
+    ranks = first_pass(Rescoring(), revisions, templates).ranks(None, templates)
     rescored = min(people, RESCORED_PEOPLE)
     assert ranks.tolist() == [people] * (people - rescored) + list(range(1, rescored + 1))
 

@@ -103,9 +103,7 @@ def _search(
 
         def search(number: int) -> None:
             probe = Probe(probes[number][1])
-            ranks = gallery.ranks(trait.name, probe)
-            assert ranks is not None
-            shortlists[number] = gallery.shortlist([ranks])
+            shortlists[number] = gallery.shortlist([gallery.ranks(trait.name, probe)])
             gallery.evidence(trait.name, probe, shortlists[number])
 
         seconds, by_chance = cpu_seconds(search, range(len(probes))), np.log10(len(gallery.people))

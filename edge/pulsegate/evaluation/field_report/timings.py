@@ -89,7 +89,7 @@ def _search(
 
     return {
         "people": SEARCHED_PEOPLE,
-        "index_ms": _once(gallery.build_indexes),
+        "index_ms": _once(lambda: gallery.build_indexes(pipeline.searched)),
         "stranger_ms": _median(identify),
     }
 

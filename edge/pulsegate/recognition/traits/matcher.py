@@ -30,6 +30,7 @@ class Matcher(ABC, Generic[Sample]):
     looks: ClassVar[int] = 1  # the most probes that one attempt may compare
     unique: ClassVar[bool] = True  # a clear match proves that two samples are one person's
     rescores: ClassVar[bool] = False  # the best of its index get a closer look, from `rescore`
+    finds_candidates: ClassVar[bool] = True  # if not, only enrolment searches its index
 
     def __init__(self, models: Models) -> None:
         self.models = models
@@ -63,12 +64,9 @@ class Matcher(ABC, Generic[Sample]):
         """The little that `index` needs of one person; None where it takes their templates."""
         return None
 
-    def index(self, references: Iterable[Template]) -> Index | None:
-        """Builds a quick first pass over these summaries or templates.
-
-        It gives None where the trait only checks the candidates that other traits put forward.
-        """
-        return None
+    @abstractmethod
+    def index(self, references: Iterable[Template]) -> Index:
+        """Builds a quick first pass over these summaries or templates."""
 
     def rescore(self, probe: Template, references: Sequence[Template]) -> Array:
         """Scores that rank better than those of `index`, and may cost less than `compare`."""

@@ -17,8 +17,9 @@ _FAINTEST = 0.05  # the least relief around a landmark
 _BLANK, _LEAST_VESSEL = 0.035, 0.05  # what the network says of a blank sclera, and of a vessel
 _RIM, _ALONG_RIM = 8, (15, 15)
 _SURROUNDINGS = (7, 7)
-_SIDE, _STEP = 10, 2.5  # of a descriptor's grid, in vessel-map pixels
-_GRID = (pixel_grid((_SIDE, _SIDE)) - (_SIDE - 1) * (0.5 + 0.5j)).ravel()
+DESCRIPTOR_SIDE, _STEP = 10, 2.5  # of a descriptor's grid, in vessel-map pixels
+_MIDDLE = (DESCRIPTOR_SIDE - 1) * (0.5 + 0.5j)
+_GRID = (pixel_grid((DESCRIPTOR_SIDE, DESCRIPTOR_SIDE)) - _MIDDLE).ravel()
 _WINDOW = np.exp(-(np.abs(_GRID) ** 2) / (2 * 3.5**2))
 
 
@@ -48,7 +49,7 @@ def find_landmarks(eye: CutOut, vessels: Array) -> tuple[Array, Array]:
         relief, _MAX_LANDMARKS, _LEAST_CORNER, _LEAST_SPACING, mask=inside & by_vessel
     )
     if corners is None:
-        return np.zeros(0, np.complex64), np.zeros((0, _SIDE**2), np.int8)
+        return np.zeros(0, np.complex64), np.zeros((0, DESCRIPTOR_SIDE**2), np.int8)
     points = corners.reshape(-1, 2).astype(np.float32).view(np.complex64)
     places = (2 * points + (0.5 + 0.5j) - eye.iris.centre) / eye.iris.radius
     # Each grid points away from the iris, so a tilted head leaves the descriptors as they are.

@@ -1,7 +1,7 @@
 """The vessels of the eye's white, from a colour frame in B, G, R order."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ import numpy as np
 from pulsegate.arrays import Array
 from pulsegate.errors import PoorSampleError
 from pulsegate.recognition.traits.aiming import Framing, Sighting
-from pulsegate.recognition.traits.matcher import Matcher
-from pulsegate.recognition.traits.sclera import TRAIT, quality
+from pulsegate.recognition.traits.matcher import Index, Matcher
+from pulsegate.recognition.traits.sclera import TRAIT, quality, shortlist
 from pulsegate.recognition.traits.sclera.bracket import (
     Bracket,
     bracket,
@@ -40,6 +40,8 @@ class Sclera(Matcher[Array]):
     template_networks = ("sclera_mask", "sclera_vessels")
     fair_quality = 0.25
     looks = 2
+    rescores = True
+    finds_candidates = False
 
     def extract(self, sample: Array) -> Template:
         """Makes a frame's template.
@@ -63,6 +65,12 @@ class Sclera(Matcher[Array]):
 
     def for_storage(self, template: Template) -> Template:
         return replace(template, parts=coarsened(template.parts))
+
+    def summarise(self, merged: Sequence[Template]) -> Template:
+        return shortlist.summarise(merged)
+
+    def index(self, references: Iterable[Template]) -> Index:
+        return shortlist.LandmarkIndex(references)
 
     def eyes_in(self, frame: Array) -> list[CutOut]:
         return find_eyes(self.models["sclera_mask"], frame, self.models["sclera_finder"])
