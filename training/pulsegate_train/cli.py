@@ -52,6 +52,7 @@ _BENCHMARKS = {
     "finger_mode": "data",
     "finger_residue": "data",
     "door": "utiris",
+    "enrolment": "data",
     "interfaces": "data",
     "policy": "data",
     "fleet": "data",

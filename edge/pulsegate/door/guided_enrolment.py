@@ -1,6 +1,6 @@
 """Takes a person's enrolment samples from the sensors, prompt by prompt."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -13,13 +13,14 @@ from pulsegate.errors import DeviceError, InputError, PoorSampleError
 from pulsegate.people.enrolment import Enrolment
 from pulsegate.prompts import Prompt, as_hint
 from pulsegate.recognition.pipeline import Pipeline
-from pulsegate.recognition.traits.catalogue import DURESS, TRAITS, trait_of
+from pulsegate.recognition.traits.catalogue import DURESS, HEART, TRAITS, trait_of
 from pulsegate.recognition.traits.ecg.signal import Recording
 from pulsegate.recognition.traits.trait import Sensor
 
 _IMPRESSIONS = 3  # of each finger
 _FRAMES, _AIMING_FRAMES = 2, 6  # of each pose
 _ECG_SECONDS, _LONGEST_ECG_SECONDS = 20, 30
+_LEAST_CONTACT_SHARE = 0.98  # of what was heard during the pictures, for it to be kept
 _TRIES, _FRAME_TRIES = 4, 20
 _OTHER_HAND_SECONDS = 6.0
 _SETTLE_SECONDS = 0.3  # The first contact is only the fingertip.
@@ -33,10 +34,12 @@ class GuidedEnrolment:
         """`pace` scales the time that the person is given to move."""
         self._pipeline, self._sensors, self._enrolment = pipeline, sensors, enrolment
         self._guide, self._pace = guide, pace
+        self._early_mark: int | None = None  # where the ECG stream stood before the pictures
         guide.latest_ecg = sensors.ecg.latest if sensors.ecg else None
 
-    def run(self, kinds: Iterable[str]) -> None:
-        for kind in kinds:
+    def run(self, kinds: Sequence[str]) -> None:
+        """The heart is heard while the pictures are taken, as it is in an attempt."""
+        for step, kind in enumerate(kinds):
             self._guide.step, self._guide.taken = kind, set()
             match TRAITS[trait_of(kind)].sensor:
                 case Sensor.READER:
@@ -44,6 +47,8 @@ class GuidedEnrolment:
                 case Sensor.ELECTRODES:
                     self._take(kind, self._heartbeat, _TRIES)
                 case Sensor.CAMERA | Sensor.INFRARED_CAMERA:
+                    if HEART in kinds[step:] and self._early_mark is None:
+                        self._early_mark = self._start_hearing()
                     self._pictures(kind)
 
     def _fingers(self, kind: str) -> None:
@@ -83,17 +88,19 @@ class GuidedEnrolment:
         raise InputError(f"no usable {kind} sample in {tries} tries: {last_hint}")
 
     def _impression(self, prompt: Prompt) -> Array:
-        self._ask(prompt, self._sensors.reader.capture)
-        self._guide.pause(_SETTLE_SECONDS * self._pace)
         with suppress(DeviceError):  # Some USB adapters lose a byte of a long upload.
-            return self._upload()
-        return self._upload()
+            return self._press(prompt)
+        return self._press(prompt)
 
-    def _upload(self) -> Array:
+    def _press(self, prompt: Prompt) -> Array:
+        """The reader holds the image, so the finger is lifted while that is uploaded."""
         reader = self._sensors.reader
+        self._ask(prompt, reader.capture)
+        self._guide.pause(_SETTLE_SECONDS * self._pace)
         self._ask(prompts.HOLD_STILL, reader.capture)
+        self._guide.prompt(prompts.LIFT_FINGER)
         image = reader.upload()
-        self._ask(prompts.LIFT_FINGER, lambda: not reader.capture())
+        self._await(prompts.LIFT_FINGER, lambda: not reader.capture())
         return image
 
     def _frame(self, trait: str) -> Array:
@@ -110,16 +117,31 @@ class GuidedEnrolment:
             raise PoorSampleError(move)
         return sample
 
-    def _heartbeat(self) -> Recording:
+    def _start_hearing(self) -> int:
         ecg = self._sensors.ecg
         assert ecg
         self._ask(prompts.RECORD_HEART, ecg.touched)
-        mark = ecg.mark()
+        return ecg.mark()
+
+    def _heartbeat(self) -> Recording:
+        """It begins afresh if they let go during the pictures, or were slow over them."""
+        ecg, mark = self._sensors.ecg, self._start_hearing()
+        assert ecg
+        early_mark, self._early_mark = self._early_mark, None
+        if early_mark is not None:
+            with suppress(DeviceError):  # The stream may have broken off, and come back.
+                heard = ecg.since(early_mark)
+                is_unbroken = heard.in_contact().mean() >= _LEAST_CONTACT_SHARE
+                if is_unbroken and heard.seconds <= _ECG_SECONDS:
+                    mark = early_mark
         self._guide.wait_for(lambda: ecg.since(mark).seconds >= _ECG_SECONDS, _LONGEST_ECG_SECONDS)
         return ecg.since(mark)
 
     def _ask(self, prompt: Prompt, done: Callable[[], bool]) -> None:
         self._guide.prompt(prompt)
+        self._await(prompt, done)
+
+    def _await(self, prompt: Prompt, done: Callable[[], bool]) -> None:
         if not self._guide.wait_for(done):
             raise InputError(
                 f"gave up after {self._guide.patience:g} s: {prompt.text.lower()};"
