@@ -140,17 +140,22 @@ def install(folder: Path, into: Path) -> None:
 @_training_options
 @_eye_options
 @click.option("--only", type=click.Choice(list(_BENCHMARKS)), multiple=True, help="Run just these.")
+@click.option("--beside", metavar="COMMIT", help="Follow each with that commit's own run of it.")
 @_needing("bench")
-def bench(only: tuple[str, ...], **places: Any) -> None:
+def bench(only: tuple[str, ...], beside: str | None, **places: Any) -> None:
     """Measure the installed models on the test sets, and print the tables."""
+    from pulsegate_train.bench.earlier_release import run_at
     from pulsegate_train.bench.report import use_one_thread
 
     use_one_thread()
+    workspace = Workspace(out=SHIPPED, **places)
     for name in only or _BENCHMARKS:
         if not places[_BENCHMARKS[name]] and not only:
             tell(f"skipping {name}, which needs --{_BENCHMARKS[name]}")
-        else:
-            import_module(f"pulsegate_train.bench.{name}").run(Workspace(out=SHIPPED, **places))
+            continue
+        import_module(f"pulsegate_train.bench.{name}").run(workspace)
+        if beside:
+            run_at(beside, name, workspace)
 
 
 @commands.command()

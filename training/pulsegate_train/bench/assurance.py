@@ -208,4 +208,4 @@ def _most_common_hearts(workspace: Workspace) -> list[Recording]:
         if looks:
             scores[row] = matcher.ownership_scores(looks, victims)
     fits = (scores > np.quantile(scores, 1 - _NEAR_SHARE, method="lower")).sum(axis=1)
-    return [candidates[row] for row in np.argsort(-fits)]
+    return [candidates[row] for row in np.argsort(-fits, kind="stable")]

@@ -38,7 +38,11 @@ class _Enrollee:
     def __init__(self, bench: Bench, seed: int) -> None:
         person = GeneratedPerson.from_seed(seed)
         prints = cycle([person.sample(FINGER) for _ in range(2 * _PRINTS)])
-        heart, eye, visit = person.heart.record(person.rng, 120), person.sample(_EYE), person.visit()
+        heart, eye, visit = (
+            person.heart.record(person.rng, 120),
+            person.sample(_EYE),
+            person.visit(),
+        )
         self._actions = {
             prompts.PRESS_FINGER.code: lambda: bench.reader.press(next(prints)),
             prompts.LIFT_FINGER.code: bench.reader.lift,

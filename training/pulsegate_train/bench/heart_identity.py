@@ -18,8 +18,8 @@ from pulsegate_train.ecg.corpus import Sitting
 from pulsegate_train.workspace import Workspace
 
 _PROBE_SECONDS = 4
-_ALONE = 3.46  # the evidence that the theft rule asks of a heartbeat with one other trait
-_NOMINAL = (2, 3, _ALONE, 4)
+ALONE = 3.46  # the evidence that the theft rule asks of a heartbeat with one other trait
+_NOMINAL = (2, 3, ALONE, 4)
 _LEAST_GROUP = 30
 _RECORDS_EACH = 4  # so that one person with twenty records does not set a rate
 
@@ -43,14 +43,14 @@ def _other_day(matchers: Mapping[str, EcgMatcher], people: Sequence[Sequence[Sit
         enrolled = trials.references(matcher, first)
         matrix = trials.score_matrix(matcher, trials.probes(matcher, later), enrolled)
         scores = Scores(matrix[same], matrix[~same])
-        short = ~(matcher.calibration(scores.genuine) >= _ALONE)
+        short = ~(matcher.calibration(scores.genuine) >= ALONE)
         members = {group: short[[group in each.groups for each in later]] for group in groups}
         large = {group: flags for group, flags in members.items() if len(flags) >= _LEAST_GROUP}
         worst = max(large, key=lambda group: large[group].mean())
         rates = (f"{rate:.1%}" for rate in (scores.equal_error_rate(), scores.miss_rate_at(0.01)))
         rows.append([name, *rates, share(short), f"{worst}, {share(large[worst])}"])
     title = f"ECG identity on another day, PTB-XL: {len(first)} people, {len(later)} probes"
-    header = ["Weights", "EER", "FNMR at FMR 1%", f"Below evidence {_ALONE}", "Worst group"]
+    header = ["Weights", "EER", "FNMR at FMR 1%", f"Below evidence {ALONE}", "Worst group"]
     table(title, header, rows)
 
 
@@ -113,8 +113,8 @@ def _several_days(matchers: Mapping[str, EcgMatcher], people: Sequence[Sequence[
                 ways["Best day"].append(best_of(evidence[:-1], len(earlier)).max())
                 ways["Merged"].append(evidence[-1])
         for way, found in ways.items():
-            rows.append([name, way, *(share(np.less(found, needed)) for needed in (2, _ALONE))])
-    header = ["Weights", "Reference", "Below evidence 2", f"Below evidence {_ALONE}"]
+            rows.append([name, way, *(share(np.less(found, needed)) for needed in (2, ALONE))])
+    header = ["Weights", "Reference", "Below evidence 2", f"Below evidence {ALONE}"]
     table(f"ECG identity from two days or more, PTB-XL: {len(people)} people", header, rows)
 
 

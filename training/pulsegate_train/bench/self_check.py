@@ -31,6 +31,7 @@ from pulsegate.sim.eyes import Eye
 from pulsegate.sim.fingers import R307
 from pulsegate.sim.impressions import sensor_view, with_residue
 from pulsegate.sim.people import eye_frame
+from pulsegate_train.bench.heart_identity import ALONE
 from pulsegate_train.bench.report import share, table
 from pulsegate_train.bench.samples import TEST_SETS
 from pulsegate_train.ecg import corpus, trials
@@ -40,7 +41,6 @@ _EYE = "sclera"
 _SOUND_SIZES, _FAULTY_SIZES = (2, 3, 4, 6, 10, 20, 40, 200), (4, 6, 10, 20, 40)
 _ROSTERS = 50  # of each size
 _PATIENTS, _EYES, _FAULTY_EYES = 220, 210, 50
-_ALONE = 3.46  # the evidence that the theft rule asks of a heartbeat with one other trait
 _OWN_HEART = evidence_of_ownership(Assurance.STANDARD, is_unique=False)
 _RAIL_MILLIVOLTS, _RESIDUE_STRENGTH = 0.25, 0.3
 _SCRATCHES, _SCRATCH_DARKNESS = 120, 0.3
@@ -110,7 +110,7 @@ def _faulty_sensors(workspace: Workspace) -> None:
     }
     header = [
         *("Fault", "Roster", "Rosters tightened"),
-        *(f"Strangers at {_ALONE}, over nominal", f"Owners under {_ALONE}"),
+        *(f"Strangers at {ALONE}, over nominal", f"Owners under {ALONE}"),
         "Strangers' hearts taken as own",
     ]
     rows = [[name, *row] for name, each in faulty.items() for row in _catches(rng, each)]
@@ -197,7 +197,7 @@ def _catches(rng: Generator, cohort: _Cohort) -> list[list[object]]:
 
     def rates(held: dict[str, Tightening | None], gallery: Gallery) -> list[Any]:
         worth = (held.get(cohort.trait) or np.asarray)(evidence)
-        found = [np.mean(worth[~owners] >= _ALONE) * 10**_ALONE, np.mean(worth[owners] < _ALONE)]
+        found = [np.mean(worth[~owners] >= ALONE) * 10**ALONE, np.mean(worth[owners] < ALONE)]
         if not isinstance(matcher, EcgMatcher):
             return [*found, np.nan]
         tightened = (held.get(OWNERSHIP) or np.asarray)(curve(heard))
@@ -208,7 +208,7 @@ def _catches(rng: Generator, cohort: _Cohort) -> list[list[object]]:
         strangers, missed, hearts = np.mean(found, axis=0)
         return [f"{strangers:.1f}", f"{missed:.0%}", "" if np.isnan(hearts) else f"{hearts:.1%}"]
 
-    count = f"{np.sum(evidence[~owners] >= _ALONE)} of {np.sum(~owners)} pairs"
+    count = f"{np.sum(evidence[~owners] >= ALONE)} of {np.sum(~owners)} pairs"
     unchecked = cells([rates({}, cohort.gallery(range(len(firsts))))])
     rows: list[list[object]] = [["Unchecked", count, *unchecked]]
     for size in _FAULTY_SIZES:
