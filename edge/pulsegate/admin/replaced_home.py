@@ -45,7 +45,8 @@ class ReplacedHome:
     passage: PassageRecord | None = None
     alarms: list[Alarm] = field(default_factory=list)
     people: dict[str, Entrant] | None = None
-    erased: set[str] = field(default_factory=set)
+    erased: set[str] = field(default_factory=set)  # At a door, those whom it has only lost too.
+    places_of_erased: dict[str, str] = field(default_factory=dict)
     damaged_pins: set[str] = field(default_factory=set)
     suspended_by_a_sheet: set[str] = field(default_factory=set)
     templates: dict[str, set[TemplateStamp]] = field(default_factory=dict)
@@ -107,6 +108,8 @@ def _read_people(home: ReplacedHome, store: Store) -> None:
         has_pin = {each.person.id for each in store.people.page() if each.has_pin}
         home.damaged_pins = {each for each in has_pin if not home.people[each].pin_hash}
         home.erased = store.changes.everyone_ever() - home.people.keys()
+    with home.reading("erasures"):
+        home.places_of_erased = {each: store.site.digests.of(each).place for each in home.erased}
     with home.reading("templates"):
         for person_id in home.people or ():
             home.templates[person_id] = set(map(stamp_of, store.templates.of(person_id)))

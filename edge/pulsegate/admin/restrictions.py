@@ -27,6 +27,7 @@ from pulsegate.people.terms import put_terms
 from pulsegate.people.widening import read_access
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
+from pulsegate.store.digests import PersonDigest, Place
 from pulsegate.store.records import Person
 from pulsegate.store.site import Membership
 
@@ -41,13 +42,14 @@ def keep_restrictions(
     Each change is logged as if it had been made again. Call it inside a transaction.
     """
     restored, since = read_access(store, settings), _access_since(store, settings, replaced)
+    is_member = store.site.is_member()
     with _changing_the_roster(store):
         since = _keep_calendar(store, restored, since, origin)
         since = _keep_rules(store, since, origin)
         for person_id, entrant in restored.people.items():
             person = Person(person_id, entrant.name)
             if person_id in replaced.erased:
-                remove(store, person, origin)
+                _keep_erased(store, person, replaced, is_member, origin)
             elif person_id in since.people and store.people.by_id(person_id):
                 _keep_terms(store, person, since, origin)
                 _keep_credentials(store, person, replaced, origin)
@@ -152,6 +154,21 @@ def _log_levels(store: Store, door: str, old: DoorRules, new: DoorRules, origin:
             remove_level(store, group, door, origin)
     for group, hours in new.levels.items() - old.levels.items():
         set_level(store, group, door, hours, origin)
+
+
+def _keep_erased(
+    store: Store, person: Person, replaced: ReplacedHome, is_member: bool, origin: Origin
+) -> None:
+    """Deletes someone whom the replaced home no longer had.
+
+    A station follows an erasure in its door's log, so a door logs only those that were its own act.
+    """
+    place = replaced.places_of_erased.get(person.id, Place.DROPPED)
+    if is_member and place != Place.FIELD:
+        store.people.delete(person.id)
+        store.site.digests.put(PersonDigest(person.id, place=place))
+    else:
+        remove(store, person, origin)
 
 
 def _keep_terms(store: Store, person: Person, since: Access, origin: Origin) -> None:
