@@ -56,6 +56,11 @@ def keep_restrictions(
                 is_suspended = since.people[person_id].terms.suspended
                 if is_suspended and person_id not in replaced.suspended_by_a_sheet:
                     store.imports.note_suspended_by_hand(person_id)
+    for person_id in replaced.erased:
+        # A kiosk may still hold them, and only an id that is known here is refused at a merge.
+        store.site.field_enrolments.delete(person_id)
+        if not store.changes.knows(person_id):
+            store.changes.note(person_id)
     _keep_passing_states(store, replaced)
     for scale, tightening in replaced.tightenings.items():
         store.self_checks.tighten(scale, tightening)

@@ -58,3 +58,21 @@ def test_a_restored_kiosk_still_tells_of_its_own_erasure(site, kiosk, merge):
     erase(kiosk.store, ada, CONTROLLER)
     kiosk.restore(backup), merge()
     assert (kiosk.names(), site.station.names()) == ([], [])
+
+
+@pytest.mark.parametrize("waits_in_the_backup", [False, True])
+def test_a_restored_station_merges_nobody_who_was_erased_since(
+    site, kiosk, merge, waits_in_the_backup
+):
+    ada = site.enrol("Ada", at=kiosk)
+    if waits_in_the_backup:
+        site.take_in(site.station, site.export(kiosk))
+    backup = site.station.back_up()
+    assert merge() == ["Ada"]
+    erase(site.store, ada, CONTROLLER)
+    site.clock.advance(1), site.station.restore(backup).start()
+    assert site.store.site.field_enrolments.waiting() == []
+    confirm_roster(site.store, CONTROLLER)
+    assert merge() == []
+    deliver(site, kiosk)
+    assert kiosk.names() == []
