@@ -4,7 +4,7 @@ from pulsegate.admin.password import issue_setup_code
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import EventKind, Origin
 from pulsegate.store.database import Store
-from pulsegate.store.operators import FIRST_ADMINISTRATOR, Operator, Operators, Role
+from pulsegate.store.operators import FIRST_ADMINISTRATOR, AccountRow, Operator, Operators, Role
 from pulsegate.store.records import tidy_name
 
 MAX_NAME = 40
@@ -73,16 +73,26 @@ def remove_operator(store: Store, number: int, origin: Origin) -> None:
         store.log(OperatorEvent.REMOVED, None, origin, operator.name)
 
 
+def replace_accounts(store: Store, rows: list[AccountRow], origin: Origin) -> None:
+    """Takes the accounts of a later copy of this home, and logs who came, went or changed role."""
+    before = {each.id: each for each in store.operators.all()}
+    store.operators.replace_all(rows)
+    for each in store.operators.all():
+        earlier = before.pop(each.id, None)
+        if not earlier or earlier.role != each.role:
+            kind = OperatorEvent.ROLE_CHANGED if earlier else OperatorEvent.ADDED
+            store.log(kind, None, origin, f"{each.name}: {each.role}")
+    for each in before.values():
+        store.log(OperatorEvent.REMOVED, None, origin, each.name)
+
+
 def has_named_accounts(operators: Operators) -> bool:
     """Whether there is any account but the one that every home starts with."""
     return [each.id for each in operators.all()] != [FIRST_ADMINISTRATOR]
 
 
 def confirm_operator(store: Store, number: int, origin: Origin) -> None:
-    """Takes an operator off the hold that a restore put them on.
-
-    They keep the role, and the password, that the backup gave them.
-    """
+    """Takes an operator off the hold that a restore put them on, with their role and password."""
     with store.transaction():
         operator = numbered(store.operators, number)
         if operator.is_on_hold:

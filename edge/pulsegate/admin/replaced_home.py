@@ -17,7 +17,7 @@ from pulsegate.recognition.tightening import Tightening
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.home import DATABASE, KEY, SETTINGS, read_settings
-from pulsegate.store.operators import Operator
+from pulsegate.store.operators import AccountRow, Operator
 from pulsegate.store.passage import PassageRecord
 from pulsegate.store.records import Alarm
 from pulsegate.store.rounds import Arrival
@@ -58,6 +58,7 @@ class ReplacedHome:
     rounds: list[tuple[Round, list[Arrival]]] = field(default_factory=list)
     tightenings: dict[str, Tightening] = field(default_factory=dict)
     operators: list[Operator] = field(default_factory=list)
+    account_rows: list[AccountRow] = field(default_factory=list)
     token_digests: set[bytes] | None = None
     invitation: str | None = None  # to the site that it is a door of
     orders: Orders = field(default_factory=Orders)
@@ -145,7 +146,7 @@ def _read_door(home: ReplacedHome, store: Store) -> None:
 
 def _read_accounts_and_site(home: ReplacedHome, store: Store) -> None:
     with home.reading("operators"):
-        home.operators = store.operators.all()
+        home.operators, home.account_rows = store.operators.all(), store.operators.rows()
     with home.reading("tokens"):
         home.token_digests = set(store.tokens.digests().values())
     with home.reading("doors"):

@@ -9,7 +9,7 @@ from typing import Any
 
 from pulsegate.access.widening import Entrant
 from pulsegate.admin.backup import SET_ASIDE_PREFIX, BackupEvent, describe_now
-from pulsegate.admin.operators import confirm_operator, has_named_accounts
+from pulsegate.admin.operators import confirm_operator, has_named_accounts, replace_accounts
 from pulsegate.admin.replaced_home import ReplacedHome, read_replaced_home
 from pulsegate.admin.restrictions import keep_restrictions, remaining_widenings
 from pulsegate.admin.tokens import revoke_token
@@ -70,6 +70,7 @@ def restore(
         with closing(Store(fresh / DATABASE, fresh / KEY, clock)) as store:
             store.check()
             _mark_restored(store, about["made_at"], replaced, origin)
+            _hold_accounts(store, replaced, as_it_was, origin)
             in_backup, widened = read_entrants(store), []
             if replaced.is_copy_of(store):
                 settings = _settings_of(fresh)
@@ -130,7 +131,6 @@ def _mark_restored(store: Store, made_at: str, replaced: ReplacedHome, origin: O
         _keep_place_in_site(store, replaced)
         _keep_alarms(store, replaced, origin)
         _keep_tokens_revoked(store, replaced, origin)
-        _hold_accounts(store, replaced)
         store.log(BackupEvent.RESTORED, None, origin, f"from a backup of {made_at}")
 
 
@@ -175,8 +175,8 @@ def _keep_tokens_revoked(store: Store, replaced: ReplacedHome, origin: Origin) -
                 revoke_token(store, name, origin)
 
 
-def _hold_accounts(store: Store, replaced: ReplacedHome) -> None:
-    """Puts the restored operators' accounts on hold until they are confirmed.
+def _hold_accounts(store: Store, replaced: ReplacedHome, as_it_was: bool, origin: Origin) -> None:
+    """Takes the replaced home's accounts if it can, and puts them on hold until they are confirmed.
 
     A backup cannot know who has left since, and whoever signs in could confirm the roster.
     An only account stays free if the replaced home shows that it has not changed. If nothing is
@@ -185,10 +185,13 @@ def _hold_accounts(store: Store, replaced: ReplacedHome) -> None:
     accounts, is_alone = store.operators.all(), not has_named_accounts(store.operators)
     is_known = replaced.is_copy_of(store) and bool(replaced.operators)
     had_others = any(each.id != FIRST_ADMINISTRATOR for each in replaced.operators)
-    store.backups.update(holds_the_account=is_alone and not is_known and not had_others)
-    if not (is_alone and is_known and accounts == replaced.operators):
-        for account in accounts:
-            store.operators.set_on_hold(account.id, True)
+    with store.transaction():
+        store.backups.update(holds_the_account=is_alone and not is_known and not had_others)
+        if is_known and not as_it_was:
+            replace_accounts(store, replaced.account_rows, origin)
+        if not (is_alone and is_known and accounts == replaced.operators):
+            for account in store.operators.all():
+                store.operators.set_on_hold(account.id, True)
 
 
 def _report(

@@ -9,6 +9,7 @@ from pulsegate.store.records import fold
 from pulsegate.store.sealing import Sealer
 
 FIRST_ADMINISTRATOR = 1  # the id of the account that every home starts with
+AccountRow = tuple[object, ...]
 
 
 class Role(StrEnum):
@@ -65,6 +66,15 @@ class Operators:
 
     def delete(self, number: int) -> None:
         self._db.query("DELETE FROM operators WHERE id = ?", number)
+
+    def rows(self) -> list[AccountRow]:
+        """Every account with its secrets, for `replace_all` in another copy of this home."""
+        return self._db.query("SELECT * FROM operators")
+
+    def replace_all(self, rows: list[AccountRow]) -> None:
+        self._db.query("DELETE FROM operators")
+        for row in rows:
+            self._db.query(f"INSERT INTO operators VALUES ({', '.join('?' * len(row))})", *row)
 
     def rename(self, number: int, name: str) -> None:
         self._update(number, name=name, folded_name=fold(name))

@@ -1,5 +1,6 @@
 import pytest
 
+from pulsegate.admin.one_time_codes import new_secret
 from pulsegate.admin.password import check_password, choose_password
 from pulsegate.errors import InputError
 from pulsegate.events import unix_user
@@ -59,13 +60,35 @@ def test_a_restore_brings_back_nobodys_access_until_it_is_confirmed(
         run("backup", tmp_path / "b")
     gone = "Gus" if backup_has_gus else "administrator"
     assert run("operator", gone, "--remove").code == 0
-    restored = run("restore", tmp_path / "b", "--replace", "--recovery-key", issued["recovery_key"])
+    key = ("--recovery-key", issued["recovery_key"])
+    restored = run("restore", tmp_path / "b", "--replace", "--as-it-was", *key)
     assert "cannot sign in yet" in restored.out
     run("confirm-roster")
     with pytest.raises(InputError, match="on hold"):
         in_home(home, check_password, PASSWORD, gone)
     run("operator", gone, "--confirm")
     assert in_home(home, check_password, PASSWORD, gone).name == gone
+
+
+def test_a_restore_leaves_the_accounts_as_they_are_now(run, home, store, tmp_path):
+    def sign_up(*command, password=PASSWORD):
+        code = run("operator", *command, "--json").json["setup_code"]
+        return in_home(home, choose_password, code, password)
+
+    issued = run("setup", "--json").json
+    gus, _ = (sign_up(name, "--role", "administrator") for name in ("Gus", "Hal"))
+    store.operators.set_code_secret(gus.id, new_secret())
+    run("backup", tmp_path / "b")
+    sign_up("Ivy", "--role", "administrator"), run("operator", "Hal", "--remove")
+    sign_up("Gus", "--role", "guard", "--reset-password", password="another password")
+    run("setup", "--reset-password"), store.close()
+    run("restore", tmp_path / "b", "--replace", "--recovery-key", issued["recovery_key"])
+    assert states(run) == dict.fromkeys(["administrator", "Gus", "Ivy"], "on hold")
+    run("operator", "Gus", "--confirm"), run("operator", "administrator", "--confirm")
+    assert in_home(home, check_password, "another password", "Gus").role == "guard"
+    with pytest.raises(InputError, match="not the set-up code"):
+        in_home(home, choose_password, issued["setup_code"], PASSWORD)
+    assert run("log", "--kind", "operator removed", "--json").json[0]["detail"] == "Hal"
 
 
 def test_a_token_is_revoked_by_the_name_that_it_was_made_with(run):
