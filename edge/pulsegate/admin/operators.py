@@ -1,6 +1,7 @@
 """Adds, changes and removes operators. There is always an administrator."""
 
 from pulsegate.admin.password import issue_setup_code
+from pulsegate.admin.tokens import revoke_token
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import EventKind, Origin
 from pulsegate.store.database import Store
@@ -61,6 +62,7 @@ def set_role(store: Store, number: int, role: Role, origin: Origin) -> None:
         operator = numbered(store.operators, number)
         if role != operator.role:
             _keep_an_administrator(store.operators, operator)
+            _revoke_what_they_issued(store, operator, origin)
             store.operators.set_role(number, role)
             store.log(OperatorEvent.ROLE_CHANGED, None, origin, f"{operator.name}: {role}")
 
@@ -69,6 +71,7 @@ def remove_operator(store: Store, number: int, origin: Origin) -> None:
     with store.transaction():
         operator = numbered(store.operators, number)
         _keep_an_administrator(store.operators, operator)
+        _revoke_what_they_issued(store, operator, origin)
         store.operators.delete(number)
         store.log(OperatorEvent.REMOVED, None, origin, operator.name)
 
@@ -105,6 +108,14 @@ def _free_name(operators: Operators, name: str, owner: Operator | None = None) -
     if operators.named(name) not in (None, owner):
         raise InputError(f"there is an operator named {name!r} already")
     return name
+
+
+def _revoke_what_they_issued(store: Store, leaving: Operator, origin: Origin) -> None:
+    """An administrator has seen each code and token that they made, and could come back by one."""
+    store.operators.void_setup_codes(leaving.id)
+    for token in store.tokens.all():
+        if token.issuer == leaving.id:
+            revoke_token(store, token.name, origin)
 
 
 def _keep_an_administrator(operators: Operators, leaving: Operator) -> None:

@@ -37,6 +37,13 @@ def origin_of(operator: Operator) -> Origin:
     return Origin(_PAGES, operator.name)
 
 
+def operator_behind(store: Store, origin: Origin) -> int | None:
+    """The id of the operator who acts, by the pages or by a token that they made."""
+    if origin.source == _PAGES and (operator := store.operators.named(origin.actor)):
+        return operator.id
+    return next((each.issuer for each in store.tokens.all() if each.origin == origin), None)
+
+
 def administrators(operators: Operators) -> list[Operator]:
     """The administrators, the oldest account first. There is always one."""
     return [each for each in operators.all() if each.role is Role.ADMINISTRATOR]
@@ -47,7 +54,7 @@ def issue_setup_code(store: Store, origin: Origin, operator: Operator | None = N
     code = new_spelt_secret(_SETUP_CODE_BYTES)
     with store.transaction():
         operator = operator or administrators(store.operators)[0]
-        store.operators.start_afresh(operator.id, _digest(code))
+        store.operators.start_afresh(operator.id, _digest(code), operator_behind(store, origin))
         store.failures.reset_all(_SUBJECT_PREFIX)
         store.log(SignInEvent.SETUP_CODE_ISSUED, None, origin, f"for {operator.name}")
     return code

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Collection
 
+from pulsegate.admin.password import operator_behind
 from pulsegate.admin.permissions import SCOPES
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import EventKind, Origin
@@ -23,7 +24,8 @@ def create_token(store: Store, name: str, scopes: Collection[str], origin: Origi
         raise InputError(f"a token needs one or more of the scopes {', '.join(SCOPES)}")
     listed = sorted(set(scopes))
     with store.transaction():
-        if not store.tokens.add(name, listed, store.time.now().stamp, _digest(secret)):
+        issuer = operator_behind(store, origin)
+        if not store.tokens.add(name, listed, store.time.now().stamp, _digest(secret), issuer):
             raise InputError(f"there is a token named {name!r} already")
         store.log(TokenEvent.CREATED, None, origin, f"{name}: {' '.join(listed)}")
     return secret

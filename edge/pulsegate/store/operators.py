@@ -88,10 +88,15 @@ class Operators:
     def set_password(self, number: int, hashed: str) -> None:
         self._update(number, password_hash=hashed, setup_code_digest=None)
 
-    def start_afresh(self, number: int, setup_code_digest: str) -> None:
+    def start_afresh(self, number: int, setup_code_digest: str, issuer: int | None) -> None:
         """Forgets the password and the one-time codes. Only the set-up code opens the account."""
         self._update(number, password_hash=None, setup_code_digest=setup_code_digest, is_on_hold=0)
+        self._update(number, setup_code_issuer=issuer)
         self.set_code_secret(number, None)
+
+    def void_setup_codes(self, issuer: int) -> None:
+        update = "UPDATE operators SET setup_code_digest = NULL WHERE setup_code_issuer = ?"
+        self._db.query(update, issuer)
 
     def code_secret(self, number: int) -> bytes | None:
         sealed = self._db.value("SELECT sealed_code_secret FROM operators WHERE id = ?", number)
@@ -129,6 +134,7 @@ class Token:
     name: str
     scopes: list[str]
     created_at: str
+    issuer: int | None  # the id of the operator who made it; None if the device's owner did
 
     @property
     def origin(self) -> Origin:
@@ -149,15 +155,15 @@ class Tokens:
         """The digest of each token's secret, by the token's name."""
         return dict(self._db.query("SELECT name, digest FROM tokens"))
 
-    def add(self, name: str, scopes: list[str], at: str, digest: bytes) -> bool:
+    def add(self, name: str, scopes: list[str], at: str, digest: bytes, issuer: int | None) -> bool:
         """Adds a token, and returns whether its name was free."""
-        insert = "INSERT OR IGNORE INTO tokens VALUES (NULL, ?, ?, ?, ?) RETURNING id"
-        return bool(self._db.query(insert, name, " ".join(scopes), at, digest))
+        insert = "INSERT OR IGNORE INTO tokens VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id"
+        return bool(self._db.query(insert, name, " ".join(scopes), at, digest, issuer))
 
     def delete(self, name: str) -> bool:
         return bool(self._db.query("DELETE FROM tokens WHERE name = ? RETURNING id", name))
 
     def _tokens(self, test: str, *values: object) -> list[Token]:
-        select = f"SELECT id, name, scopes, created_at FROM tokens WHERE {test} ORDER BY name"
+        select = f"SELECT id, name, scopes, created_at, issuer FROM tokens WHERE {test} ORDER BY name"
         rows = self._db.query(select, *values)
-        return [Token(number, name, scopes.split(), at) for number, name, scopes, at in rows]
+        return [Token(number, name, scopes.split(), *rest) for number, name, scopes, *rest in rows]

@@ -1,10 +1,13 @@
 import pytest
 
 from pulsegate.admin.one_time_codes import new_secret
-from pulsegate.admin.password import check_password, choose_password
+from pulsegate.admin.operators import add_operator
+from pulsegate.admin.password import check_password, choose_password, issue_setup_code, origin_of
+from pulsegate.admin.tokens import create_token, find_token
 from pulsegate.errors import InputError
-from pulsegate.events import unix_user
+from pulsegate.events import CONTROLLER, unix_user
 from pulsegate.store.home import Home
+from pulsegate.store.operators import Role
 
 PASSWORD, HERE = "correct horse battery", "127.0.0.1"
 
@@ -89,6 +92,27 @@ def test_a_restore_leaves_the_accounts_as_they_are_now(run, home, store, tmp_pat
     with pytest.raises(InputError, match="not the set-up code"):
         in_home(home, choose_password, issued["setup_code"], PASSWORD)
     assert run("log", "--kind", "operator removed", "--json").json[0]["detail"] == "Hal"
+
+
+@pytest.mark.parametrize("leaving", [["--remove"], ["--role", "guard"]])
+def test_unused_codes_and_tokens_end_with_the_administrator_who_made_them(run, store, leaving):
+    def invite(name, origin):
+        return add_operator(store, name, Role.ADMINISTRATOR, origin)
+
+    choose_password(store, HERE, issue_setup_code(store, CONTROLLER), PASSWORD)
+    by_gus = origin_of(choose_password(store, HERE, invite("Gus", CONTROLLER), PASSWORD))
+    token = find_token(store.tokens, create_token(store, "his", ["operators"], by_gus))
+    create_token(store, "the device's", ["verify"], CONTROLLER)
+    choose_password(store, HERE, invite("Hal", by_gus), PASSWORD)
+    void, sound = [invite("Ivy", by_gus), invite("Jo", token.origin)], invite("Kit", CONTROLLER)
+    run("operator", "Gus", "--rename", "Gustav")
+    assert run("operator", "Gustav", *leaving).code == 0
+    for code in void:
+        with pytest.raises(InputError, match="not the set-up code"):
+            choose_password(store, HERE, code, PASSWORD)
+    assert [each.name for each in store.tokens.all()] == ["the device's"]
+    assert choose_password(store, HERE, sound, PASSWORD).name == "Kit"
+    assert check_password(store, HERE, PASSWORD, "Hal")
 
 
 def test_a_token_is_revoked_by_the_name_that_it_was_made_with(run):
