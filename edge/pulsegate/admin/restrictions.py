@@ -144,21 +144,26 @@ def _keep_rules(store: Store, since: Access, origin: Origin) -> Access:
     for name, door in since.doors.items():
         if door.rules != (restored := store.door_rules.of(name)):
             rules = stricter_rules(door, restored, since)
-            _log_levels(store, name, restored, rules, origin)
-            put_rules(store, name, rules, origin)
+            replace_rules(store, name, rules, origin)
             doors[name] = replace(door, rules=rules)
     return replace(since, doors=doors)
 
 
-def _log_levels(store: Store, door: str, old: DoorRules, new: DoorRules, origin: Origin) -> None:
-    """Each level is changed by itself, as the report of past rights reads them from the log."""
+def replace_rules(store: Store, door: str, new: DoorRules, origin: Origin) -> None:
+    """Gives a door these rules, and logs each change. Call it inside a transaction.
+
+    Each level is changed by itself, as the report of past rights reads them from the log.
+    """
+    old = store.door_rules.of(door)
     store.groups.add_all((*old.levels, *new.levels))
     put_rules(store, door, new.model_copy(update={"levels": old.levels}), origin)
     for group in old.levels.keys() - new.levels.keys():
         with suppress(InputError):  # It is refused if the group then enters like everyone else.
             remove_level(store, group, door, origin)
     for group, hours in new.levels.items() - old.levels.items():
-        set_level(store, group, door, hours, origin)
+        with suppress(InputError):  # A door of the site may name a schedule that is unknown here.
+            set_level(store, group, door, hours, origin)
+    put_rules(store, door, new, origin)
 
 
 def _keep_erased(

@@ -9,12 +9,11 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
 
-from pulsegate.access.case import DoorState
 from pulsegate.access.terms import Terms
 from pulsegate.access.widening import Access, calendar_widens, stricter_rules, stricter_terms
+from pulsegate.admin.restrictions import replace_rules
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
-from pulsegate.people.doors import door_names, put_rules
 from pulsegate.people.schedules import add_holiday, set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.people.widening import read_access
@@ -95,32 +94,24 @@ def restrict(
 
 
 def _access(store: Store) -> Access:
-    """The calendar and every door's rules, with those of a station's own door."""
-    doors = {
-        name: DoorState(name=name, rules=store.door_rules.of(name))
-        for name in door_names(store.site)
-    }
-    return replace(read_access(store, Settings(), ()), doors=doors)
+    """The calendar and every door's rules. The default settings count a station's own door in."""
+    return read_access(store, Settings(), ())
 
 
 def _keep_calendar(store: Store, theirs: SharedRules, origin: Origin) -> None:
     """Takes each schedule and holiday of theirs that lets nobody in at a new hour."""
     for name, hours in theirs.schedules.items():
         if store.calendar.schedules().get(name) != hours:
-            before = _access_of_everyone(store)
+            before = read_access(store, Settings())
             with suppress(InputError):
                 if not calendar_widens(
                     before, replace(before, schedules={**before.schedules, name: hours})
                 ):
                     set_schedule(store, name, hours, origin)
     for day in sorted(set(theirs.holidays) - set(store.calendar.holidays())):
-        before = _access_of_everyone(store)
+        before = read_access(store, Settings())
         if not calendar_widens(before, replace(before, holidays=[*before.holidays, day])):
             add_holiday(store, day, origin)
-
-
-def _access_of_everyone(store: Store) -> Access:
-    return replace(_access(store), people=read_access(store, Settings()).people)
 
 
 def _keep_rules(store: Store, theirs: SharedRules, origin: Origin) -> None:
@@ -128,5 +119,4 @@ def _keep_rules(store: Store, theirs: SharedRules, origin: Origin) -> None:
     for name, door in access.doors.items():
         other = theirs.doors.get(name, door.rules)
         if other != door.rules and (kept := stricter_rules(door, other, access)) != door.rules:
-            store.groups.add_all(kept.levels)
-            put_rules(store, name, kept, origin)
+            replace_rules(store, name, kept, origin)

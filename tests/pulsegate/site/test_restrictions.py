@@ -8,6 +8,7 @@ from pulsegate.door.switches import confirm_roster
 from pulsegate.events import CONTROLLER
 from pulsegate.people.cards import set_lost
 from pulsegate.people.doors import change_rules
+from pulsegate.people.changes import RosterEvent
 from pulsegate.people.groups import set_level
 from pulsegate.people.identity import erase
 from pulsegate.people.schedules import add_holiday, set_schedule
@@ -89,6 +90,17 @@ def test_a_door_does_not_lengthen_a_schedule_that_nobody_has_yet(site):
     site.clock.advance(1), site.station.restore(backup, on_a_new_card=True).start()
     site.take_in(site.station, site.export(lab))
     assert site.store.calendar.schedules() == {"Days": "mon 08:00-12:00"}
+
+
+def test_a_level_that_a_door_knows_to_be_stricter_is_logged(site):
+    lab = site.add_door()
+    set_schedule(site.store, "Days", "mon 08:00-12:00", CONTROLLER), site.settle()
+    backup = site.station.back_up()
+    set_level(site.store, "staff", "Lab", "Days", CONTROLLER), site.settle(seconds=1)
+    site.station.restore(backup, on_a_new_card=True).start(), site.settle(seconds=31)
+    event, change = site.store.audit.changes([RosterEvent.LEVEL_SET])[-1]
+    assert (event.source, change.new) == ("door Lab", {"staff": "Days"})
+    assert site.store.door_rules.of("Lab") == lab.store.door_rules.of("Lab")
 
 
 def test_a_door_with_a_made_up_version_restricts_nobody(site):
