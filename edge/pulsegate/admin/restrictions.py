@@ -192,11 +192,12 @@ def _keep_terms(store: Store, person: Person, since: Access, origin: Origin) -> 
 def _keep_credentials(store: Store, person: Person, replaced: ReplacedHome, origin: Origin) -> None:
     """Keeps a restore from reviving a person's credentials.
 
-    A PIN that was changed or removed may be known to others, so it never comes back.
+    A PIN that was changed or removed may be known to others, so it never comes back. A first
+    PIN stays, as the door asks less of someone who has too few things enrolled.
     """
     if replaced.people and person.id not in replaced.damaged_pins:
         pin_hash = replaced.people[person.id].pin_hash
-        if store.people.pin_hash(person.id) not in (None, pin_hash):
+        if store.people.pin_hash(person.id) != pin_hash:
             store.people.set_pin_hash(person.id, pin_hash)
             kind = RosterEvent.PIN_SET if pin_hash else RosterEvent.PIN_REMOVED
             record_change(store, kind, person, origin)

@@ -4,25 +4,33 @@ A station that has lost time takes these from its doors. So does one that has me
 their door went on to change.
 """
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
 
+from pulsegate.access.alarms import AlarmKind
 from pulsegate.access.terms import Terms
 from pulsegate.access.widening import Access, calendar_widens, stricter_rules, stricter_terms
+from pulsegate.admin.backup import BackupEvent
 from pulsegate.admin.restrictions import replace_rules
 from pulsegate.errors import InputError
-from pulsegate.events import Origin
+from pulsegate.events import Kind, Origin
+from pulsegate.people.changes import RosterEvent, record_change
 from pulsegate.people.schedules import add_holiday, set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.people.widening import read_access
 from pulsegate.settings import Settings
+from pulsegate.site.protocol.messages import digest_of
 from pulsegate.site.shared_rules import SharedRules, read_shared_rules
 from pulsegate.store.database import Store
 from pulsegate.store.digests import Place
 from pulsegate.store.records import Person
 from pulsegate.store.site import SiteDoor, Standing
+
+# No PIN has this hash. It is well formed, so that a try takes as long as against any other.
+_VOID_PIN = f"$argon2id$v=19$m=8192,t=2,p=1${'A' * 22}${'A' * 43}"
 
 
 class Holdings(BaseModel):
@@ -31,6 +39,7 @@ class Holdings(BaseModel):
     rules: SharedRules
     terms: dict[str, Terms]
     dropped: list[str]  # The station took these from the door.
+    pins: dict[str, str] = {}  # the digest of each one's salted hash, which tells nothing of the PIN
 
 
 def holdings_of(store: Store) -> str:
@@ -38,11 +47,13 @@ def holdings_of(store: Store) -> str:
     digests = store.site.digests
     with store.transaction("DEFERRED"):
         others = {*digests.placed(Place.FIELD), *digests.placed(Place.PARKED)}
-        held = store.people.with_terms()
+        held = {each.id: terms for each, terms in store.people.with_terms() if each.id not in others}
+        own_pins = {each for each in digests.placed(Place.SAMPLED) if digests.of(each).may_set_pin}
         return Holdings(
             rules=read_shared_rules(store),
-            terms={person.id: terms for person, terms in held if person.id not in others},
+            terms=held,
             dropped=digests.dropped(),
+            pins={each: _pin_digest(store, each) for each in held if each not in own_pins},
         ).model_dump_json(exclude_defaults=True)
 
 
@@ -67,6 +78,7 @@ def keep_from_holdings(store: Store, door: SiteDoor, holdings: str) -> None:
         if person.id in dropped and door.standing is Standing.LISTED and rules.is_for(terms):
             theirs = theirs.model_copy(update={"suspended": True})
         restrict(store, person, theirs.model_copy(update=changes), origin, access)
+    _void_old_pins(store, held.pins, origin)
 
 
 def restrict(
@@ -91,6 +103,40 @@ def restrict(
     if kept != terms:
         changes = {name: value for name, value in kept if value != getattr(terms, name)}
         amend(store, person, changes, origin)
+
+
+def _pin_digest(store: Store, person_id: str) -> str:
+    pin_hash = store.people.pin_hash(person_id)
+    return digest_of(pin_hash) if pin_hash else ""
+
+
+def _void_old_pins(store: Store, theirs: dict[str, str], origin: Origin) -> None:
+    """Voids each PIN that was set or removed in the lost time, and not again since.
+
+    The door's PIN is not taken, as a door gives nobody a right. Nor is the person left with none,
+    as a door asks less of someone who has too few things enrolled.
+    """
+    went_back = _when_it_went_back(store)
+    for person in store.people.all():
+        mine = _pin_digest(store, person.id)
+        if theirs.get(person.id, mine) == mine or store.people.pin_hash(person.id) == _VOID_PIN:
+            continue
+        changes = store.audit.changes([RosterEvent.PIN_SET, RosterEvent.PIN_REMOVED], person)
+        if not any(event.id > went_back for event, _ in changes):
+            store.people.set_pin_hash(person.id, _VOID_PIN)
+            detail = "it is void, as it changed in time that the station has lost; set a new one"
+            record_change(store, RosterEvent.PIN_REMOVED, person, origin, detail)
+            store.alarms.sound(AlarmKind.UNUSABLE_RECORD, person, origin)
+
+
+def _when_it_went_back(store: Store) -> float:
+    """The id of the event at which this station last learned that it has lost time, or infinity."""
+    signs = (
+        event.id
+        for event, _ in store.audit.changes([BackupEvent.RESTORED, Kind.ALARM])
+        if event.kind == BackupEvent.RESTORED or event.detail == AlarmKind.STATION_WENT_BACK
+    )
+    return max(signs, default=math.inf)
 
 
 def _access(store: Store) -> Access:

@@ -92,6 +92,14 @@ def test_rights_given_since_are_undone(run, home, backed_up):
     assert access_in(home) == in_backup
 
 
+def test_a_first_pin_is_kept_as_the_door_asks_less_of_someone_without(run, home, backed_up):
+    run("pin", "Ada", "--remove"), backed_up[1].unlink(), run("backup", backed_up[1])
+    run("pin", "Ada", typed="905173\n")
+    with_a_pin = access_in(home)
+    assert run(*backed_up).code == 0
+    assert access_in(home) == with_a_pin
+
+
 def test_a_lost_key_hides_no_restriction(run, home, backed_up):
     run("suspend", "Ada"), (home / "key").unlink()
     assert "suspended since, and stay so: Ada" in run(*backed_up).out

@@ -11,6 +11,7 @@ from pulsegate.people.doors import change_rules
 from pulsegate.people.changes import RosterEvent
 from pulsegate.people.groups import set_level
 from pulsegate.people.identity import erase
+from pulsegate.people.pins import is_pin_of, remove_pin, set_pin
 from pulsegate.people.schedules import add_holiday, set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.site import membership
@@ -101,6 +102,38 @@ def test_a_level_that_a_door_knows_to_be_stricter_is_logged(site):
     event, change = site.store.audit.changes([RosterEvent.LEVEL_SET])[-1]
     assert (event.source, change.new) == ("door Lab", {"staff": "Days"})
     assert site.store.door_rules.of("Lab") == lab.store.door_rules.of("Lab")
+
+
+@pytest.mark.parametrize("is_put_back", [False, True])
+def test_a_pin_that_changed_in_the_lost_time_is_void_until_it_is_set_again(site, is_put_back):
+    def exchange():
+        site.take_in(lab, site.export(site.station, "Lab"))
+        site.take_in(site.station, site.export(lab))
+
+    old, later, latest = "830461", "590372", "714928"
+    everyone = list(map(site.enrol, ("Changed", "Removed", "Same", "Renewed", "Given")))
+    (changed, removed, same, renewed, given), lab = everyone, site.add_door(is_carried=True)
+    for person in everyone[:-1]:
+        set_pin(site.store, person, old, CONTROLLER)
+    exchange()
+    copy = site.station.copy() if is_put_back else site.station.back_up()
+    for person in (changed, renewed, given):
+        set_pin(site.store, person, later, CONTROLLER)
+    remove_pin(site.store, removed, CONTROLLER), site.clock.advance(1), exchange()
+    site.clock.advance(1)
+    if is_put_back:
+        site.station.put_back(copy), site.take_in(site.station, site.export(lab))
+    else:
+        site.station.restore(copy, on_a_new_card=True).start()
+    set_pin(site.store, renewed, latest, CONTROLLER), confirm_roster(site.store, CONTROLLER)
+    site.take_in(site.station, site.export(lab)), exchange(), exchange()
+    assert site.overview().in_step
+    for people in (site.store.people, lab.store.people):
+        assert [each for each in everyone if is_pin_of(people, each.id, old)] == [same]
+        assert is_pin_of(people, renewed.id, latest)
+        assert all(people.listing(each.id).has_pin for each in everyone)
+    named = {each.person_id for each in site.store.alarms.active()}
+    assert {changed.id, removed.id, given.id} <= named and same.id not in named
 
 
 def test_a_door_with_a_made_up_version_restricts_nobody(site):
