@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from pulsegate.access.widening import Entrant
+from pulsegate.access.widening import Entrant, Widening
 from pulsegate.admin.backup import SET_ASIDE_PREFIX, BackupEvent, describe_now
 from pulsegate.admin.operators import confirm_operator, has_named_accounts, replace_accounts
 from pulsegate.admin.replaced_home import ReplacedHome, read_replaced_home
@@ -24,6 +24,7 @@ from pulsegate.files.durable import (
     sweep_scratch,
     write_whole,
 )
+from pulsegate.people.records import named
 from pulsegate.people.widening import WideningError, digest_of, read_entrants
 from pulsegate.settings import Settings
 from pulsegate.store.archive import read_archive, seal_under, write_archive
@@ -42,6 +43,16 @@ from pulsegate.store.records import Person
 from pulsegate.store.sealing import Sealer, new_key
 from pulsegate.store.site import Membership, Standing
 
+DROPPED = "These are not in the backup, so the restore takes them off the roster: {}."
+
+
+class UnconfirmedRestoreError(WideningError):
+    """A restore would widen access. Whoever confirms that is also told whom it drops."""
+
+    def __init__(self, found: list[Widening], loss: str) -> None:
+        super().__init__(found)
+        self.loss = loss
+
 
 def restore(
     folder: Path,
@@ -57,7 +68,7 @@ def restore(
 
     Nothing in the folder changes until the whole backup has been read and checked.
     Restrictions made since the backup are kept, unless it is wanted `as_it_was`. Whatever else
-    widens access raises WideningError, unless `widen` is True or that error's digest.
+    widens access raises UnconfirmedRestoreError, unless `widen` is True or that error's digest.
     """
     finish_replacing(folder)
     sweep_scratch(folder)
@@ -65,10 +76,13 @@ def restore(
         fresh = scratch / "home"
         about = _unpack(backup, recovery_key, fresh)
         replaced = read_replaced_home(folder, spare_key=fresh / KEY)
-        if replaced.may_hold_people and not replace:
-            raise InputError(f"{folder} has a roster, or cannot be read; --replace sets it aside")
         with closing(Store(fresh / DATABASE, fresh / KEY, clock)) as store:
             store.check()
+            dropped = _not_in_backup(store, replaced)
+            loss = DROPPED.format(named(dropped)) if dropped else ""
+            if replaced.may_hold_people and not replace:
+                refusal = f"{folder} has a roster, or cannot be read; --replace sets it aside"
+                raise InputError(f"{refusal}. {loss}" if loss else refusal)
             _mark_restored(store, about["made_at"], replaced, origin)
             _hold_accounts(store, replaced, as_it_was, origin)
             in_backup, widened = read_entrants(store), []
@@ -79,9 +93,10 @@ def restore(
                         keep_restrictions(store, settings, replaced, origin)
                 widened = remaining_widenings(store, settings, replaced)
             if widened and widen not in (True, digest_of(widened)):
-                raise WideningError(widened)
+                raise UnconfirmedRestoreError(widened, loss)
             report = _report(store, about, in_backup, replaced)
             report["widened"] = [each.sentence for each in widened]
+            report["dropped"] = [each.name for each in dropped]
             about_replaced = describe_now(store.time)
         if aside := _set_aside(folder, fresh, recovery_key, about_replaced):
             report["set_aside"] = str(folder / aside)
@@ -120,6 +135,11 @@ def _settings_of(fresh: Path) -> Settings:
         return read_settings(fresh / SETTINGS)
     except InputError:
         return Settings()
+
+
+def _not_in_backup(store: Store, replaced: ReplacedHome) -> list[Person]:
+    people = (replaced.people or {}).items()
+    return [Person(key, each.name) for key, each in people if not store.people.by_id(key)]
 
 
 def _mark_restored(store: Store, made_at: str, replaced: ReplacedHome, origin: Origin) -> None:

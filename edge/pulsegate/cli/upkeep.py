@@ -105,9 +105,9 @@ def restore(
 
     Restrictions made in this home since are kept. Whatever else widens access must be confirmed.
     """
+    from pulsegate.admin.restore import UnconfirmedRestoreError
     from pulsegate.admin.restore import restore as restore_home
     from pulsegate.door.process import sole_controller
-    from pulsegate.people.widening import WideningError
 
     folder = home_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -116,9 +116,12 @@ def restore(
         attempt = partial(restore_home, folder, file, key, replace, origin(), as_it_was=as_it_was)
         try:
             result = attempt(widen=widen)
-        except WideningError as error:
+        except UnconfirmedRestoreError as error:
             if wants_json() or not sys.stdin.isatty():
-                raise InputError(f"{error}. Nothing was changed; --widen confirms it") from error
+                advice = f"{error.loss} Nothing was changed; --widen confirms it".lstrip()
+                raise InputError(f"{error}. {advice}") from error
+            if error.loss:
+                tell(error.loss)
             tell("\n".join(f"  {each.sentence}" for each in error.found))
             if not click.confirm("The restore widens access like this. Go ahead?", err=True):
                 raise InputError("nothing was restored") from error
@@ -128,6 +131,7 @@ def restore(
 
 def _describe_restore(result: dict[str, Any], as_it_was: bool) -> Iterator[str]:
     from pulsegate.admin.backup import SET_ASIDE_DAYS
+    from pulsegate.admin.restore import DROPPED
 
     doubt = "" if result["age_is_certain"] else " by a clock that is not trusted"
     yield f"Restored a backup of {result['made_at']}, {result['age_days']} days old{doubt}."
@@ -151,6 +155,7 @@ def _describe_restore(result: dict[str, Any], as_it_was: bool) -> Iterator[str]:
     }
     lists = {
         **({} if as_it_was else kept),
+        "dropped": DROPPED,
         "not_compared": "These could not be read, so check what was restricted since: {}.",
         "tokens": "These API tokens will work again; revoke any that should not: {}.",
         "operators_on_hold": "These operators cannot sign in yet: {}. " + to_free,

@@ -100,6 +100,16 @@ def test_a_first_pin_is_kept_as_the_door_asks_less_of_someone_without(run, home,
     assert access_in(home) == with_a_pin
 
 
+def test_those_who_were_added_since_are_named_before_and_after(run, backed_up, store):
+    add_person(store, "Zoe", {}, CONTROLLER), run("suspend", "Ada"), store.close()
+    told = "These are not in the backup, so the restore takes them off the roster: Zoe"
+    run(*backed_up[:-1]).assert_refused(told)
+    run(*backed_up, "--as-it-was").assert_refused(told)
+    assert told in run(*backed_up).out
+    add_person(store, "Yan", {}, CONTROLLER), store.close()
+    assert run(*backed_up, "--json").json["dropped"] == ["Yan"]
+
+
 def test_a_lost_key_hides_no_restriction(run, home, backed_up):
     run("suspend", "Ada"), (home / "key").unlink()
     assert "suspended since, and stay so: Ada" in run(*backed_up).out
