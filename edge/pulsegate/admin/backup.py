@@ -6,18 +6,14 @@ import re
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from pulsegate.access.timekeeping import Moment
 from pulsegate.errors import (
-    DamagedStoreError,
-    InputError,
-    StoreError,
-    TamperedLogError,
-    UnsoundBackupError,
+    InputError, StoreError, TamperedLogError, UnsoundBackupError
 )
 from pulsegate.events import EventKind, Origin
 from pulsegate.files.durable import files_under, locked, move, scratch_folder, sweep_scratch
@@ -28,7 +24,7 @@ from pulsegate.store.home import DATABASE, KEY, LANGUAGES, SETTINGS, Home, read_
 from pulsegate.store.sealing import Sealer, new_key
 from pulsegate.store.timekeeper import Timekeeper
 
-_UNSOUND_RETRY_SECONDS = 3600  # Each try writes a whole copy of the database to the SD card.
+_RETRY_SECONDS = 3600  # Each try writes a whole copy of the database to the SD card.
 _SCHEDULE = Origin("schedule")
 _FLAWED = "-flawed"  # in the name of a backup that holds damage
 _DOORS_RESERVE_BYTES = 20_000_000  # stay free for the events that come during a backup
@@ -87,18 +83,17 @@ class ScheduledBackups:
     def __init__(self, home: Home, store: Store) -> None:
         self._home, self._store = home, store
         self._flaws = ""
-        self._unsound, self._unsound_at = "", -math.inf  # the last try's fault, and the uptime then
+        self._fault, self._failed_at = "", -math.inf  # the last try's fault, and the uptime then
 
     def __call__(self, stopping: threading.Event) -> None:
         expire_set_aside(self._home, self._store)
         uptime = self._store.time.now().moment.uptime
-        if self._unsound and uptime - self._unsound_at < _UNSOUND_RETRY_SECONDS:
-            raise StoreError(self._unsound)
-        self._unsound = ""
+        if uptime - self._failed_at < _RETRY_SECONDS:
+            raise StoreError(self._fault)
         try:
             made = back_up_if_due(self._home, self._store)
-        except (DamagedStoreError, UnsoundBackupError) as fault:
-            self._unsound, self._unsound_at = str(fault), uptime
+        except StoreError as fault:  # An InputError, such as a missing stick, comes before the copy.
+            self._fault, self._failed_at = str(fault), uptime
             raise
         if made:
             self._flaws = "; ".join(made.flaws)
@@ -230,9 +225,10 @@ def _checked_draft(home: Home, store: Store, path: Path, origin: Origin) -> Iter
         flaws = _write_and_read_back(home, store, draft)
         yield Backup(draft, flaws)
     except OSError as error:
-        raise InputError(f"cannot write the backup {path}: {error.strerror}") from error
+        raise StoreError(f"cannot write the backup {path}: {error.strerror}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # A read-only disk refuses this too, which must not hide the cause.
+            draft.unlink()
     with store.transaction():
         store.backups.update(made_at=store.time.now().stamp)
         store.log(BackupEvent.BACKUP, None, origin, "it holds damage" if flaws else "")

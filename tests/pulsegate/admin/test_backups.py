@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 import subprocess
 import sys
@@ -18,7 +20,7 @@ from pulsegate.admin.backup import (
 )
 from pulsegate.admin.password import check_password, choose_password, issue_setup_code
 from pulsegate.admin.tokens import create_token, find_token, revoke_token
-from pulsegate.errors import InputError, StoreError
+from pulsegate.errors import InputError, PulsegateError, StoreError
 from pulsegate.events import CONTROLLER
 from pulsegate.files.durable import scratch_folder
 from pulsegate.store import archive
@@ -244,6 +246,26 @@ def test_a_backup_by_hand_does_not_spoil_the_scheduled_one(home, store, stick, m
     monkeypatch.setattr(backups, "write_archive", start_another)
     made.append(back_up_to_folder(Home(home), store, CONTROLLER)), by_hand.join()
     assert len({each.path for each in made if each.path.exists()}) == 2
+
+
+@pytest.mark.parametrize("is_read_only", [False, True])
+def test_a_disk_that_takes_no_backup_is_tried_once_an_hour(
+    home, store, stick, clock, monkeypatch, is_read_only
+):
+    def refuse(*_, **__):
+        raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+
+    chore, tries = ScheduledBackups(Home(home, clock), store), []
+    with monkeypatch.context() as patch:
+        patch.setattr(backups, "write_archive", lambda *_: (tries.append(1), refuse()))
+        if is_read_only:
+            patch.setattr(Path, "unlink", refuse)
+        for _ in range(70):
+            with pytest.raises(PulsegateError, match=r"cannot write the backup .* File too large"):
+                chore(threading.Event())
+            clock.advance(60)
+    clock.advance(3600), chore(threading.Event())
+    assert (len(tries), bool(store.backups.read().made_at)) == (2, True)
 
 
 def test_a_backup_never_fills_the_homes_disk(run, backup, tmp_path, monkeypatch):
