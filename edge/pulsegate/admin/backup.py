@@ -32,6 +32,7 @@ _HOUR_SECONDS = 3600
 IN_HOME = "backups"  # the folder in the home for those that have no other disk to go to
 SET_ASIDE_PREFIX = "replaced-"  # begins the name of the backup of a home that a restore replaced
 SET_ASIDE_DAYS = 14
+_STALE_DAYS = 7  # An erasure during one such wait is seen at its end, and so waits up to twice this.
 _OWN_COPY = ("backup", "key")  # the context of its seal
 
 
@@ -87,6 +88,7 @@ class ScheduledBackups:
 
     def __call__(self, stopping: threading.Event) -> None:
         expire_set_aside(self._home, self._store)
+        _expire_stale(self._home, self._store)
         uptime = self._store.time.now().moment.uptime
         if uptime - self._failed_at < _RETRY_SECONDS:
             raise StoreError(self._fault)
@@ -133,6 +135,23 @@ def expire_set_aside(home: Home, store: Store) -> None:
         for path in files:
             path.unlink()
         store.backups.update(set_aside_elapsed=None)
+
+
+def _expire_stale(home: Home, store: Store) -> None:
+    """Deletes the home's backups from before an erasure in time, even if none displaces them."""
+    folder, record, now = home.folder / IN_HOME, store.backups.read(), store.time.elapsed()
+    kept = _backups_in(folder, _name_of_the_door(store)) if folder.is_dir() else []
+    if record.stale_elapsed is None:
+        if (revision := store.changes.last_erasure()) > record.erased_revision:
+            up_to = kept[-1].number if kept else 0
+            store.backups.update(stale_up_to=up_to, erased_revision=revision, stale_elapsed=now)
+    elif now - record.stale_elapsed >= _STALE_DAYS * 24 * _HOUR_SECONDS:
+        for each in kept:
+            if each.number <= record.stale_up_to:
+                each.path.unlink()
+        if kept and kept[-1].number <= record.stale_up_to:
+            store.backups.update(in_home_elapsed=None)  # None is left, so one is due at once.
+        store.backups.update(stale_elapsed=None)
 
 
 def back_up_to_folder(home: Home, store: Store, origin: Origin) -> Backup:

@@ -29,5 +29,10 @@ class Changes:
         """The ids of all who are on the roster or have been."""
         return set(self._db.column("SELECT person FROM changes"))
 
+    def last_erasure(self) -> int:
+        """The revision at which someone last left the roster, or 0."""
+        gone = "person NOT IN (SELECT id FROM people)"
+        return int(self._db.value(f"SELECT max(revision) FROM changes WHERE {gone}") or 0)
+
     def count_after(self, revision: int) -> int:
         return int(self._db.value("SELECT count(*) FROM changes WHERE revision > ?", revision))

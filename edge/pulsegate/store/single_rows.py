@@ -29,6 +29,9 @@ class BackupRecord:
     scheduled_uptime: float | None
     in_home_elapsed: float | None  # the stopwatch at the last backup into the home
     set_aside_elapsed: float | None  # the stopwatch when a replaced home was first seen
+    stale_up_to: int  # The backups in the home up to this number may hold someone who is erased.
+    erased_revision: int  # the roster's revision at the last erasure that this allows for
+    stale_elapsed: float | None  # the stopwatch when that was seen; None once they are deleted
     holds_the_account: bool  # The only account is on hold until the restored roster is confirmed.
 
 

@@ -308,10 +308,11 @@ def test_what_a_power_cut_left_unpacked_goes_when_the_home_is_next_opened(home):
 def days_pass(home, store, clock):
     """Does the service's chore twice a day, and gives the backups that are then in the home."""
 
-    def days_pass(days):
+    def days_pass(days, despite=()):
         for _ in range(2 * days):
             store.time.keep()
-            ScheduledBackups(Home(home, clock), store)(threading.Event())
+            with suppress(*despite):
+                ScheduledBackups(Home(home, clock), store)(threading.Event())
             clock.advance(12 * 3600)
         return sorted(home.rglob("*.backup"))
 
@@ -337,6 +338,22 @@ def test_a_few_daily_backups_stay_in_the_home_and_the_erased_age_out(
     with TemporaryDirectory(dir="/dev/shm") as stick:
         (home / "settings.toml").write_text(f"[backup]\nfolder = '{stick}'")
         assert days_pass(1) == []
+
+
+@pytest.mark.parametrize("settings", ["folder = '/no/such/stick'", "every_hours = 700"])
+def test_the_erased_leave_the_homes_backups_though_no_new_one_is_made(
+    run, home, store, days_pass, settings
+):
+    issue_recovery_key(store, CONTROLLER)
+    kept = days_pass(2)
+    (home / "settings.toml").write_text(f"[backup]\n{settings}")
+    assert days_pass(9, despite=[InputError]) == kept
+    run("erase", "Ada")
+    assert days_pass(6, despite=[InputError]) == kept
+    later = days_pass(2, despite=[InputError])
+    assert set(later).isdisjoint(kept)
+    assert len(later) == (0 if "folder" in settings else 1)
+    assert days_pass(8, despite=[InputError]) == later
 
 
 def test_a_replaced_home_is_kept_for_two_weeks_whatever_the_date_says(
