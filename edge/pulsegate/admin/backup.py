@@ -12,9 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pulsegate.access.timekeeping import Moment
-from pulsegate.errors import (
-    InputError, StoreError, TamperedLogError, UnsoundBackupError
-)
+from pulsegate.errors import InputError, StoreError, TamperedLogError, UnsoundBackupError
 from pulsegate.events import EventKind, Origin
 from pulsegate.files.durable import files_under, locked, move, scratch_folder, sweep_scratch
 from pulsegate.people.records import damaged, named
@@ -28,11 +26,13 @@ _RETRY_SECONDS = 3600  # Each try writes a whole copy of the database to the SD 
 _SCHEDULE = Origin("schedule")
 _FLAWED = "-flawed"  # in the name of a backup that holds damage
 _DOORS_RESERVE_BYTES = 20_000_000  # stay free for the events that come during a backup
-_HOUR_SECONDS = 3600
+_HOUR_SECONDS, _DAY_SECONDS = 3600, 86_400
 IN_HOME = "backups"  # the folder in the home for those that have no other disk to go to
 SET_ASIDE_PREFIX = "replaced-"  # begins the name of the backup of a home that a restore replaced
 SET_ASIDE_DAYS = 14
-_STALE_DAYS = 7  # An erasure during one such wait is seen at its end, and so waits up to twice this.
+_STALE_DAYS = (
+    7  # An erasure during one such wait is seen at its end, and so waits up to twice this.
+)
 _OWN_COPY = ("backup", "key")  # the context of its seal
 
 
@@ -94,7 +94,9 @@ class ScheduledBackups:
             raise StoreError(self._fault)
         try:
             made = back_up_if_due(self._home, self._store)
-        except StoreError as fault:  # An InputError, such as a missing stick, comes before the copy.
+        except (
+            StoreError
+        ) as fault:  # An InputError, such as a missing stick, comes before the copy.
             self._fault, self._failed_at = str(fault), uptime
             raise
         if made:
@@ -131,7 +133,7 @@ def expire_set_aside(home: Home, store: Store) -> None:
     since, now = store.backups.read().set_aside_elapsed, store.time.elapsed()
     if files and since is None:
         store.backups.update(set_aside_elapsed=now)
-    elif since is not None and now - since >= SET_ASIDE_DAYS * 24 * _HOUR_SECONDS:
+    elif since is not None and now - since >= SET_ASIDE_DAYS * _DAY_SECONDS:
         for path in files:
             path.unlink()
         store.backups.update(set_aside_elapsed=None)
@@ -139,13 +141,12 @@ def expire_set_aside(home: Home, store: Store) -> None:
 
 def _expire_stale(home: Home, store: Store) -> None:
     """Deletes the home's backups from before an erasure in time, even if none displaces them."""
-    folder, record, now = home.folder / IN_HOME, store.backups.read(), store.time.elapsed()
-    kept = _backups_in(folder, _name_of_the_door(store)) if folder.is_dir() else []
+    kept, record, now = _those_in_the_home(home, store), store.backups.read(), store.time.elapsed()
     if record.stale_elapsed is None:
         if (revision := store.changes.last_erasure()) > record.erased_revision:
             up_to = kept[-1].number if kept else 0
             store.backups.update(stale_up_to=up_to, erased_revision=revision, stale_elapsed=now)
-    elif now - record.stale_elapsed >= _STALE_DAYS * 24 * _HOUR_SECONDS:
+    elif now - record.stale_elapsed >= _STALE_DAYS * _DAY_SECONDS:
         for each in kept:
             if each.number <= record.stale_up_to:
                 each.path.unlink()
@@ -181,8 +182,13 @@ def _delete_those_in_the_home(home: Home, store: Store) -> None:
 
     Once no later ones displace them, they would keep erased people for ever.
     """
-    for path in home.folder.glob(f"{IN_HOME}/{_name_of_the_door(store)}-*.backup"):
-        path.unlink()
+    for each in _those_in_the_home(home, store):
+        each.path.unlink()
+
+
+def _those_in_the_home(home: Home, store: Store) -> list[_Kept]:
+    folder = home.folder / IN_HOME
+    return _backups_in(folder, _name_of_the_door(store)) if folder.is_dir() else []
 
 
 def _name_of_the_door(store: Store) -> str:

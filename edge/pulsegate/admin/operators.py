@@ -1,6 +1,6 @@
 """Adds, changes and removes operators. There is always an administrator."""
 
-from pulsegate.admin.password import issue_setup_code
+from pulsegate.admin.password import administrators, issue_setup_code
 from pulsegate.admin.tokens import revoke_token
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import EventKind, Origin
@@ -123,11 +123,7 @@ def _keep_an_administrator(operators: Operators, leaving: Operator) -> None:
 
     The last administrator who can sign in stays, even if another has been invited.
     """
-    others = [
-        each
-        for each in operators.all()
-        if each.role is Role.ADMINISTRATOR and each.id != leaving.id
-    ]
+    others = [each for each in administrators(operators) if each.id != leaving.id]
     if leaving.can_sign_in:
         others = [each for each in others if each.can_sign_in]
     if leaving.role is Role.ADMINISTRATOR and not others:

@@ -160,12 +160,11 @@ def _keep_place_in_site(store: Store, replaced: ReplacedHome) -> None:
     A door stays in its site, and a station keeps the removals and lockdowns that it ordered.
     """
     site = store.site
-    site.update(lineage=None)
     store.changes.note()
     if replaced.invitation and not site.has_doors():
         if site.invitation(store.sealer) != replaced.invitation:
             site.put_invitation(store.sealer, replaced.invitation)
-            site.update(versions="{}", delivered=0, cursors="{}")
+            site.update(versions="{}", delivered=0)
         site.update(membership=Membership.MEMBER)
         site.put_orders(replaced.orders)
     if store.door.read().lockdown and not site.orders().lockdown:

@@ -39,7 +39,9 @@ class Holdings(BaseModel):
     rules: SharedRules
     terms: dict[str, Terms]
     dropped: list[str]  # The station took these from the door.
-    pins: dict[str, str] = {}  # the digest of each one's salted hash, which tells nothing of the PIN
+    pins: dict[
+        str, str
+    ] = {}  # the digest of each one's salted hash, which tells nothing of the PIN
 
 
 def holdings_of(store: Store) -> str:
@@ -47,7 +49,9 @@ def holdings_of(store: Store) -> str:
     digests = store.site.digests
     with store.transaction("DEFERRED"):
         others = {*digests.placed(Place.FIELD), *digests.placed(Place.PARKED)}
-        held = {each.id: terms for each, terms in store.people.with_terms() if each.id not in others}
+        held = {
+            each.id: terms for each, terms in store.people.with_terms() if each.id not in others
+        }
         own_pins = {each for each in digests.placed(Place.SAMPLED) if digests.of(each).may_set_pin}
         return Holdings(
             rules=read_shared_rules(store),

@@ -164,6 +164,8 @@ class Tokens:
         return bool(self._db.query("DELETE FROM tokens WHERE name = ? RETURNING id", name))
 
     def _tokens(self, test: str, *values: object) -> list[Token]:
-        select = f"SELECT id, name, scopes, created_at, issuer FROM tokens WHERE {test} ORDER BY name"
+        select = (
+            f"SELECT id, name, scopes, created_at, issuer FROM tokens WHERE {test} ORDER BY name"
+        )
         rows = self._db.query(select, *values)
         return [Token(number, name, scopes.split(), *rest) for number, name, scopes, *rest in rows]
