@@ -13,7 +13,8 @@ from pulsegate.files.durable import whole_file
 from pulsegate.store.sealing import Sealer, new_spelt_secret
 
 _MAGIC = b"Pulsegate backup 1\n"
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 18  # A piece and its sealed copies stay in the processor's cache.
+_LONGEST_SEALED_BYTES = 2 << 20  # Earlier releases wrote pieces of 1 MiB.
 _SECRET_BYTES, _IDENTITY_BYTES, _LENGTH_BYTES = 20, 16, 4
 _LONGEST_HEADER = 1000
 # Base32 has no 0, 1 or 8, so whoever typed one meant the letter that looks like it.
@@ -101,7 +102,8 @@ def _pieces(about: object, members: Mapping[str, Path]) -> Iterator[bytes]:
 def _opened(file: BinaryIO, sealer: Sealer, identity: str) -> Iterator[bytes]:
     for number in itertools.count():
         length = int.from_bytes(file.read(_LENGTH_BYTES))
-        sealed = file.read(min(length, 2 * _PIECE_BYTES))  # A damaged length must not fill memory.
+        # A damaged length must not fill memory.
+        sealed = file.read(min(length, _LONGEST_SEALED_BYTES))
         try:
             yield sealer.open(sealed, "backup", "file", identity, str(number))
         except StoreError as error:

@@ -77,6 +77,16 @@ def test_a_lost_recovery_key_and_its_backup_do_not_open_later_backups(run, home,
     assert run("restore", again, option, new_key, "--replace").code == 0
 
 
+def test_a_backup_in_the_larger_pieces_of_earlier_releases_is_read(tmp_path, monkeypatch):
+    (member := tmp_path / "large").write_bytes(os.urandom(3_000_000))
+    spelt, sealed = archive.new_recovery_key(key := os.urandom(32))
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "_PIECE_BYTES", 1 << 20)
+        archive.write_archive(tmp_path / "b", archive.Sealer(key), sealed, {}, {"large": member})
+    read_archive(tmp_path / "b", spelt, tmp_path / "read")
+    assert (tmp_path / "read/large").read_bytes() == member.read_bytes()
+
+
 def test_a_restore_that_fails_changes_nothing(run, home, backup, tmp_path):
     before, whole = files(home), backup[0].read_bytes()
     run("restore", *backup).assert_refused("--replace")
