@@ -91,7 +91,8 @@ def test_a_restore_that_fails_changes_nothing(run, home, backup, tmp_path):
     before, whole = files(home), backup[0].read_bytes()
     run("restore", *backup).assert_refused("--replace")
     run("restore", *backup[:2], "AAAA", "--replace").assert_refused("not its recovery key")
-    for spoilt in (whole[:-1], whole[:5000] + b"x" + whole[5001:], whole[:400]):
+    flipped = whole[:5000] + bytes([whole[5000] ^ 1]) + whole[5001:]
+    for spoilt in (whole[:-1], flipped, whole[:400]):
         backup[0].write_bytes(spoilt)
         run("restore", *backup, "--replace").assert_refused("damaged or cut short")
     assert files(home) == before

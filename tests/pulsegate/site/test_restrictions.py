@@ -7,8 +7,8 @@ import pytest
 from pulsegate.door.switches import confirm_roster
 from pulsegate.events import CONTROLLER
 from pulsegate.people.cards import set_lost
-from pulsegate.people.doors import change_rules
 from pulsegate.people.changes import RosterEvent
+from pulsegate.people.doors import change_rules
 from pulsegate.people.groups import set_level
 from pulsegate.people.identity import erase
 from pulsegate.people.pins import is_pin_of, remove_pin, set_pin
