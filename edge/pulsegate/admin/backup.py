@@ -6,19 +6,13 @@ import re
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from pulsegate.access.timekeeping import Moment
-from pulsegate.errors import (
-    DamagedStoreError,
-    InputError,
-    StoreError,
-    TamperedLogError,
-    UnsoundBackupError,
-)
+from pulsegate.errors import InputError, StoreError, TamperedLogError, UnsoundBackupError
 from pulsegate.events import EventKind, Origin
 from pulsegate.files.durable import files_under, locked, move, scratch_folder, sweep_scratch
 from pulsegate.people.records import damaged, named
@@ -28,14 +22,17 @@ from pulsegate.store.home import DATABASE, KEY, LANGUAGES, SETTINGS, Home, read_
 from pulsegate.store.sealing import Sealer, new_key
 from pulsegate.store.timekeeper import Timekeeper
 
-_UNSOUND_RETRY_SECONDS = 3600  # Each try writes a whole copy of the database to the SD card.
+_RETRY_SECONDS = 3600  # Each try writes a whole copy of the database to the SD card.
 _SCHEDULE = Origin("schedule")
 _FLAWED = "-flawed"  # in the name of a backup that holds damage
 _DOORS_RESERVE_BYTES = 20_000_000  # stay free for the events that come during a backup
-_HOUR_SECONDS = 3600
+_HOUR_SECONDS, _DAY_SECONDS = 3600, 86_400
 IN_HOME = "backups"  # the folder in the home for those that have no other disk to go to
 SET_ASIDE_PREFIX = "replaced-"  # begins the name of the backup of a home that a restore replaced
 SET_ASIDE_DAYS = 14
+_STALE_DAYS = (
+    7  # An erasure during one such wait is seen at its end, and so waits up to twice this.
+)
 _OWN_COPY = ("backup", "key")  # the context of its seal
 
 
@@ -87,18 +84,20 @@ class ScheduledBackups:
     def __init__(self, home: Home, store: Store) -> None:
         self._home, self._store = home, store
         self._flaws = ""
-        self._unsound, self._unsound_at = "", -math.inf  # the last try's fault, and the uptime then
+        self._fault, self._failed_at = "", -math.inf  # the last try's fault, and the uptime then
 
     def __call__(self, stopping: threading.Event) -> None:
         expire_set_aside(self._home, self._store)
+        _expire_stale(self._home, self._store)
         uptime = self._store.time.now().moment.uptime
-        if self._unsound and uptime - self._unsound_at < _UNSOUND_RETRY_SECONDS:
-            raise StoreError(self._unsound)
-        self._unsound = ""
+        if uptime - self._failed_at < _RETRY_SECONDS:
+            raise StoreError(self._fault)
         try:
             made = back_up_if_due(self._home, self._store)
-        except (DamagedStoreError, UnsoundBackupError) as fault:
-            self._unsound, self._unsound_at = str(fault), uptime
+        except (
+            StoreError
+        ) as fault:  # An InputError, such as a missing stick, comes before the copy.
+            self._fault, self._failed_at = str(fault), uptime
             raise
         if made:
             self._flaws = "; ".join(made.flaws)
@@ -134,10 +133,26 @@ def expire_set_aside(home: Home, store: Store) -> None:
     since, now = store.backups.read().set_aside_elapsed, store.time.elapsed()
     if files and since is None:
         store.backups.update(set_aside_elapsed=now)
-    elif since is not None and now - since >= SET_ASIDE_DAYS * 24 * _HOUR_SECONDS:
+    elif since is not None and now - since >= SET_ASIDE_DAYS * _DAY_SECONDS:
         for path in files:
             path.unlink()
         store.backups.update(set_aside_elapsed=None)
+
+
+def _expire_stale(home: Home, store: Store) -> None:
+    """Deletes the home's backups from before an erasure in time, even if none displaces them."""
+    kept, record, now = _those_in_the_home(home, store), store.backups.read(), store.time.elapsed()
+    if record.stale_elapsed is None:
+        if (revision := store.changes.last_erasure()) > record.erased_revision:
+            up_to = kept[-1].number if kept else 0
+            store.backups.update(stale_up_to=up_to, erased_revision=revision, stale_elapsed=now)
+    elif now - record.stale_elapsed >= _STALE_DAYS * _DAY_SECONDS:
+        for each in kept:
+            if each.number <= record.stale_up_to:
+                each.path.unlink()
+        if kept and kept[-1].number <= record.stale_up_to:
+            store.backups.update(in_home_elapsed=None)  # None is left, so one is due at once.
+        store.backups.update(stale_elapsed=None)
 
 
 def back_up_to_folder(home: Home, store: Store, origin: Origin) -> Backup:
@@ -167,8 +182,13 @@ def _delete_those_in_the_home(home: Home, store: Store) -> None:
 
     Once no later ones displace them, they would keep erased people for ever.
     """
-    for path in home.folder.glob(f"{IN_HOME}/{_name_of_the_door(store)}-*.backup"):
-        path.unlink()
+    for each in _those_in_the_home(home, store):
+        each.path.unlink()
+
+
+def _those_in_the_home(home: Home, store: Store) -> list[_Kept]:
+    folder = home.folder / IN_HOME
+    return _backups_in(folder, _name_of_the_door(store)) if folder.is_dir() else []
 
 
 def _name_of_the_door(store: Store) -> str:
@@ -230,9 +250,10 @@ def _checked_draft(home: Home, store: Store, path: Path, origin: Origin) -> Iter
         flaws = _write_and_read_back(home, store, draft)
         yield Backup(draft, flaws)
     except OSError as error:
-        raise InputError(f"cannot write the backup {path}: {error.strerror}") from error
+        raise StoreError(f"cannot write the backup {path}: {error.strerror}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # A read-only disk refuses this too, which must not hide the cause.
+            draft.unlink()
     with store.transaction():
         store.backups.update(made_at=store.time.now().stamp)
         store.log(BackupEvent.BACKUP, None, origin, "it holds damage" if flaws else "")

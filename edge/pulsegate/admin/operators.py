@@ -1,10 +1,11 @@
 """Adds, changes and removes operators. There is always an administrator."""
 
-from pulsegate.admin.password import issue_setup_code
+from pulsegate.admin.password import administrators, issue_setup_code
+from pulsegate.admin.tokens import revoke_token
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import EventKind, Origin
 from pulsegate.store.database import Store
-from pulsegate.store.operators import FIRST_ADMINISTRATOR, Operator, Operators, Role
+from pulsegate.store.operators import FIRST_ADMINISTRATOR, AccountRow, Operator, Operators, Role
 from pulsegate.store.records import tidy_name
 
 MAX_NAME = 40
@@ -61,6 +62,7 @@ def set_role(store: Store, number: int, role: Role, origin: Origin) -> None:
         operator = numbered(store.operators, number)
         if role != operator.role:
             _keep_an_administrator(store.operators, operator)
+            _revoke_what_they_issued(store, operator, origin)
             store.operators.set_role(number, role)
             store.log(OperatorEvent.ROLE_CHANGED, None, origin, f"{operator.name}: {role}")
 
@@ -69,8 +71,22 @@ def remove_operator(store: Store, number: int, origin: Origin) -> None:
     with store.transaction():
         operator = numbered(store.operators, number)
         _keep_an_administrator(store.operators, operator)
+        _revoke_what_they_issued(store, operator, origin)
         store.operators.delete(number)
         store.log(OperatorEvent.REMOVED, None, origin, operator.name)
+
+
+def replace_accounts(store: Store, rows: list[AccountRow], origin: Origin) -> None:
+    """Takes the accounts of a later copy of this home, and logs who came, went or changed role."""
+    before = {each.id: each for each in store.operators.all()}
+    store.operators.replace_all(rows)
+    for each in store.operators.all():
+        earlier = before.pop(each.id, None)
+        if not earlier or earlier.role != each.role:
+            kind = OperatorEvent.ROLE_CHANGED if earlier else OperatorEvent.ADDED
+            store.log(kind, None, origin, f"{each.name}: {each.role}")
+    for each in before.values():
+        store.log(OperatorEvent.REMOVED, None, origin, each.name)
 
 
 def has_named_accounts(operators: Operators) -> bool:
@@ -79,10 +95,7 @@ def has_named_accounts(operators: Operators) -> bool:
 
 
 def confirm_operator(store: Store, number: int, origin: Origin) -> None:
-    """Takes an operator off the hold that a restore put them on.
-
-    They keep the role, and the password, that the backup gave them.
-    """
+    """Takes an operator off the hold that a restore put them on, with their role and password."""
     with store.transaction():
         operator = numbered(store.operators, number)
         if operator.is_on_hold:
@@ -97,16 +110,20 @@ def _free_name(operators: Operators, name: str, owner: Operator | None = None) -
     return name
 
 
+def _revoke_what_they_issued(store: Store, leaving: Operator, origin: Origin) -> None:
+    """An administrator has seen each code and token that they made, and could come back by one."""
+    store.operators.void_setup_codes(leaving.id)
+    for token in store.tokens.all():
+        if token.issuer == leaving.id:
+            revoke_token(store, token.name, origin)
+
+
 def _keep_an_administrator(operators: Operators, leaving: Operator) -> None:
     """Raises InputError if the home would be left without an administrator.
 
     The last administrator who can sign in stays, even if another has been invited.
     """
-    others = [
-        each
-        for each in operators.all()
-        if each.role is Role.ADMINISTRATOR and each.id != leaving.id
-    ]
+    others = [each for each in administrators(operators) if each.id != leaving.id]
     if leaving.can_sign_in:
         others = [each for each in others if each.can_sign_in]
     if leaving.role is Role.ADMINISTRATOR and not others:

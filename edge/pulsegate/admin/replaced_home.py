@@ -17,7 +17,7 @@ from pulsegate.recognition.tightening import Tightening
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
 from pulsegate.store.home import DATABASE, KEY, SETTINGS, read_settings
-from pulsegate.store.operators import Operator
+from pulsegate.store.operators import AccountRow, Operator
 from pulsegate.store.passage import PassageRecord
 from pulsegate.store.records import Alarm
 from pulsegate.store.rounds import Arrival
@@ -45,7 +45,8 @@ class ReplacedHome:
     passage: PassageRecord | None = None
     alarms: list[Alarm] = field(default_factory=list)
     people: dict[str, Entrant] | None = None
-    erased: set[str] = field(default_factory=set)
+    erased: set[str] = field(default_factory=set)  # At a door, those whom it has only lost too.
+    places_of_erased: dict[str, str] = field(default_factory=dict)
     damaged_pins: set[str] = field(default_factory=set)
     suspended_by_a_sheet: set[str] = field(default_factory=set)
     templates: dict[str, set[TemplateStamp]] = field(default_factory=dict)
@@ -57,6 +58,7 @@ class ReplacedHome:
     rounds: list[tuple[Round, list[Arrival]]] = field(default_factory=list)
     tightenings: dict[str, Tightening] = field(default_factory=dict)
     operators: list[Operator] = field(default_factory=list)
+    account_rows: list[AccountRow] = field(default_factory=list)
     token_digests: set[bytes] | None = None
     invitation: str | None = None  # to the site that it is a door of
     orders: Orders = field(default_factory=Orders)
@@ -107,6 +109,8 @@ def _read_people(home: ReplacedHome, store: Store) -> None:
         has_pin = {each.person.id for each in store.people.page() if each.has_pin}
         home.damaged_pins = {each for each in has_pin if not home.people[each].pin_hash}
         home.erased = store.changes.everyone_ever() - home.people.keys()
+    with home.reading("erasures"):
+        home.places_of_erased = {each: store.site.digests.of(each).place for each in home.erased}
     with home.reading("templates"):
         for person_id in home.people or ():
             home.templates[person_id] = set(map(stamp_of, store.templates.of(person_id)))
@@ -142,7 +146,7 @@ def _read_door(home: ReplacedHome, store: Store) -> None:
 
 def _read_accounts_and_site(home: ReplacedHome, store: Store) -> None:
     with home.reading("operators"):
-        home.operators = store.operators.all()
+        home.operators, home.account_rows = store.operators.all(), store.operators.rows()
     with home.reading("tokens"):
         home.token_digests = set(store.tokens.digests().values())
     with home.reading("doors"):

@@ -27,6 +27,7 @@ from pulsegate.people.terms import put_terms
 from pulsegate.people.widening import read_access
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
+from pulsegate.store.digests import PersonDigest, Place
 from pulsegate.store.records import Person
 from pulsegate.store.site import Membership
 
@@ -41,19 +42,25 @@ def keep_restrictions(
     Each change is logged as if it had been made again. Call it inside a transaction.
     """
     restored, since = read_access(store, settings), _access_since(store, settings, replaced)
+    is_member = store.site.is_member()
     with _changing_the_roster(store):
         since = _keep_calendar(store, restored, since, origin)
         since = _keep_rules(store, since, origin)
         for person_id, entrant in restored.people.items():
             person = Person(person_id, entrant.name)
             if person_id in replaced.erased:
-                remove(store, person, origin)
+                _keep_erased(store, person, replaced, is_member, origin)
             elif person_id in since.people and store.people.by_id(person_id):
                 _keep_terms(store, person, since, origin)
                 _keep_credentials(store, person, replaced, origin)
                 is_suspended = since.people[person_id].terms.suspended
                 if is_suspended and person_id not in replaced.suspended_by_a_sheet:
                     store.imports.note_suspended_by_hand(person_id)
+    for person_id in replaced.erased:
+        # A kiosk may still hold them, and only an id that is known here is refused at a merge.
+        store.site.field_enrolments.delete(person_id)
+        if not store.changes.knows(person_id):
+            store.changes.note(person_id)
     _keep_passing_states(store, replaced)
     for scale, tightening in replaced.tightenings.items():
         store.self_checks.tighten(scale, tightening)
@@ -137,21 +144,41 @@ def _keep_rules(store: Store, since: Access, origin: Origin) -> Access:
     for name, door in since.doors.items():
         if door.rules != (restored := store.door_rules.of(name)):
             rules = stricter_rules(door, restored, since)
-            _log_levels(store, name, restored, rules, origin)
-            put_rules(store, name, rules, origin)
+            replace_rules(store, name, rules, origin)
             doors[name] = replace(door, rules=rules)
     return replace(since, doors=doors)
 
 
-def _log_levels(store: Store, door: str, old: DoorRules, new: DoorRules, origin: Origin) -> None:
-    """Each level is changed by itself, as the report of past rights reads them from the log."""
+def replace_rules(store: Store, door: str, new: DoorRules, origin: Origin) -> None:
+    """Gives a door these rules, and logs each change. Call it inside a transaction.
+
+    Each level is changed by itself, as the report of past rights reads them from the log.
+    """
+    old = store.door_rules.of(door)
     store.groups.add_all((*old.levels, *new.levels))
     put_rules(store, door, new.model_copy(update={"levels": old.levels}), origin)
     for group in old.levels.keys() - new.levels.keys():
         with suppress(InputError):  # It is refused if the group then enters like everyone else.
             remove_level(store, group, door, origin)
     for group, hours in new.levels.items() - old.levels.items():
-        set_level(store, group, door, hours, origin)
+        with suppress(InputError):  # A door of the site may name a schedule that is unknown here.
+            set_level(store, group, door, hours, origin)
+    put_rules(store, door, new, origin)
+
+
+def _keep_erased(
+    store: Store, person: Person, replaced: ReplacedHome, is_member: bool, origin: Origin
+) -> None:
+    """Deletes someone whom the replaced home no longer had.
+
+    A station follows an erasure in its door's log, so a door logs only those that were its own act.
+    """
+    place = replaced.places_of_erased.get(person.id, Place.DROPPED)
+    if is_member and place != Place.FIELD:
+        store.people.delete(person.id)
+        store.site.digests.put(PersonDigest(person.id, place=place))
+    else:
+        remove(store, person, origin)
 
 
 def _keep_terms(store: Store, person: Person, since: Access, origin: Origin) -> None:
@@ -165,11 +192,12 @@ def _keep_terms(store: Store, person: Person, since: Access, origin: Origin) -> 
 def _keep_credentials(store: Store, person: Person, replaced: ReplacedHome, origin: Origin) -> None:
     """Keeps a restore from reviving a person's credentials.
 
-    A PIN that was changed or removed may be known to others, so it never comes back.
+    A PIN that was changed or removed may be known to others, so it never comes back. A first
+    PIN stays, as the door asks less of someone who has too few things enrolled.
     """
     if replaced.people and person.id not in replaced.damaged_pins:
         pin_hash = replaced.people[person.id].pin_hash
-        if store.people.pin_hash(person.id) not in (None, pin_hash):
+        if store.people.pin_hash(person.id) != pin_hash:
             store.people.set_pin_hash(person.id, pin_hash)
             kind = RosterEvent.PIN_SET if pin_hash else RosterEvent.PIN_REMOVED
             record_change(store, kind, person, origin)

@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 import subprocess
 import sys
@@ -18,7 +20,7 @@ from pulsegate.admin.backup import (
 )
 from pulsegate.admin.password import check_password, choose_password, issue_setup_code
 from pulsegate.admin.tokens import create_token, find_token, revoke_token
-from pulsegate.errors import InputError, StoreError
+from pulsegate.errors import InputError, PulsegateError, StoreError
 from pulsegate.events import CONTROLLER
 from pulsegate.files.durable import scratch_folder
 from pulsegate.store import archive
@@ -75,11 +77,22 @@ def test_a_lost_recovery_key_and_its_backup_do_not_open_later_backups(run, home,
     assert run("restore", again, option, new_key, "--replace").code == 0
 
 
+def test_a_backup_in_the_larger_pieces_of_earlier_releases_is_read(tmp_path, monkeypatch):
+    (member := tmp_path / "large").write_bytes(os.urandom(3_000_000))
+    spelt, sealed = archive.new_recovery_key(key := os.urandom(32))
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "_PIECE_BYTES", 1 << 20)
+        archive.write_archive(tmp_path / "b", archive.Sealer(key), sealed, {}, {"large": member})
+    read_archive(tmp_path / "b", spelt, tmp_path / "read")
+    assert (tmp_path / "read/large").read_bytes() == member.read_bytes()
+
+
 def test_a_restore_that_fails_changes_nothing(run, home, backup, tmp_path):
     before, whole = files(home), backup[0].read_bytes()
     run("restore", *backup).assert_refused("--replace")
     run("restore", *backup[:2], "AAAA", "--replace").assert_refused("not its recovery key")
-    for spoilt in (whole[:-1], whole[:5000] + b"x" + whole[5001:], whole[:400]):
+    flipped = whole[:5000] + bytes([whole[5000] ^ 1]) + whole[5001:]
+    for spoilt in (whole[:-1], flipped, whole[:400]):
         backup[0].write_bytes(spoilt)
         run("restore", *backup, "--replace").assert_refused("damaged or cut short")
     assert files(home) == before
@@ -246,6 +259,26 @@ def test_a_backup_by_hand_does_not_spoil_the_scheduled_one(home, store, stick, m
     assert len({each.path for each in made if each.path.exists()}) == 2
 
 
+@pytest.mark.parametrize("is_read_only", [False, True])
+def test_a_disk_that_takes_no_backup_is_tried_once_an_hour(
+    home, store, stick, clock, monkeypatch, is_read_only
+):
+    def refuse(*_, **__):
+        raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+
+    chore, tries = ScheduledBackups(Home(home, clock), store), []
+    with monkeypatch.context() as patch:
+        patch.setattr(backups, "write_archive", lambda *_: (tries.append(1), refuse()))
+        if is_read_only:
+            patch.setattr(Path, "unlink", refuse)
+        for _ in range(70):
+            with pytest.raises(PulsegateError, match=r"cannot write the backup .* File too large"):
+                chore(threading.Event())
+            clock.advance(60)
+    clock.advance(3600), chore(threading.Event())
+    assert (len(tries), bool(store.backups.read().made_at)) == (2, True)
+
+
 def test_a_backup_never_fills_the_homes_disk(run, backup, tmp_path, monkeypatch):
     usage = shutil.disk_usage(tmp_path)._replace(free=1_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
@@ -286,10 +319,11 @@ def test_what_a_power_cut_left_unpacked_goes_when_the_home_is_next_opened(home):
 def days_pass(home, store, clock):
     """Does the service's chore twice a day, and gives the backups that are then in the home."""
 
-    def days_pass(days):
+    def days_pass(days, despite=()):
         for _ in range(2 * days):
             store.time.keep()
-            ScheduledBackups(Home(home, clock), store)(threading.Event())
+            with suppress(*despite):
+                ScheduledBackups(Home(home, clock), store)(threading.Event())
             clock.advance(12 * 3600)
         return sorted(home.rglob("*.backup"))
 
@@ -315,6 +349,22 @@ def test_a_few_daily_backups_stay_in_the_home_and_the_erased_age_out(
     with TemporaryDirectory(dir="/dev/shm") as stick:
         (home / "settings.toml").write_text(f"[backup]\nfolder = '{stick}'")
         assert days_pass(1) == []
+
+
+@pytest.mark.parametrize("settings", ["folder = '/no/such/stick'", "every_hours = 700"])
+def test_the_erased_leave_the_homes_backups_though_no_new_one_is_made(
+    run, home, store, days_pass, settings
+):
+    issue_recovery_key(store, CONTROLLER)
+    kept = days_pass(2)
+    (home / "settings.toml").write_text(f"[backup]\n{settings}")
+    assert days_pass(9, despite=[InputError]) == kept
+    run("erase", "Ada")
+    assert days_pass(6, despite=[InputError]) == kept
+    later = days_pass(2, despite=[InputError])
+    assert set(later).isdisjoint(kept)
+    assert len(later) == (0 if "folder" in settings else 1)
+    assert days_pass(8, despite=[InputError]) == later
 
 
 def test_a_replaced_home_is_kept_for_two_weeks_whatever_the_date_says(
