@@ -1,6 +1,5 @@
 """Puts a request before the policy, and applies what follows from its decision."""
 
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import timedelta
@@ -9,7 +8,7 @@ from pulsegate.access.case import Case, DoorState, FirstOfTwo, Request, Rights, 
 from pulsegate.access.decision import Decision
 from pulsegate.access.effects import Effects
 from pulsegate.access.lockouts import DOOR_CAP, PERSON_CAP
-from pulsegate.access.policy import decide
+from pulsegate.access.policy import Ruling, decide
 from pulsegate.access.rights import SECOND_PERSON_SECONDS, closure, inner_zones
 from pulsegate.access.timekeeping import Moment
 from pulsegate.events import EventKind, Origin
@@ -22,7 +21,7 @@ from pulsegate.store.database import Store
 from pulsegate.store.passage import PassageRecord
 from pulsegate.store.records import Listing
 
-# It is called in the transaction that stores the decision, so an error in it denies.
+# It is called in a transaction, before any lock is released, so an error in it denies.
 DecisionListener = Callable[[Store, Case, Effects], None]
 
 _VERIFIED_ONLY = "verified only; the lock did not move"
@@ -53,26 +52,50 @@ _RELEASE_EVENTS = {
 
 
 def admit(
-    store: Store,
-    settings: Settings,
-    request: Request,
-    listeners: Iterable[DecisionListener],
-    asked_at: float | None = None,
+    store: Store, settings: Settings, request: Request, listeners: Iterable[DecisionListener]
 ) -> Decision:
-    """The decision is on the disk when this returns. `asked_at` is by the monotonic clock.
-
-    It is one transaction, so a change that was made during the attempt is already in force.
-    """
+    """Decides a request that waits for no lock. The decision is on the disk when this returns."""
     with store.transaction():
-        age_seconds = 0 if asked_at is None else time.monotonic() - asked_at
-        case = replace(_case_of(store, settings, request), age_seconds=age_seconds)
-        ruling = decide(case)
-        _apply(store, request, ruling.effects)
-        _note_passage(store, case, ruling.effects)
-        _log(store, request, ruling.decision, ruling.effects)
-        for listener in listeners:
-            listener(store, case, ruling.effects)
+        case, ruling = decide_and_log(store, settings, request)
+        note_passage(store, case, ruling.effects, listeners)
     return ruling.decision
+
+
+def decide_and_log(
+    store: Store, settings: Settings, request: Request, age_seconds: float = 0
+) -> tuple[Case, Ruling]:
+    """Stores a decision with its alarms and failures. `note_passage` stores the rest.
+
+    Call it inside a transaction, so that a change made during the attempt is already in force.
+    """
+    case = replace(_case_of(store, settings, request), age_seconds=age_seconds)
+    ruling = decide(case)
+    _apply(store, request, ruling.effects)
+    _log(store, request, ruling.decision, ruling.effects)
+    return case, ruling
+
+
+def note_passage(
+    store: Store, case: Case, effects: Effects, listeners: Iterable[DecisionListener]
+) -> None:
+    """Stores who passed and what keeps the door unlocked. Call it inside a transaction."""
+    now = store.time.now()
+    boot, uptime = now.moment.boot, now.moment.uptime
+    if first := effects.first_of_two:
+        store.passage.update(
+            waiting_person=first.person,
+            waiting_card=first.card,
+            waiting_boot=boot,
+            waiting_until=uptime + SECOND_PERSON_SECONDS,
+        )
+    elif effects.entered and case.is_entry and case.door.first_of_two:
+        store.passage.update(waiting_person=None, waiting_card=None)
+    if effects.starts_the_day and now.steady:
+        store.passage.update(granted_at=now.moment.wall)
+    if effects.opens and case.request.hold_seconds:
+        store.passage.update(held_boot=boot, held_until=uptime + case.request.hold_seconds)
+    for listener in listeners:
+        listener(store, case, effects)
 
 
 def dry_run(store: Store, settings: Settings, request: Request) -> Decision:
@@ -188,24 +211,6 @@ def _apply(store: Store, request: Request, effects: Effects) -> None:
         store.failures.reset(effects.clears)
     for person_id in effects.entered:
         store.people.note_use(person_id)
-
-
-def _note_passage(store: Store, case: Case, effects: Effects) -> None:
-    now = store.time.now()
-    boot, uptime = now.moment.boot, now.moment.uptime
-    if first := effects.first_of_two:
-        store.passage.update(
-            waiting_person=first.person,
-            waiting_card=first.card,
-            waiting_boot=boot,
-            waiting_until=uptime + SECOND_PERSON_SECONDS,
-        )
-    elif effects.entered and case.is_entry and case.door.first_of_two:
-        store.passage.update(waiting_person=None, waiting_card=None)
-    if effects.starts_the_day and now.steady:
-        store.passage.update(granted_at=now.moment.wall)
-    if effects.opens and case.request.hold_seconds:
-        store.passage.update(held_boot=boot, held_until=uptime + case.request.hold_seconds)
 
 
 def _log(store: Store, request: Request, decision: Decision, effects: Effects) -> None:

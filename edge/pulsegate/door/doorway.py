@@ -5,18 +5,24 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from pulsegate.access.case import Request, Way
+from pulsegate.access.case import Case, Request, Way
 from pulsegate.access.decision import Decision, Reason
-from pulsegate.access.policy import FRESH_SECONDS, LONGEST_HOLD_SECONDS
+from pulsegate.access.policy import FRESH_SECONDS, LONGEST_HOLD_SECONDS, Ruling
 from pulsegate.door import shutting
-from pulsegate.door.admission import DecisionListener, ReleaseEvent, admit
+from pulsegate.door.admission import (
+    DecisionListener,
+    ReleaseEvent,
+    admit,
+    decide_and_log,
+    note_passage,
+)
 from pulsegate.door.lock_loop import LockLoop
-from pulsegate.errors import DeviceError, InputError, StoreError
+from pulsegate.errors import DeviceError, InputError, PulsegateError, StoreError
 from pulsegate.events import Origin
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
@@ -32,6 +38,13 @@ class AccessPanel(Protocol):
     def present(self, card: int) -> None: ...
 
 
+class _NotOpenedError(Exception):
+    """Rolls back the passage of a grant that may no longer open the door."""
+
+    def __init__(self, reason: Reason, addition: str = "") -> None:
+        self.failure = Decision(reason, addition)
+
+
 class Doorway:
     def __init__(
         self,
@@ -42,6 +55,8 @@ class Doorway:
     ) -> None:
         self._store, self._settings, self._lock = store, settings, lock
         self._admit = partial(admit, store, settings, listeners=listeners)
+        self._listeners = listeners
+        self._asking = threading.Lock()  # No second try comes between a grant and its passage.
         self.access_panel: AccessPanel | None = None  # which then drives the lock
         self._unstored_orders: deque[Callable[[], None]] = deque()
         self._storing = threading.Lock()
@@ -53,22 +68,22 @@ class Doorway:
         `asked_at` is by the monotonic clock.
         """
         self.store_orders()
-        deciding_at = time.monotonic()
-        decision = self._admit(request, asked_at=asked_at)
-        if not (decision.granted and request.opens):
-            return decision
-        try:
-            if self._lock.lockdown_is_pending:
-                failure = Decision(Reason.LOCKDOWN)
-            elif time.monotonic() - asked_at > FRESH_SECONDS:  # The disk stalled on the grant.
-                failure = Decision(Reason.TOO_LATE)
-            else:
-                self._open(request, decision)
-                if not self._undo_if_shut_since(deciding_at):
+        with self._asking:
+            deciding_at = time.monotonic()
+            with self._store.transaction():
+                age_seconds = time.monotonic() - asked_at
+                case, ruling = decide_and_log(self._store, self._settings, request, age_seconds)
+                decision = ruling.decision
+                if not ruling.effects.opens:
+                    note_passage(self._store, case, ruling.effects, self._listeners)
                     return decision
-                failure = Decision(Reason.FAULT, "the door was ordered to lock meanwhile")
-        except DeviceError as fault:
-            failure = Decision(Reason.FAULT, str(fault))
+            try:
+                self._let_through(case, ruling, asked_at, deciding_at)
+                return decision
+            except _NotOpenedError as error:
+                failure = error.failure
+            except PulsegateError as fault:
+                failure = Decision(Reason.FAULT, str(fault))
         with suppress(StoreError):
             person = self._store.people.by_id(decision.person.id if decision.person else "")
             kind, code = ReleaseEvent.NOT_OPENED, failure.cause.code
@@ -128,7 +143,8 @@ class Doorway:
         """
         if not self._is_shut_since(decided_at):
             self._lock.hold(_LONGEST_LEASE_SECONDS)
-            self._undo_if_shut_since(decided_at)
+            if self._is_shut_since(decided_at):
+                self._lock.relock()
 
     def end_hold(self) -> None:
         self._lock.hold(0)
@@ -142,14 +158,24 @@ class Doorway:
         opens = self._settings.lock.kind != "none"
         return self._admit(Request(Way.EXIT_READER, origin, opens, card=card))
 
+    def _let_through(self, case: Case, ruling: Ruling, asked_at: float, decided_at: float) -> None:
+        """Opens for a logged grant, or raises. Its passage is stored only if the door opens."""
+        with ExitStack() as on_error:
+            with self._store.transaction():
+                note_passage(self._store, case, ruling.effects, self._listeners)
+                if self._lock.lockdown_is_pending:
+                    raise _NotOpenedError(Reason.LOCKDOWN)
+                if time.monotonic() - asked_at > FRESH_SECONDS:  # The disk stalled on the grant.
+                    raise _NotOpenedError(Reason.TOO_LATE)
+                on_error.callback(self._lock.relock)
+                self._open(case.request, ruling.decision)
+                if self._is_shut_since(decided_at):
+                    raise _NotOpenedError(Reason.FAULT, "the door was ordered to lock meanwhile")
+            on_error.pop_all()
+
     def _is_shut_since(self, decided_at: float) -> bool:
         """Whether there is an order to shut that a decision of that moment could not see."""
         return bool(self._unstored_orders) or self._shut_at >= decided_at
-
-    def _undo_if_shut_since(self, decided_at: float) -> bool:
-        if is_shut := self._is_shut_since(decided_at):
-            self._lock.relock()
-        return is_shut
 
     def _open(self, request: Request, decision: Decision) -> None:
         if request.hold_seconds:

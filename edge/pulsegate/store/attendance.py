@@ -13,6 +13,12 @@ _IS_PASSAGE = (
     f"(kind = '{_OUT}' OR lock_moved OR source IN ('sensors', 'kiosk', 'card reader')"
     " AND coalesce(actor, '') = '')"
 )
+# These are the ids of the grants, from a time on, after which the lock could not be released.
+_NOT_OPENED = (
+    "SELECT (SELECT coalesce(max(id), 0) FROM events INDEXED BY events_by_person"
+    f" WHERE person = later.person AND door = later.door AND kind = '{_IN}' AND id < later.id)"
+    " FROM events AS later WHERE kind = 'not opened' AND at >= ?"
+)
 
 
 @dataclass(frozen=True)
@@ -50,9 +56,10 @@ class Attendance:
             " coalesce(simulated, 0) AS is_simulated, json_group_array(DISTINCT door) AS doors"
             " FROM events INDEXED BY events_by_kind_and_time"
             f" WHERE kind IN ('{_IN}', '{_OUT}') AND at >= ? AND at < ? AND {_IS_PASSAGE}"
+            f" AND id NOT IN ({_NOT_OPENED})"
             " AND person IS NOT NULL AND ? IN ('', person) GROUP BY person, is_simulated"
             ") LEFT JOIN people ON people.id = person ORDER BY folded_name NULLS LAST, person",
-            *(since, until, person_id),
+            *(since, until, since, person_id),
         )
         cells = ((*row, bool(simulated), json.loads(doors)) for *row, simulated, doors in rows)
         return list(starmap(DayOfAttendance, cells))
