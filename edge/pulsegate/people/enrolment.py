@@ -197,11 +197,17 @@ class Enrolment:
             listener.stored(person, self._samples, is_first=not self.held)
 
     def _drop_unusable(self) -> None:
-        """New samples mend a damaged record. A damaged duress finger waits for a new one."""
+        """New samples mend a damaged record, but never leave the person with less to show.
+
+        So a damaged duress finger waits for a new one, as does a trait with no sound template.
+        """
+        stored = self._store.templates.of(self.person.id)
+        sound = {each.kind for each in stored if each.content is not None and not each.learned}
+        mended = {*self.probes, *(sound - {DURESS})}
         damaged = [
             each
-            for each in self._store.templates.of(self.person.id)
-            if each.content is None and (each.kind in self.probes or each.kind != DURESS)
+            for each in stored
+            if each.content is None and (each.learned or each.kind in mended)
         ]
         self._store.templates.delete(self.person.id, damaged)
 

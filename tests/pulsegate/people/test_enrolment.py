@@ -62,3 +62,12 @@ def test_of_two_enrolments_of_one_person_at_once_the_second_must_match(store, st
     hers.commit()
     with pytest.raises(InputError, match="no sample is like"):
         a_strangers.commit()
+
+
+def test_a_damaged_heart_stops_its_owner_until_a_heart_is_enrolled(enrolled, run, people, sql):
+    ada, add = people[0], ("enroll", "Ada", "--consent", "--add")
+    sql("UPDATE templates SET sealed = x'00' WHERE trait = 'ecg'")
+    assert run(*add, "--finger", ada.finger[0]).code == 0
+    assert not run("verify", "Ada", *ada.probe(ecg=people[2].ecg[0]), "--json").json["granted"]
+    assert run(*add, "--ecg", ada.ecg[0]).code == 0
+    assert run("verify", "Ada", *ada.probe(), "--json").json["granted"]
