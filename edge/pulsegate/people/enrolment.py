@@ -1,5 +1,6 @@
 """Enrols a person, or adds to one, all or nothing."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -27,6 +28,7 @@ from pulsegate.store.database import Store
 from pulsegate.store.records import Change, Listing, Person, fold
 from pulsegate.store.templates import StoredTemplate
 
+_COMMIT_SECONDS = 60  # for the gallery to catch up with the roster
 _AFTER_THE_ADVICE = "Then enrol the heartbeat again. Until then, they will often need their PIN."
 
 
@@ -118,7 +120,7 @@ class Enrolment:
 
     def commit(self) -> dict[str, Any]:
         """Reports who was enrolled, and how many templates of each kind were added."""
-        store = self._store
+        store, deadline = self._store, time.monotonic() + _COMMIT_SECONDS
         # The checks can be slow, so they run outside the transaction, and again if overtaken.
         # Another enrolment may have given this same person samples since this one began.
         while True:
@@ -129,6 +131,8 @@ class Enrolment:
                 if store.templates.revision() == gallery.revision:
                     self._store_all()
                     break
+            if time.monotonic() > deadline:
+                raise InputError("the checks could not catch up with the roster; enrol again later")
         report: dict[str, Any] = {"person": self.person.name, "person_id": self.person.id}
         report["added"] = self._added()
         listing = store.people.listing(self.person.id)

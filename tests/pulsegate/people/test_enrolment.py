@@ -10,6 +10,7 @@ from pulsegate.evaluation.trials import running
 from pulsegate.evaluation.trials.observer import TrialEnrolmentListener
 from pulsegate.events import CONTROLLER
 from pulsegate.files.samples import SampleReader
+from pulsegate.people import enrolment as enrolment_module
 from pulsegate.people.application import Application
 from pulsegate.people.enrolment import Enrolment
 from pulsegate.people.identity import add_person
@@ -71,3 +72,17 @@ def test_a_damaged_heart_stops_its_owner_until_a_heart_is_enrolled(enrolled, run
     assert not run("verify", "Ada", *ada.probe(ecg=people[2].ecg[0]), "--json").json["granted"]
     assert run(*add, "--ecg", ada.ecg[0]).code == 0
     assert run("verify", "Ada", *ada.probe(), "--json").json["granted"]
+
+
+@pytest.mark.timeout(15)
+def test_an_enrolment_gives_up_on_a_gallery_that_never_catches_up(
+    store, models, people, monkeypatch
+):
+    monkeypatch.setattr(enrolment_module, "_COMMIT_SECONDS", 0)
+    stale = Gallery(Pipeline(models, FINGER_ONLY), store.templates)
+    enrolment = Enrolment(store, FINGER_ONLY, lambda: stale, Application("Ada", True, CONTROLLER))
+    enrolment.add("fingerprint", SampleReader().read("fingerprint", people[0].finger[0]))
+    store.templates.note_change("someone else")
+    with pytest.raises(InputError, match="enrol again"):
+        enrolment.commit()
+    assert store.people.count() == 0
