@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from pulsegate.site.commands import Confirmation
     from pulsegate.store.unstored_orders import ShutKind
 
+_LEFT_IN_THE_HOME = "not stored yet, as the home cannot be opened; it holds all the same"
+
 
 @click.command()
 @json_option
@@ -58,7 +60,6 @@ def lockdown(state: str, doors: tuple[str, ...], overrule: bool, wait: float) ->
 
 
 def _begin_lockdown(doors: tuple[str, ...], wait: float) -> "Confirmation":
-    from pulsegate.door.shutting import NOT_STORED
     from pulsegate.site.commands import Confirmation, await_lockdown, lock_down
     from pulsegate.store.unstored_orders import ShutKind
 
@@ -70,13 +71,17 @@ def _begin_lockdown(doors: tuple[str, ...], wait: float) -> "Confirmation":
         return ordered
     if doors or _opens_or_leaves_order(ShutKind.LOCKDOWN):
         return lock_down(store(), True, origin(), doors, wait)
-    return Confirmation(f"lockdown is on here, but {NOT_STORED}", [], {}, is_stored=False)
+    return Confirmation(f"lockdown is on here, but {_LEFT_IN_THE_HOME}", [], {}, is_stored=False)
 
 
 def _ask_to_shut(**asked: Any) -> dict[str, Any] | None:
     """The controller's answer, or None if there is none, whatever the cause."""
-    with suppress(PulsegateError, OSError):
+    try:
         return ask_controller(**asked)
+    except TimeoutError:
+        tell("the controller did not answer; check that the door has locked")
+    except (PulsegateError, OSError):
+        pass
     return None
 
 
@@ -151,9 +156,10 @@ def lock() -> None:
     from pulsegate.store.unstored_orders import ShutKind, ShutOrder
 
     if answer := _ask_to_shut(action="lock"):
-        is_stored = answer["is_stored"]
+        is_stored, if_not = answer["is_stored"], NOT_STORED
+    elif _opens_or_leaves_order(ShutKind.LOCK):
+        is_stored, if_not = shut(store(), None, ShutOrder(ShutKind.LOCK), origin()), NOT_STORED
     else:
-        order = ShutOrder(ShutKind.LOCK)
-        is_stored = _opens_or_leaves_order(order.kind) and shut(store(), None, order, origin())
-    text = "locked" if is_stored else f"locked, but that is {NOT_STORED}"
+        is_stored, if_not = False, _LEFT_IN_THE_HOME
+    text = "locked" if is_stored else f"locked, but that is {if_not}"
     say({"locked": True} | _if_unstored(is_stored), text)

@@ -18,6 +18,7 @@ from pulsegate.errors import DeviceError, InputError
 from pulsegate.events import Origin
 
 _SILENCE_SECONDS = 300
+_SHUTTING_SECONDS = 3  # After this, whoever gave an order to shut leaves it in the home instead.
 
 
 class Command(BaseModel):
@@ -75,7 +76,8 @@ def ask_service(
 ) -> dict[str, Any] | None:
     """Sends a command to the running controller. Gives None if there is none."""
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(_SILENCE_SECONDS)
+        is_to_shut = command.action in ("lock", "lockdown")
+        connection.settimeout(_SHUTTING_SECONDS if is_to_shut else _SILENCE_SECONDS)
         try:
             with short_address(path) as address:
                 connection.connect(address)

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import socket
 import threading
 from contextlib import ExitStack, closing, contextmanager
 
@@ -11,6 +12,7 @@ from pulsegate.admin.tokens import SCOPES, create_token
 from pulsegate.devices.broker import Message
 from pulsegate.door.handle import DoorHandle
 from pulsegate.events import CONTROLLER
+from pulsegate.links.control_client import short_address
 from pulsegate.links.control_socket import listening
 from pulsegate.links.remote_commands import RemoteCommands
 from pulsegate.people.doors import change_rules
@@ -151,3 +153,20 @@ def test_a_station_locks_down_its_door_with_both_disks_full(stage, tmp_path, clo
         until(lambda: stage.store.door.read().lockdown)
         clock.advance(1), lock_down(station, False, CONTROLLER, wait=0)
         until(lambda: clock.advance(1) or not stage.store.is_locked_down())
+
+
+@pytest.mark.timeout(20)
+@pytest.mark.parametrize("command", ["lock", "lockdown on"])
+def test_a_hung_controller_does_not_hold_up_an_order(home, store, run, command):
+    with socket.socket(socket.AF_UNIX) as hung, short_address(Home(home).socket) as address:
+        hung.bind(address), hung.listen()
+        ran = run(*command.split())
+    assert (ran.code, "did not answer" in ran.err) == (0, True)
+    assert store.passage.read().interrupted_boot
+
+
+def test_an_order_for_a_home_that_does_not_open_blames_no_database(home, run):
+    run("status")
+    (home / "settings.toml").write_text("not = [settings")
+    for command in ("lock", "lockdown on"):
+        assert "not stored yet, as the home cannot be opened" in run(*command.split()).out
