@@ -151,6 +151,7 @@ class DoorState:
     is_cut_off: bool = False  # from its station
     in_staged_trial: bool = False
     panel_card_limit: int | None = None  # An access panel that drives the lock takes lower numbers.
+    failures: int = 0  # in a row, at this way in
     wait_seconds: float = 0
     first_of_two: FirstOfTwo | None = None  # who is waiting for a second person
     is_held: bool = False  # by an unlock that is still to last

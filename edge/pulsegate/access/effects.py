@@ -78,6 +78,14 @@ def implicated(case: Case) -> frozenset[str]:
     return frozenset(people & case.people.keys())
 
 
+def starts_a_wait(case: Case, effects: Effects) -> bool:
+    """Whether these effects lock out the way in, or someone whom they count against."""
+    counts = [case.people[each].failures for each in effects.counts_against]
+    if effects.counts_against_the_way:
+        counts.append(case.door.failures)
+    return any(count + 1 >= ALLOWED_FAILURES for count in counts)
+
+
 def _moves(case: Case, entered: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     """Each person who changes zone, with the zone that they pass into.
 
@@ -124,8 +132,9 @@ def _alarms(
     failed = _is_failed_match(case, decision)
     # While a PIN may still follow, the door holds this alarm back.
     heartless = None if decision.offers_pin else case.request.lacks_only_the_heart
+    is_turned_away = failed or decision.cause is Reason.LOCKED_OUT
     about_people: dict[AlarmKind, Set[str]] = {
-        AlarmKind.HEART_NOT_THEIRS: {heartless} if failed and heartless else set(),
+        AlarmKind.HEART_NOT_THEIRS: {heartless} if is_turned_away and heartless else set(),
         AlarmKind.MIXED_TRAITS: case.request.mixed if failed else set(),
         AlarmKind.DURESS: case.request.under_duress,
         AlarmKind.UNUSABLE_RECORD: case.request.unusable,

@@ -12,7 +12,7 @@ from datetime import datetime
 from pulsegate.access.case import Case, DoorState, LocalTime, Request, Rights, Way
 from pulsegate.access.decision import Decision, Holder, Reason
 from pulsegate.access.door_rules import Credentials
-from pulsegate.access.effects import Effects, effects_of, implicated
+from pulsegate.access.effects import Effects, effects_of, implicated, starts_a_wait
 from pulsegate.access.rights import (
     SECOND_PERSON_SECONDS,
     closure,
@@ -40,8 +40,9 @@ class Ruling:
 
 def decide(case: Case) -> Ruling:
     decision, request = _by_the_rules(case, RULES[case.request.way]), case.request
-    # The offer depends on nothing that matched, so a stranger gets it too.
-    if request.may_offer_pin and decision.live and decision.cause in _MENDED_BY_A_PIN:
+    # A stranger gets the offer too. Only a wait withholds it, as that would refuse the PIN.
+    may_be_mended = request.may_offer_pin and decision.live and decision.cause in _MENDED_BY_A_PIN
+    if may_be_mended and not starts_a_wait(case, effects_of(case, decision)):
         decision = replace(decision, offers_pin=True)
     return Ruling(decision, effects_of(case, decision))
 

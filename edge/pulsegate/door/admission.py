@@ -115,7 +115,7 @@ def door_state(store: Store, settings: Settings, way: Way = Way.SENSORS) -> Door
     door, now = store.door.read(), store.time.now()
     name, passage, moment = own_door(store.site), store.passage.read(), now.moment
     trial = store.trials.running(now.day_in(settings.clock.tzinfo))
-    rules = store.door_rules.of(name)
+    rules, failures = store.door_rules.of(name), store.failures.of(_subject_of(way))
     all_rules = store.door_rules.all().values() if rules.passback != "off" else ()
     return DoorState(
         name=name,
@@ -128,7 +128,8 @@ def door_state(store: Store, settings: Settings, way: Way = Way.SENSORS) -> Door
         is_cut_off=is_cut_off(store),
         in_staged_trial=bool(trial and trial.kind == "staged"),
         panel_card_limit=settings.osdp.card_limit if settings.osdp.port else None,
-        wait_seconds=store.failures.of(_subject_of(way)).wait(moment, DOOR_CAP),
+        failures=failures.count,
+        wait_seconds=failures.wait(moment, DOOR_CAP),
         first_of_two=_first_of_two(passage, moment),
         is_held=passage.held_boot == moment.boot and moment.uptime < passage.held_until,
         granted_at=passage.granted_at,

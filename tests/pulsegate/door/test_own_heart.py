@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pulsegate.access.alarms import AlarmKind
+from pulsegate.access.lockouts import ALLOWED_FAILURES
 from pulsegate.devices.card_readers import Read
 from pulsegate.events import CONTROLLER
 from pulsegate.people.doors import change_rules
@@ -125,3 +126,28 @@ def test_stolen_images_with_no_pulse_are_logged_counted_and_alarmed(stage, visit
 def test_one_persons_finger_with_anothers_eye_raises_an_alarm(stage, visits):
     stage.play(visits["two people"])
     assert alarms(stage) == {(AlarmKind.MIXED_TRAITS, name) for name in ("Ada", "Ben")}
+
+
+def fail(store, subject, times):
+    for _ in range(times):
+        store.failures.add(subject, store.time.now().moment)
+
+
+def answer_the_offer(stage, pin):
+    assert stage.controller.panel.pin_offer.type(pin)
+    return stage.decisions.get(timeout=30)
+
+
+@pytest.mark.parametrize("whose", ["the door's", "Ada's"])
+def test_no_pin_is_offered_at_the_failure_that_starts_a_wait(stage, visits, whose):
+    subject = ada_in(stage.store).id if whose == "Ada's" else "sensors"
+    fail(stage.store, subject, ALLOWED_FAILURES - 1)
+    assert not stage.play(visits["other heart"])[0].offers_pin
+    assert (AlarmKind.HEART_NOT_THEIRS, "Ada") in alarms(stage)
+
+
+def test_a_pin_that_is_typed_during_a_wait_does_not_silence_the_alarm(stage, visits):
+    assert stage.play(visits["other heart"])[0].offers_pin
+    fail(stage.store, "sensors", ALLOWED_FAILURES)
+    assert answer_the_offer(stage, "582916").cause.code == "locked_out"
+    assert alarms(stage) == {(AlarmKind.HEART_NOT_THEIRS, "Ada")}
