@@ -12,7 +12,7 @@ from pulsegate.access.door_rules import HERE, OUTSIDE, DoorRules
 from pulsegate.access.schedule import Schedule
 from pulsegate.access.terms import Terms
 from pulsegate.events import Origin
-from pulsegate.recognition.match import Claim, Match
+from pulsegate.recognition.match import Assurance, Claim, Match
 
 
 class Whereabouts(BaseModel):
@@ -101,6 +101,7 @@ class Request:
     opens: bool = False  # whether a grant is to move the lock
     claim: Claim | None = None
     match: Match = field(default_factory=Match)
+    assurance: Assurance | None = None  # what the door asked when the matching began
     suspects: frozenset[str] = frozenset()  # those whom one trait clearly matched
     under_duress: frozenset[str] = frozenset()
     unusable: frozenset[str] = frozenset()  # those whose records were found damaged or outdated

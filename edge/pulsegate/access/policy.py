@@ -25,7 +25,7 @@ from pulsegate.access.rights import (
     partner,
 )
 from pulsegate.prompts import as_hint
-from pulsegate.recognition.match import CARD, PIN, Match
+from pulsegate.recognition.match import CARD, PIN, Assurance, Match
 
 _MENDED_BY_A_PIN = (Reason.NO_MATCH, Reason.POOR_SAMPLE)
 FRESH_SECONDS = 2.0  # After this, whoever asked may have gone.
@@ -70,6 +70,14 @@ def door_lockout(case: Case) -> Decision | None:
 
 def fault(case: Case) -> Decision | None:
     return Decision(Reason.FAULT, case.request.fault) if case.request.fault else None
+
+
+def assurance_not_raised(case: Case) -> Decision | None:
+    """A match that was held to less than the door now asks counts for nothing."""
+    held_to, rank = case.request.assurance, list(Assurance).index
+    if held_to and rank(held_to) < rank(case.door.rules.assurance):
+        return Decision(Reason.FAULT, "the door's rules changed meanwhile; try again")
+    return None
 
 
 def personal_lockout(case: Case) -> Decision | None:
@@ -204,6 +212,7 @@ _BIOMETRIC: tuple[Rule, ...] = (
     staged_trial,
     door_lockout,
     fault,
+    assurance_not_raised,
     personal_lockout,
     cancelled,
     recognised,

@@ -123,8 +123,11 @@ class Attempts:
             if self.panel.pin_offer.is_over:
                 self.end_pin_offer()
             return None
+        decision = self._decide_or_deny(failed.request, partial(self._decide_with_pin, failed))
+        if decision.outcome is Outcome.FAULT:  # The PIN settled nothing, so the alarm is still due.
+            self.end_pin_offer()
         self._awaiting_pin = None
-        return self._decide_or_deny(failed.request, partial(self._decide_with_pin, failed))
+        return decision
 
     def end_pin_offer(self) -> None:
         """Closes the offer of a PIN, and raises any alarm that was held back for one."""

@@ -11,6 +11,7 @@ from pulsegate.recognition.match import Match
 
 def recognise(request: Request, attempt: Attempt, find_match: Callable[[], Match]) -> Request:
     """The request, with what the attempt found. Any error is a fault, and so denies."""
+    request = replace(request, assurance=attempt.assurance)
     try:
         request = replace(request, match=find_match())
     except CancelledError:

@@ -15,6 +15,7 @@ from pulsegate.door.switches import reset_failures, set_lockdown
 from pulsegate.errors import CancelledError, DeviceError
 from pulsegate.events import CONTROLLER, SENSORS
 from pulsegate.files.samples import SampleReader
+from pulsegate.people.doors import change_rules
 from pulsegate.people.identity import erase, find_person
 from pulsegate.people.pins import claim_of, set_pin
 from pulsegate.people.schedules import add_holiday, set_schedule
@@ -42,6 +43,7 @@ def template(trait, path):
 @pytest.fixture
 def come(enrolled, store, pipeline, people):
     """An attempt at `basic` by one person, with the samples of others where they are named."""
+    change_rules(store, "here", {"assurance": "basic"}, CONTROLLER)
 
     def come(who, way=Way.SENSORS, meanwhile=lambda: None, zone="UTC", claim=None, **instead):
         attempt = Attempt(

@@ -23,7 +23,7 @@ from pulsegate.access.door_rules import Credentials, DoorRules
 from pulsegate.access.policy import FRESH_SECONDS, RULES, decide
 from pulsegate.access.terms import Terms
 from pulsegate.events import SENSORS
-from pulsegate.recognition.match import Claim, Match
+from pulsegate.recognition.match import Assurance, Claim, Match
 
 MONDAY_NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
 HOURS = {"Office": "mon-fri 08:00-18:00", "Nights": "mon-sun 22:00-06:00"}
@@ -121,6 +121,8 @@ many = settings(max_examples=250)
         *((case, Reason.GRANTED) for case in GRANTS),
         (changed(door={"in_staged_trial": True}), Reason.STAGED_TRIAL),
         (changed(request={"cancelled": True}), Reason.CANCELLED),
+        (changed(request={"assurance": Assurance.BASIC}), Reason.FAULT),
+        (changed(request={"assurance": Assurance.HIGH}), Reason.GRANTED),
         (changed(request={"match": Match(live=True)}), Reason.NO_MATCH),
         (replace(GOOD, people={}), Reason.NO_MATCH),
         (changed(request={"unusable": frozenset({"ada"})}), Reason.UNUSABLE_RECORD),

@@ -151,3 +151,10 @@ def test_a_pin_that_is_typed_during_a_wait_does_not_silence_the_alarm(stage, vis
     fail(stage.store, "sensors", ALLOWED_FAILURES)
     assert answer_the_offer(stage, "582916").cause.code == "locked_out"
     assert alarms(stage) == {(AlarmKind.HEART_NOT_THEIRS, "Ada")}
+
+
+def test_a_pin_opens_nothing_once_the_door_has_been_raised_to_high(stage, visits, until):
+    assert stage.play(visits["other heart"])[0].offers_pin
+    change_rules(stage.store, "here", {"assurance": "high"}, CONTROLLER)
+    assert not answer_the_offer(stage, PIN).granted
+    until(lambda: alarms(stage) == {(AlarmKind.HEART_NOT_THEIRS, "Ada")})
