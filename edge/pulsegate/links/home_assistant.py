@@ -5,8 +5,10 @@ from contextlib import closing
 from importlib.metadata import version
 from typing import Any
 
+from pulsegate.access.alarms import AlarmKind
 from pulsegate.devices.broker import CONNECTED, Broker, Message
 from pulsegate.door.handle import DoorHandle
+from pulsegate.errors import StoreError
 from pulsegate.links.remote_commands import RemoteCommands
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
@@ -56,12 +58,18 @@ def _announce(broker: Broker, settings: Settings, base: str) -> None:
 
 
 def _state(door: DoorHandle, store: Store) -> dict[str, Any]:
-    live, alarms = door.status(), sorted({each.kind for each in store.alarms.active()})
+    """A database that cannot be read shows as an alarm, so that the link stays up for a LOCK."""
+    try:
+        alarms = sorted({each.kind for each in store.alarms.active()})
+        last = next(store.audit.latest(1), None)
+    except StoreError:
+        alarms, last = [AlarmKind.DATABASE_FAULT], None
     event: dict[str, object] = {"kind": "none"}
-    for last in store.audit.latest(1):
+    if last:
         event = {"kind": last.kind, "id": last.id, "at": last.at}
         if door.settings.home_assistant.names:
             event["person"] = last.person
+    live = door.status()
     return {
         "lock": "UNLOCKED" if live["lock"] == "released" else "LOCKED",
         "door": "ON" if live["door_open"] else "OFF",

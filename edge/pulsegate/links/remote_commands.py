@@ -34,7 +34,10 @@ class RemoteCommands:
         self._connected_at, self._refused_at = math.inf, -math.inf
 
     def forget_the_past(self) -> None:
-        self._connected_at = self._store.time.now().moment.wall
+        """If the database cannot tell the time, the past ends at the next command that it can."""
+        self._connected_at = math.inf
+        with suppress(StoreError):
+            self._connected_at = self._store.time.now().moment.wall
 
     def obey(self, message: Message) -> None:
         try:
@@ -60,6 +63,8 @@ class RemoteCommands:
             self._store.log(RemoteEvent.REFUSED, None, _ORIGIN, reason[:_LONGEST_REASON])
 
     def _take_if_fresh(self, command: _Command) -> None:
+        if self._connected_at == math.inf:
+            self.forget_the_past()
         now = self._store.time.now()
         if not now.trusted:
             raise InputError("the door's clock is not set")

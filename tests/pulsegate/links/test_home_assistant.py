@@ -2,11 +2,13 @@ import json
 import time
 from contextlib import ExitStack, closing
 from datetime import datetime
+from unittest.mock import Mock
 
 import pytest
 from jinja2 import Template
 
-from pulsegate.devices.broker import Broker
+from pulsegate.devices.broker import Broker, Message
+from pulsegate.errors import StoreError
 from pulsegate.links import remote_commands
 from pulsegate.service import linked
 from pulsegate.settings import MqttSettings
@@ -110,3 +112,30 @@ def test_only_a_fresh_command_opens_and_only_once(hub, until):
     assert hub.send(hub.command().replace("UNLOCK", "LOCK"), until) == "locked"
     assert hub.send(fresh, until) == "it is repeated"
     until(lambda: [level for _, level in hub.stage.bench.gpio.history(17)] == [0, 1, 0])
+
+
+def test_a_lock_command_is_obeyed_while_the_database_cannot_be_read(hub, until, monkeypatch):
+    def fail(*_):
+        raise StoreError("the disk is gone")
+
+    hub = hub("remote_open = true")
+    assert hub.send(hub.command(), until) == "unlocked"
+    monkeypatch.setattr(hub.stage.store._db, "query", fail)
+    until(lambda: hub.states()["alarm"] == "ON", seconds=10)
+    topic = hub.configs()["lock", "lock"]["command_topic"]
+    hub.client.publish(topic, hub.command().replace("UNLOCK", "LOCK"))
+    until(lambda: hub.states()["lock"] == "LOCKED", seconds=10)
+    monkeypatch.undo()
+
+
+def test_an_unlock_from_before_the_database_came_back_is_stale(store, clock, monkeypatch):
+    door = Mock()
+    commands = remote_commands.RemoteCommands(store, door, may_open=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(store.time, "now", Mock(side_effect=StoreError("the disk is gone")))
+        commands.forget_the_past()
+    for unlocks in (0, 1):
+        clock.advance(2)
+        payload = json.dumps({"action": "UNLOCK", "at": clock.wall - 1}).encode()
+        commands.obey(Message("command", payload))
+        assert door.unlock.call_count == unlocks
