@@ -133,6 +133,11 @@ class JobQueue:
         job.guide.cancelled.set()
         job.ended.wait(_CANCEL_SECONDS)
 
+    def forget(self, job: Job) -> None:
+        """Lets go of a job that nobody will look up, with any samples or PIN that it holds."""
+        with self._turn:
+            self._kept.pop(job.id, None)
+
     def take(self, seconds: float) -> Job | None:
         with suppress(queue.Empty):
             return self._waiting.get(timeout=seconds)

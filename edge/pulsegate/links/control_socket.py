@@ -67,8 +67,7 @@ def answer(
         return _nobody_came(store, door.settings, command, job.origin)
     if job.result is None:
         raise InputError(job.error) if job.error else CancelledError("cancelled")
-    result, job.result = job.result, None  # The queue keeps the job, and must keep no sample.
-    return result
+    return job.result
 
 
 def _job_for(door: DoorHandle, store: Store, command: Command) -> Job:
@@ -143,6 +142,7 @@ def listening(
                     with suppress(queue.Empty):
                         self.send(prompt=said.get(timeout=_POLL_SECONDS).text)
             finally:
+                door.jobs.forget(job)
                 door.jobs.cancel(job)
 
         def is_over(self) -> bool:

@@ -1,6 +1,7 @@
 """Passing troubles, met by the whole controller. It stays up, and its door stays locked."""
 
 import errno
+import socket
 import http.client
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -15,7 +16,9 @@ from pulsegate.door import galleries, shutting, supervisor
 from pulsegate.door.handle import DoorHandle
 from pulsegate.errors import InputError, StoreError
 from pulsegate.events import CONTROLLER
-from pulsegate.links.control_client import Command, ask_service
+from pulsegate.door.jobs import Job
+from pulsegate.links import control_socket
+from pulsegate.links.control_client import Command, ask_service, short_address
 from pulsegate.links.control_socket import listening
 from pulsegate.sim.stage import open_stage
 
@@ -113,6 +116,19 @@ def test_a_command_that_fails_is_told_why_and_not_that_the_service_stopped(stage
         for cause in ("^unexpected KeyError$", "No space left"):
             with pytest.raises(InputError, match=cause):
                 ask_service(path, command, print)
+
+
+def test_nothing_is_kept_of_a_capture_whose_client_went_away(stage, until, monkeypatch):
+    job = Job("sensor test", CONTROLLER, lambda guide: guide.cancelled.wait(30) and {"ecg": "0.1"})
+    monkeypatch.setattr(control_socket, "capture_job", lambda *_: job)
+    path, jobs = stage.controller.home.socket, stage.controller.jobs
+    with listening(path, DoorHandle(stage.controller), stage.store):
+        with socket.socket(socket.AF_UNIX) as client, short_address(path) as address:
+            client.connect(address)
+            client.sendall(Command(action="capture", origin=CONTROLLER).model_dump_json().encode())
+            client.sendall(b"\n")
+            until(lambda: jobs.current and not jobs._waiting.qsize())
+        until(lambda: job.ended.is_set() and not jobs._kept, seconds=10)
 
 
 def examine(controller):
