@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import timedelta
 
+from pulsegate.access.alarms import AlarmKind
 from pulsegate.access.case import Case, DoorState, FirstOfTwo, Request, Rights, Way
 from pulsegate.access.decision import Decision
 from pulsegate.access.effects import Effects
@@ -177,11 +178,12 @@ def _case_of(store: Store, settings: Settings, request: Request) -> Case:
         request.lacks_only_the_heart,
         holder_id,
     }
+    unusable = request.unusable  # They can be many, and are read only to raise their alarms.
+    if unusable:
+        unusable -= store.alarms.people_with(AlarmKind.UNUSABLE_RECORD)
     people = {
         person_id: rights_of(store, store.people.listing(person_id))
-        for person_id in named.union(
-            request.suspects, request.mixed, request.under_duress, request.unusable
-        )
+        for person_id in named.union(request.suspects, request.mixed, request.under_duress, unusable)
         if person_id and store.people.by_id(person_id)
     }
     case = Case(request, people, door, local_time(store, settings), card_holder=holder_id)

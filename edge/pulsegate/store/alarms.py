@@ -41,6 +41,11 @@ class Alarms:
         found: int | None = self._db.value(select, kind, person_id, door)
         return found
 
+    def people_with(self, kind: AlarmKind) -> set[str]:
+        """The ids of those about whom this home's own alarm of this kind stands."""
+        select = "SELECT person FROM alarms WHERE kind = ? AND door = ''"
+        return set(self._db.column(select, kind.value))
+
     def drop(self, kind: str, person_id: str, door: str) -> None:
         """Removes an alarm that was cleared, and logged as cleared, at its own door."""
         delete = "DELETE FROM alarms WHERE kind = ? AND person = ? AND door = ?"

@@ -271,3 +271,11 @@ def test_a_duress_finger_opens_and_alarms_even_when_smudged(
             if weak == 3:
                 break
     assert weak
+
+
+def test_an_unusable_record_is_not_read_again_while_its_alarm_stands(store, ada):
+    read = []
+    request = Request(Way.SENSORS, SENSORS, unusable=frozenset({ada.id}))
+    for _ in range(2):
+        admit(store, Settings(), request, [lambda _, case, effects: read.append([*case.people])])
+    assert (read, alarms(store)) == ([[ada.id], []], [("unusable record", "Ada")])
