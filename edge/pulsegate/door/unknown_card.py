@@ -7,6 +7,7 @@ it may be a PIN, or a mistyped one.
 import math
 import threading
 from contextlib import suppress
+from itertools import product
 
 from pulsegate.errors import StoreError
 from pulsegate.people.pins import PASS_NUMBER_DIGITS, SHORTEST, claim_of_code, is_pin_of
@@ -14,6 +15,7 @@ from pulsegate.store.people import People
 
 _RETYPING_SECONDS = 60  # after a card whose holder may type a PIN
 _MOST_PINS = 200  # Each takes a slow hash to rule out.
+_MOST_DIGITS = 8  # that fit the 24 bits of such a keypad
 
 
 def as_typed(number: int) -> str:
@@ -52,13 +54,14 @@ class UnknownCard:
         with self._checking, suppress(StoreError):
             if number != self._latest:
                 return
-            holders = [person for person in people.all() if people.pin_hash(person.id)]
+            holders = people.ids_with_a_pin(_MOST_PINS + 1)
             if holders and claim_of_code(people, code).pin_is_right:
                 return
             pin = as_typed(number)
             if len(holders) > _MOST_PINS:
                 may_be_a_pin = len(pin) == SHORTEST  # Longer ones seldom fit such a keypad.
             else:
-                may_be_a_pin = any(is_pin_of(people, each.id, pin) for each in holders)
+                pins = {pin.zfill(digits) for digits in range(SHORTEST, _MOST_DIGITS + 1)}
+                may_be_a_pin = any(is_pin_of(people, *each) for each in product(holders, pins))
             if not may_be_a_pin:
                 self._cleared = number

@@ -37,6 +37,9 @@ class People:
         """Those who have templates."""
         return self._people("templates_revision IS NOT NULL")
 
+    def ids_with_a_pin(self, limit: int) -> list[str]:
+        return self._db.column("SELECT id FROM people WHERE sealed_pin IS NOT NULL LIMIT ?", limit)
+
     def by_id(self, person_id: str) -> Person | None:
         return next(iter(self._people("id = ?", person_id)), None)
 

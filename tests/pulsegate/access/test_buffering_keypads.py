@@ -51,3 +51,16 @@ def test_a_new_card_is_put_on_show_but_not_a_pin_that_comes_with_no_card(door):
 def test_a_readers_tamper_switch_raises_the_alarm(door, is_exit):
     door.desk.handle(Read(is_exit, time.monotonic(), is_tamper=True))
     assert [alarm.kind for alarm in door.store.alarms.active()] == ["tamper"]
+
+
+@pytest.mark.parametrize("pin", ["0483167", "00483167"])
+def test_a_long_pin_that_lost_its_leading_zeros_is_not_put_on_show(door, pin):
+    set_pin(door.store, door.store.people.by_card(BENS), pin, CONTROLLER)
+    assert (door.card(int(pin)), on_show(door)) == ("unknown_card", None)
+
+
+def test_an_unknown_card_reads_only_those_who_have_a_pin(door, monkeypatch):
+    asked, pin_hash = set(), door.store.people.pin_hash
+    monkeypatch.setattr(door.store.people, "pin_hash", lambda key: asked.add(key) or pin_hash(key))
+    assert (door.card(NOBODYS), on_show(door)) == ("unknown_card", NOBODYS)
+    assert door.store.people.by_card(BENS).id not in asked
