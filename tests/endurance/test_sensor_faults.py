@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pulsegate.access.case import Request, Way
 from pulsegate.devices import camera, ecg, port, reader
 from pulsegate.door import finger_watch
 from pulsegate.door.controller import Hardware
@@ -144,7 +145,7 @@ def test_no_fault_lets_anyone_in_hangs_the_door_or_leaks(door, request, until, s
 
         try:
             decision = controller.attempts.on_next_touch(
-                None, Guide(arrive, patience=2), SENSORS, True
+                Request(Way.SENSORS, SENSORS, opens=True), Guide(arrive, patience=2)
             )
         except DeviceError:  # it broke before the touch was seen
             decision = None

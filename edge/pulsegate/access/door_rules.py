@@ -21,6 +21,14 @@ class Credentials(StrEnum):
     BIOMETRICS = "biometrics"
     CARD_AND_BIOMETRICS = "card+biometrics"
 
+    @property
+    def needs_card(self) -> bool:
+        """Whether someone at the sensors must have shown a card first.
+
+        Biometrics stand in for a PIN, and for a card that would be enough alone.
+        """
+        return self in (Credentials.CARD_AND_PIN, Credentials.CARD_AND_BIOMETRICS)
+
 
 class DoorOptions(BaseModel):
     """The rules of a door that an operator sets.

@@ -128,9 +128,7 @@ def known_card(case: Case) -> Decision | None:
 
 
 def card_came_first(case: Case) -> Decision | None:
-    """Biometrics stand in for a PIN, and for a card that would be enough alone."""
-    asked = credentials_asked(case.door.rules, case.time)
-    needs_card = asked in (Credentials.CARD_AND_PIN, Credentials.CARD_AND_BIOMETRICS)
+    needs_card = credentials_asked(case.door.rules, case.time).needs_card
     if needs_card and case.request.way is Way.SENSORS and case.card_holder != case.person:
         return Decision(Reason.CARD_NEEDED)
     return None

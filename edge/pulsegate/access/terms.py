@@ -30,13 +30,22 @@ MOST_CARDS = 20
 _ISO_LIMIT = re.compile(r"(\d{4}-\d\d-\d\d|(?:19|20)\d{6})([Tt ]\d\d:\d\d.*)?", re.ASCII)
 
 
+def card_number(facility: int, card: int) -> int:
+    return card // _FIELD * _FIELD**2 + facility * _FIELD + card % _FIELD
+
+
+def card_fields(number: int) -> tuple[int, int]:
+    """The facility and the card that a number stands for."""
+    return number // _FIELD % _FIELD, number // _FIELD**2 * _FIELD + number % _FIELD
+
+
 def parse_card(text: str) -> int:
     if parts := _TYPED.fullmatch(text.strip()):
         facility, card = int(parts[1] or 0), int(parts[2])
         if parts[1] is None and card < CARD_LIMIT:
             return card
         if facility < _FIELD and card < _CARDS_PER_FACILITY:
-            return card // _FIELD * _FIELD**2 + facility * _FIELD + card % _FIELD
+            return card_number(facility, card)
     raise InputError(
         f"{text!r} is no card number; write facility and card as 42:12345, up to"
         f" {_FIELD - 1}:{_CARDS_PER_FACILITY - 1}, or one number below {CARD_LIMIT}"
@@ -44,7 +53,8 @@ def parse_card(text: str) -> int:
 
 
 def card_text(number: int) -> str:
-    return f"{number // _FIELD % _FIELD}:{number // _FIELD**2 * _FIELD + number % _FIELD}"
+    facility, card = card_fields(number)
+    return f"{facility}:{card}"
 
 
 def _as_card(value: object) -> object:

@@ -97,8 +97,8 @@ class Stopwatch:
     elapsed: float
 
     @classmethod
-    def started(cls, now: Time, elapsed: float = 0) -> "Stopwatch":
-        return cls(now.moment, now.source in (TimeSource.NTP, TimeSource.RTC), elapsed)
+    def started(cls, now: Time) -> "Stopwatch":
+        return cls(now.moment, now.source in (TimeSource.NTP, TimeSource.RTC), elapsed=0)
 
     def at(self, now: Time) -> "Stopwatch":
         later = Stopwatch.started(now)

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from pulsegate.access.terms import card_fields, card_number
+
 CARD_BITS = (26, 32, 34, 35, 37)
 _SERIAL_BITS = 32  # A card's serial number comes with no parity.
 _CORPORATE_BITS = 35  # HID's Corporate 1000
 # Of the formats whose card field is longer than 16 bits, its length. The facility comes before it.
 _LONG_CARD_FIELDS = {35: 20, 37: 19}
-_FIELD = 1 << 16
 _TWO_IN_THREE = int("110" * 11, 2)
 ENTER, CLEAR = "#", "*"
 KEYS = f"0123456789{CLEAR}{ENTER}"  # A keypad sends each key's place here.
@@ -31,8 +32,8 @@ def card_frame(number: int, bits: int) -> Frame:
     if bits == _SERIAL_BITS:
         return Frame(number, bits)
     if card_bits := _LONG_CARD_FIELDS.get(bits):
-        high, facility, low = number // _FIELD**2, number // _FIELD % _FIELD, number % _FIELD
-        number = facility << card_bits | high * _FIELD | low
+        facility, card = card_fields(number)
+        number = facility << card_bits | card
     if bits == _CORPORATE_BITS:
         return Frame(_with_corporate_parity(number), bits)
     # Even parity covers the first half, and odd parity the second. A middle bit is in both.
@@ -53,8 +54,7 @@ def card_in(frame: Frame) -> int | None:
     parity_bits = 3 if frame.bits == _CORPORATE_BITS else 2
     number = (frame.word >> 1) % (1 << frame.bits - parity_bits)
     if card_bits := _LONG_CARD_FIELDS.get(frame.bits):
-        facility, card = divmod(number, 1 << card_bits)
-        number = card // _FIELD * _FIELD**2 + facility * _FIELD + card % _FIELD
+        number = card_number(*divmod(number, 1 << card_bits))
     return number if card_frame(number, frame.bits) == frame else None
 
 

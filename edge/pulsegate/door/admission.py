@@ -183,7 +183,9 @@ def _case_of(store: Store, settings: Settings, request: Request) -> Case:
         unusable -= store.alarms.people_with(AlarmKind.UNUSABLE_RECORD)
     people = {
         person_id: rights_of(store, store.people.listing(person_id))
-        for person_id in named.union(request.suspects, request.mixed, request.under_duress, unusable)
+        for person_id in named.union(
+            request.suspects, request.mixed, request.under_duress, unusable
+        )
         if person_id and store.people.by_id(person_id)
     }
     case = Case(request, people, door, local_time(store, settings), card_holder=holder_id)

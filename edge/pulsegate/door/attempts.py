@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pulsegate.access.alarms import AlarmKind
-from pulsegate.access.case import Request, Way
+from pulsegate.access.case import Request
 from pulsegate.access.decision import Decision, Outcome, Reason
 from pulsegate.devices.sensors import Sensors
 from pulsegate.door.admission import door_state, locked_out
@@ -22,7 +22,7 @@ from pulsegate.door.panel import Panel, how_to_start
 from pulsegate.door.pin_offer import SLOW_SECONDS, STANDING_SECONDS
 from pulsegate.door.requests import recognise
 from pulsegate.errors import CancelledError, DeviceError, StoreError
-from pulsegate.events import KIOSK, Origin
+from pulsegate.events import KIOSK
 from pulsegate.people.application import Application
 from pulsegate.people.enrolment import Enrolment
 from pulsegate.people.learning import learn
@@ -71,43 +71,27 @@ class Attempts:
         listeners = self.extensions.enrolments
         return Enrolment(self.store, self.settings, self.galleries, application, listeners)
 
-    def on_next_touch(
-        self,
-        claim: Claim | None,
-        guide: Guide,
-        origin: Origin,
-        opens: bool,
-        round_id: str | None = None,
-        pin: str = "",
-    ) -> Decision | None:
+    def on_next_touch(self, request: Request, guide: Guide, pin: str = "") -> Decision | None:
         """Prompts, waits for a touch and runs one attempt. Returns None if nobody came."""
-        guide.prompt(how_to_start(self.settings, self._waived(claim)))
+        guide.prompt(how_to_start(self.settings, self._waived(request.claim)))
         if guide.wait_for(self.sensors.newly_touched):
-            decision = self.run(claim, guide, origin, opens, round_id, pin)
+            decision = self.run(request, guide, pin)
             # Whoever asked takes the answer as final, so it waits for a PIN that can be typed.
             # A visitor who typed their own ID has nobody waiting, and the offer simply stands.
-            return decision if origin == KIOSK else self._after_any_pin(decision, guide)
+            return decision if request.origin == KIOSK else self._after_any_pin(decision, guide)
         if fault := next(filter(None, self.sensors.faults.values()), ""):
             raise DeviceError(fault)
         return None
 
-    def run(
-        self,
-        claim: Claim | None,
-        guide: Guide,
-        origin: Origin,
-        opens: bool,
-        round_id: str | None = None,
-        pin: str = "",
-    ) -> Decision:
+    def run(self, request: Request, guide: Guide, pin: str = "") -> Decision:
         """Runs one attempt on sensors that have just been touched. `pin` came with no claim."""
-        opens = opens and self.settings.has_lock
-        request = Request(Way.SENSORS, origin, opens, claim, may_offer_pin=True, round_id=round_id)
+        opens = request.opens and self.settings.has_lock
+        request = replace(request, opens=opens, may_offer_pin=True)
         self.end_pin_offer()
         self.in_progress = True
         try:
             if card := self.take_card():
-                request = replace(request, claim=claim or card.claim, card=card.number)
+                request = replace(request, claim=request.claim or card.claim, card=card.number)
             decision = self._decide_or_deny(request, partial(self._decide, request, guide, pin))
             self._rest(decision)
             return decision

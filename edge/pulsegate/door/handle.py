@@ -10,7 +10,6 @@ from types import MappingProxyType
 from typing import Any
 
 from pulsegate.access.cues import Cue
-from pulsegate.access.door_rules import Credentials
 from pulsegate.access.rights import closure, credentials_asked
 from pulsegate.access.terms import card_text
 from pulsegate.devices.card_readers import ReaderState
@@ -138,5 +137,5 @@ class DoorHandle:
             is_out_of_order=is_out_of_order,
             is_closed=closure(door) is not None and not door.in_staged_trial,
             lockout_seconds=0 if door.in_staged_trial else door.wait_seconds,
-            needs_card=asked in (Credentials.CARD_AND_PIN, Credentials.CARD_AND_BIOMETRICS),
+            needs_card=asked.needs_card,
         )

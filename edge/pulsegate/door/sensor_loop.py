@@ -3,6 +3,7 @@
 import threading
 import time
 
+from pulsegate.access.case import Request, Way
 from pulsegate.devices.sensors import Sensors
 from pulsegate.door.attempts import Attempts
 from pulsegate.door.doorway import Doorway
@@ -71,7 +72,7 @@ class SensorLoop:
         self._jobs.visitor_is_at_the_sensors = True
         try:
             with self._panel.serving(guide):
-                self._attempts.run(None, guide, SENSORS, opens=True)
+                self._attempts.run(Request(Way.SENSORS, SENSORS, opens=True), guide)
         finally:
             self._jobs.visitor_is_at_the_sensors = False
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from pulsegate.access.case import Round
+from pulsegate.access.case import Request, Round, Way
 from pulsegate.devices.sensors import Sensors
 from pulsegate.door.attempts import Attempts
 from pulsegate.door.attestation import attest
@@ -49,7 +49,8 @@ def _verify(
         claim = claim_of(store.people, typed_at_the_door(store.people, asked.claim), asked.pin)
     pin = "" if claim else asked.pin
     round_id = round_.id if round_ else ""
-    decision = attempts.on_next_touch(claim, guide, asked.origin, asked.opens, round_id, pin)
+    request = Request(Way.SENSORS, asked.origin, asked.opens, claim, round_id=round_id)
+    decision = attempts.on_next_touch(request, guide, pin)
     if not decision:
         return None
     if not decision.granted:

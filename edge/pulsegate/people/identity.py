@@ -64,17 +64,16 @@ def add_person(
     name: str,
     terms: Mapping[str, object],
     origin: Origin,
-    namesake: bool = False,
     is_someone_else: bool = False,
 ) -> Listing:
     """Puts a person on the roster. Enrolment, with their consent, comes later.
 
-    A name that is taken needs a badge or `namesake`, so that a form sent twice adds one person.
+    A name that is taken needs a badge, so that a form sent twice adds one person.
     An ID that may be someone's already needs `is_someone_else`.
     """
     person = Person.new(name)
     with store.transaction():
-        if store.people.named(person.name) and not (namesake or terms.get("badge")):
+        if store.people.named(person.name) and not terms.get("badge"):
             raise InputError(f"{name!r} is on the roster already; give a namesake a badge")
         checked = checked_terms(store, person, terms)
         if checked.is_visitor and not checked.valid_from:

@@ -32,7 +32,7 @@ def forget_whereabouts(store: Store, person_id: str) -> None:
 
 def renew_names(store: Store, person: Person) -> None:
     """Updates a renamed or erased person's name in the roll call, as a host's name too."""
-    guests = [visitor for visitor, terms in store.people.visitors() if terms.host == person.id]
+    guests = [visitor for visitor, _ in store.people.guests_of(person.id)]
     for each in (person, *guests):
         record = store.whereabouts.of(each.id)
         if record and record.is_inside and store.people.by_id(each.id):

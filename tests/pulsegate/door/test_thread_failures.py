@@ -1,8 +1,8 @@
 """Passing troubles, met by the whole controller. It stays up, and its door stays locked."""
 
 import errno
-import socket
 import http.client
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -14,9 +14,9 @@ from pulsegate.admin.doctor import sensors as doctor
 from pulsegate.devices.wiegand import Frame
 from pulsegate.door import galleries, shutting, supervisor
 from pulsegate.door.handle import DoorHandle
+from pulsegate.door.jobs import Job
 from pulsegate.errors import InputError, StoreError
 from pulsegate.events import CONTROLLER
-from pulsegate.door.jobs import Job
 from pulsegate.links import control_socket
 from pulsegate.links.control_client import Command, ask_service, short_address
 from pulsegate.links.control_socket import listening

@@ -29,8 +29,8 @@ def test_ids_that_differ_are_taken_without_a_question(store):
 
 def test_a_staff_number_finds_a_namesake_and_tells_them_apart(store):
     _, second = (
-        add_person(store, "Wei", {"staff_number": number}, CONTROLLER, namesake=True)
-        for number in ("E17", "E29")
+        add_person(store, "Wei", {"staff_number": number, "badge": badge}, CONTROLLER)
+        for number, badge in (("E17", "north"), ("E29", "south"))
     )
     assert store.people.page(" e29") == [second]
     assert store.people.matching("E29") == [second.person.id]

@@ -13,7 +13,7 @@ from pulsegate.access.door_rules import HERE
 from pulsegate.admin.restore import restore
 from pulsegate.events import CONTROLLER
 from pulsegate.people.doors import change_rules
-from pulsegate.people.identity import add_person, find_person
+from pulsegate.people.identity import add_person, find_person, rename
 from pulsegate.sim.people import GeneratedPerson
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "李 O'Neil", '"><img src=x>']
@@ -141,7 +141,8 @@ def test_a_guard_exports_the_days_log_with_badges(site, operator, furnished, clo
 
 def test_namesakes_are_told_apart_by_their_staff_numbers(site, admin):
     for number in ("E1003", "E2004"):
-        wei = add_person(site.store, "Wei Li", {"staff_number": number}, CONTROLLER, namesake=True)
+        wei = add_person(site.store, number, {"staff_number": number}, CONTROLLER)
+        rename(site.store, wei.person, "Wei Li", CONTROLLER)
     admin.post("/rounds", name="Lunch")
     admin.get("/enrol")
     refused = admin.post("/enrol", name="Wei Li", consent="yes")

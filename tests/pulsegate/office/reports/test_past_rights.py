@@ -49,7 +49,7 @@ def change_something(rng, home, store):
     }
     terms = dict(rng.sample(sorted(terms.items()), 2))
     changes = [
-        *[lambda: add_person(store, "Wei", terms, SAM, namesake=True)] * 2,
+        *[lambda: add_person(store, f"Wei {store.audit.last_id()}", terms, SAM)] * 2,
         *[lambda: amend(store, person, terms, SAM)] * 3,
         *[lambda: groups.set_level(store, group, door, pick([None, schedule]), SAM)] * 2,
         lambda: erase(store, person, SAM),

@@ -157,7 +157,7 @@ def test_an_erased_visitor_holds_up_no_newcomer_after_an_upgrade(store, ada, loa
 
 
 def test_an_erased_persons_row_gives_a_namesake_nothing(store, ada, load):
-    namesake = add_person(store, "Ada Lee", {}, DOOR, namesake=True)
+    namesake = rename(store, add_person(store, "Ada", {}, DOOR).person, "Ada Lee", DOOR)
     erase(store, ada, DOOR)
     load(sheet())
     assert store.people.terms(namesake.person.id) == namesake.terms
