@@ -32,7 +32,7 @@ from pulsegate.admin.tokens import create_token
 from pulsegate.devices.card_readers import Read
 from pulsegate.devices.clock import SystemClock
 from pulsegate.devices.pins import Pins
-from pulsegate.door import admission, card_desk, doorway, enrolling, journal, open_hours
+from pulsegate.door import card_desk, doorway, enrolling, journal, open_hours
 from pulsegate.door.controller import Controller
 from pulsegate.door.handle import DoorHandle
 from pulsegate.door.health import Health
@@ -150,7 +150,7 @@ class Workshop:
         """Takes out what is slow or depends on the machine's load, and none of the rules."""
         patch(SystemClock, "read", lambda _: self.clock.read())
         self.time = SimpleNamespace(monotonic=itertools.count(step=1e-9).__next__)
-        for module in (admission, card_desk, doorway, open_hours):
+        for module in (card_desk, doorway, open_hours):
             patch(module, "time", self.time)
         for module in (password, pins):
             patch(module, "_HASHER", PasswordHasher(1, memory_cost=8, parallelism=1))
