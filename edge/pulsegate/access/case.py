@@ -12,7 +12,7 @@ from pulsegate.access.door_rules import HERE, OUTSIDE, DoorRules
 from pulsegate.access.schedule import Schedule
 from pulsegate.access.terms import Terms
 from pulsegate.events import Origin
-from pulsegate.recognition.match import Claim, Match
+from pulsegate.recognition.match import Assurance, Claim, Match
 
 
 class Whereabouts(BaseModel):
@@ -101,6 +101,7 @@ class Request:
     opens: bool = False  # whether a grant is to move the lock
     claim: Claim | None = None
     match: Match = field(default_factory=Match)
+    assurance: Assurance | None = None  # what the door asked when the matching began
     suspects: frozenset[str] = frozenset()  # those whom one trait clearly matched
     under_duress: frozenset[str] = frozenset()
     unusable: frozenset[str] = frozenset()  # those whose records were found damaged or outdated
@@ -151,6 +152,7 @@ class DoorState:
     is_cut_off: bool = False  # from its station
     in_staged_trial: bool = False
     panel_card_limit: int | None = None  # An access panel that drives the lock takes lower numbers.
+    failures: int = 0  # in a row, at this way in
     wait_seconds: float = 0
     first_of_two: FirstOfTwo | None = None  # who is waiting for a second person
     is_held: bool = False  # by an unlock that is still to last

@@ -12,7 +12,7 @@ from datetime import datetime
 from pulsegate.access.case import Case, DoorState, LocalTime, Request, Rights, Way
 from pulsegate.access.decision import Decision, Holder, Reason
 from pulsegate.access.door_rules import Credentials
-from pulsegate.access.effects import Effects, effects_of, implicated
+from pulsegate.access.effects import Effects, effects_of, implicated, starts_a_wait
 from pulsegate.access.rights import (
     SECOND_PERSON_SECONDS,
     closure,
@@ -25,7 +25,7 @@ from pulsegate.access.rights import (
     partner,
 )
 from pulsegate.prompts import as_hint
-from pulsegate.recognition.match import CARD, PIN, Match
+from pulsegate.recognition.match import CARD, PIN, Assurance, Match
 
 _MENDED_BY_A_PIN = (Reason.NO_MATCH, Reason.POOR_SAMPLE)
 FRESH_SECONDS = 2.0  # After this, whoever asked may have gone.
@@ -40,8 +40,9 @@ class Ruling:
 
 def decide(case: Case) -> Ruling:
     decision, request = _by_the_rules(case, RULES[case.request.way]), case.request
-    # The offer depends on nothing that matched, so a stranger gets it too.
-    if request.may_offer_pin and decision.live and decision.cause in _MENDED_BY_A_PIN:
+    # A stranger gets the offer too. Only a wait withholds it, as that would refuse the PIN.
+    may_be_mended = request.may_offer_pin and decision.live and decision.cause in _MENDED_BY_A_PIN
+    if may_be_mended and not starts_a_wait(case, effects_of(case, decision)):
         decision = replace(decision, offers_pin=True)
     return Ruling(decision, effects_of(case, decision))
 
@@ -69,6 +70,14 @@ def door_lockout(case: Case) -> Decision | None:
 
 def fault(case: Case) -> Decision | None:
     return Decision(Reason.FAULT, case.request.fault) if case.request.fault else None
+
+
+def assurance_not_raised(case: Case) -> Decision | None:
+    """A match that was held to less than the door now asks counts for nothing."""
+    held_to, rank = case.request.assurance, list(Assurance).index
+    if held_to and rank(held_to) < rank(case.door.rules.assurance):
+        return Decision(Reason.FAULT, "the door's rules changed meanwhile; try again")
+    return None
 
 
 def personal_lockout(case: Case) -> Decision | None:
@@ -119,9 +128,7 @@ def known_card(case: Case) -> Decision | None:
 
 
 def card_came_first(case: Case) -> Decision | None:
-    """Biometrics stand in for a PIN, and for a card that would be enough alone."""
-    asked = credentials_asked(case.door.rules, case.time)
-    needs_card = asked in (Credentials.CARD_AND_PIN, Credentials.CARD_AND_BIOMETRICS)
+    needs_card = credentials_asked(case.door.rules, case.time).needs_card
     if needs_card and case.request.way is Way.SENSORS and case.card_holder != case.person:
         return Decision(Reason.CARD_NEEDED)
     return None
@@ -203,6 +210,7 @@ _BIOMETRIC: tuple[Rule, ...] = (
     staged_trial,
     door_lockout,
     fault,
+    assurance_not_raised,
     personal_lockout,
     cancelled,
     recognised,

@@ -10,6 +10,7 @@ from pulsegate.evaluation.trials import running
 from pulsegate.evaluation.trials.observer import TrialEnrolmentListener
 from pulsegate.events import CONTROLLER
 from pulsegate.files.samples import SampleReader
+from pulsegate.people import enrolment as enrolment_module
 from pulsegate.people.application import Application
 from pulsegate.people.enrolment import Enrolment
 from pulsegate.people.identity import add_person
@@ -62,3 +63,26 @@ def test_of_two_enrolments_of_one_person_at_once_the_second_must_match(store, st
     hers.commit()
     with pytest.raises(InputError, match="no sample is like"):
         a_strangers.commit()
+
+
+def test_a_damaged_heart_stops_its_owner_until_a_heart_is_enrolled(enrolled, run, people, sql):
+    ada, add = people[0], ("enroll", "Ada", "--consent", "--add")
+    sql("UPDATE templates SET sealed = x'00' WHERE trait = 'ecg'")
+    assert run(*add, "--finger", ada.finger[0]).code == 0
+    assert not run("verify", "Ada", *ada.probe(ecg=people[2].ecg[0]), "--json").json["granted"]
+    assert run(*add, "--ecg", ada.ecg[0]).code == 0
+    assert run("verify", "Ada", *ada.probe(), "--json").json["granted"]
+
+
+@pytest.mark.timeout(15)
+def test_an_enrolment_gives_up_on_a_gallery_that_never_catches_up(
+    store, models, people, monkeypatch
+):
+    monkeypatch.setattr(enrolment_module, "_COMMIT_SECONDS", 0)
+    stale = Gallery(Pipeline(models, FINGER_ONLY), store.templates)
+    enrolment = Enrolment(store, FINGER_ONLY, lambda: stale, Application("Ada", True, CONTROLLER))
+    enrolment.add("fingerprint", SampleReader().read("fingerprint", people[0].finger[0]))
+    store.templates.note_change("someone else")
+    with pytest.raises(InputError, match="enrol again"):
+        enrolment.commit()
+    assert store.people.count() == 0
