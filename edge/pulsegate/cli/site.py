@@ -250,10 +250,16 @@ def _import(file: Path) -> None:
 
 @site.command("merge")
 @click.option("--widen", is_flag=True, help="Also those who may pass where their kiosk has no say.")
+@click.option("--refuse", metavar="DOOR", help="Merge nobody, and erase all who wait from DOOR.")
 @json_option
-def _merge(widen: bool) -> None:
+def _merge(widen: bool, refuse: str | None) -> None:
     """At the station: add those who were enrolled at doors, unless they are duplicates."""
-    merged = _merge_waiting(may_widen=widen)
+    from pulsegate.site.field_enrolments import refuse_waiting
+
+    if refuse is None:
+        merged = _merge_waiting(may_widen=widen)
+    else:
+        merged = refuse_waiting(store(), refuse, origin())
     if merged.kept:
         raise InputError("; ".join(merged.lines))
     say(asdict(merged), "\n".join(merged.lines) or "nobody is waiting")

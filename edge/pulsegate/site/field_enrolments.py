@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from pulsegate.access.alarms import AlarmKind
 from pulsegate.access.terms import Terms
-from pulsegate.errors import InputError, PulsegateError, StoreError
+from pulsegate.errors import InputError, NotFoundError, PulsegateError, StoreError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
 from pulsegate.people.identity import remove
@@ -29,7 +29,7 @@ from pulsegate.store.audit import Search
 from pulsegate.store.chain import ChainEntry
 from pulsegate.store.database import Store
 from pulsegate.store.digests import Place
-from pulsegate.store.records import Listing, Person, tidy_name
+from pulsegate.store.records import Listing, Person, fold, tidy_name
 from pulsegate.store.site import SiteDoor, Standing
 from pulsegate.store.site_exchange import MergedTerms
 from pulsegate.validation import validated
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from pulsegate.recognition.gallery import Gallery
 
 _HOW_TO_CONFIRM = "if you trust that, run `pulsegate site merge --widen`"
+_HOW_TO_SETTLE = "allow it with `site set NAME --enrols`, or run `site merge --refuse NAME`"
 
 
 class _NotYetError(PulsegateError):
@@ -82,11 +83,12 @@ def enrolment_of(store: Store, person_id: str) -> FieldEnrolment | None:
 def receive(store: Store, door_id: str, enrolment: FieldEnrolment) -> None:
     """At the station, takes an enrolment to wait for its merge, or a later change to a merged one.
 
-    Nobody who has ever been on the roster is taken anew, so an old file revives nobody.
+    Nobody who has ever been on the roster is taken anew, so an old file revives nobody. One from a
+    door that may no longer enrol waits too, as the person passes there until they are refused.
     """
     with store.transaction():
         door, person = store.site.door(door_id), store.people.by_id(enrolment.person)
-        if not door or not _may_enrol(door):
+        if not door or door.is_removed:
             return
         with suppress(ValidationError):
             if person and _was_enrolled_at(store, person, door.name):
@@ -130,11 +132,14 @@ def merge(
     for person_id, door_id in store.site.field_enrolments.waiting(only_door):
         door, name = store.site.door(door_id) or SiteDoor(door_id, door_id), "someone"
         try:
-            if not _may_enrol(door):
+            if door.is_removed:
                 raise InputError("that door may no longer enrol")
             enrolment, record = _read_waiting(store, person_id, door_id)
             listed = store.people.by_id(person_id)
-            name, gallery = listed.name if listed else tidy_name(record.name), galleries(gallery)
+            name = listed.name if listed else tidy_name(record.name)
+            if not _may_enrol(door):
+                raise _NotYetError(f"that door may not enrol; {_HOW_TO_SETTLE}")
+            gallery = galleries(gallery)
             _check_samples(store, gallery, Person(person_id, name), enrolment)
             if listed:
                 with store.transaction():
@@ -151,6 +156,20 @@ def merge(
             merged.refused.append(f"{name} from {door.name}: {reason}")
     if merged.refused:
         store.flush_deleted()
+    return merged
+
+
+def refuse_waiting(store: Store, door_name: str, origin: Origin) -> Merged:
+    """Refuses every enrolment that waits from this door, which erases them when it next hears."""
+    doors = [each for each in store.site.doors() if fold(each.name) == fold(door_name)]
+    if not doors:
+        raise NotFoundError(f"there is no door named {door_name!r}")
+    merged = Merged()
+    for door in doors:
+        for person_id, _ in store.site.field_enrolments.waiting(door.id):
+            _refuse(store, door, person_id, origin, is_alarming=False)
+            merged.refused.append(f"someone from {door.name}")
+    store.flush_deleted()
     return merged
 
 

@@ -141,16 +141,17 @@ class SiteTables(SingleRow[SiteRecord]):
     def claim_change(self, person_id: str | None) -> bool:
         """Whether this home may change this person or, with None, what all share.
 
-        A door that may enrol changes only its own field enrolments, and a new person becomes one.
+        A door changes only its own field enrolments. If it may enrol, a new person becomes one.
         """
         if not self.is_member():
             return True
-        if not person_id or not self.orders().may_enrol:
+        if not person_id:
             return False
         digest = self.digests.of(person_id)
         if digest.place == Place.FIELD:
             return True
-        if digest.entry or digest.promised is not None or digest.place == Place.PARKED:
+        is_known = digest.entry or digest.promised is not None or digest.place == Place.PARKED
+        if is_known or not self.orders().may_enrol:
             return False
         self.digests.put(digest._replace(place=Place.FIELD))
         return True

@@ -19,8 +19,8 @@ from pulsegate.people.identity import erase
 from pulsegate.people.schedules import remove_schedule, set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.recognition.gallery import Gallery
-from pulsegate.site import carrying, membership
-from pulsegate.site.doors import add_door, remove_door
+from pulsegate.site import carrying, field_enrolments, membership
+from pulsegate.site.doors import add_door, change_door, remove_door
 from pulsegate.site.field_enrolments import merge
 from pulsegate.site.protocol.messages import FROM_STATION, TemplateBatch, Update
 from pulsegate.store.records import Person
@@ -343,3 +343,21 @@ def test_one_folder_serves_all_kiosks_and_the_mode_goes_with_the_invitation(run,
     shown = run("site").out
     assert shown.count("as its last file said") == 2
     assert f"version {version('pulsegate')}, border mode" in shown
+
+
+@pytest.mark.parametrize("ending", ["merged", "refused", "erased at the kiosk"])
+def test_an_enrolment_that_crosses_the_end_of_enrolling_waits_for_an_operator(site, field, ending):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    bob = field.enrol(kiosk, "Bob")
+    change_door(site.store, "Lab", None, False, CONTROLLER), round_trip(site, kiosk)
+    (kept,) = field.merge().kept
+    assert kept.startswith("Bob from Lab: that door may not enrol")
+    if ending == "merged":
+        change_door(site.store, "Lab", None, True, CONTROLLER), field.merge()
+    elif ending == "refused":
+        field_enrolments.refuse_waiting(site.store, "lab", CONTROLLER)
+    else:
+        erase(kiosk.store, bob, CONTROLLER)
+    round_trip(site, kiosk)
+    assert site.station.names() == kiosk.names() == (["Bob"] if ending == "merged" else [])
+    assert (site.store.site.field_enrolments.waiting(), site.station.alarms()) == ([], [])
