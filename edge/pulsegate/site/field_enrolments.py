@@ -97,6 +97,9 @@ def receive(store: Store, door_id: str, enrolment: FieldEnrolment) -> None:
             elif _is_news(store, enrolment):
                 sealed = store.sealer.seal(wire.encode(enrolment), *_context(enrolment.person))
                 store.site.field_enrolments.put(enrolment.person, door_id, sealed)
+                for earlier in store.site.doors():  # The same card may have joined again.
+                    if earlier.is_removed and earlier.name == door.name:
+                        store.site.field_enrolments.delete(enrolment.person, earlier.id)
 
 
 def follow_erasure(store: Store, event: ChainEntry) -> None:
@@ -132,13 +135,16 @@ def merge(
     for person_id, door_id in store.site.field_enrolments.waiting(only_door):
         door, name = store.site.door(door_id) or SiteDoor(door_id, door_id), "someone"
         try:
-            if door.is_removed:
+            present = _in_place_of(store, door)
+            if not present:
                 raise InputError("that door may no longer enrol")
             enrolment, record = _read_waiting(store, person_id, door_id)
             listed = store.people.by_id(person_id)
             name = listed.name if listed else tidy_name(record.name)
-            if not _may_enrol(door):
+            if not _may_enrol(present):
                 raise _NotYetError(f"that door may not enrol; {_HOW_TO_SETTLE}")
+            if door.is_removed and not may_widen:  # It may have been stolen or cloned.
+                raise _NotYetError(f"that door has since been replaced; {_HOW_TO_CONFIRM}")
             gallery = galleries(gallery)
             _check_samples(store, gallery, Person(person_id, name), enrolment)
             if listed:
@@ -205,6 +211,14 @@ def _note_merged(store: Store, door: SiteDoor, person: Person, theirs: Terms) ->
 
 def _may_enrol(door: SiteDoor) -> bool:
     return door.may_enrol and door.standing is Standing.LISTED
+
+
+def _in_place_of(store: Store, door: SiteDoor) -> SiteDoor | None:
+    """The door itself or, if it is removed, the one that now has its name."""
+    if not door.is_removed:
+        return door
+    present = (each for each in store.site.doors() if not each.is_removed)
+    return next((each for each in present if each.name == door.name), None)
 
 
 def _was_enrolled_at(store: Store, person: Person, door_name: str) -> bool:

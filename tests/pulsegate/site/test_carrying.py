@@ -20,7 +20,7 @@ from pulsegate.people.schedules import remove_schedule, set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.recognition.gallery import Gallery
 from pulsegate.site import carrying, field_enrolments, membership
-from pulsegate.site.doors import add_door, change_door, remove_door
+from pulsegate.site.doors import add_door, change_door, remove_door, replace_door
 from pulsegate.site.field_enrolments import merge
 from pulsegate.site.protocol.messages import FROM_STATION, TemplateBatch, Update
 from pulsegate.store.records import Person
@@ -215,9 +215,9 @@ def field(site, pipeline):
             return person
 
         @staticmethod
-        def merge():
+        def merge(**options):
             galleries = partial(Gallery, pipeline, site.store.templates)
-            return merge(site.store, site.station.home.settings, galleries, CONTROLLER)
+            return merge(site.store, site.station.home.settings, galleries, CONTROLLER, **options)
 
     return Field
 
@@ -361,3 +361,24 @@ def test_an_enrolment_that_crosses_the_end_of_enrolling_waits_for_an_operator(si
     round_trip(site, kiosk)
     assert site.station.names() == kiosk.names() == (["Bob"] if ending == "merged" else [])
     assert (site.store.site.field_enrolments.waiting(), site.station.alarms()) == ([], [])
+
+
+@pytest.mark.parametrize("keeps_its_card", [False, True])
+def test_enrolments_that_wait_outlast_the_replacement_of_their_door(site, field, keeps_its_card):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    field.enrol(kiosk, "Bob"), site.take_in(site.station, site.export(kiosk))
+    invitation = replace_door(site.station.home, site.store, "Lab", CONTROLLER)
+    assert "has since been replaced" in field.merge().lines[0]
+    if keeps_its_card:
+        membership.join(kiosk.store, invitation, False, CONTROLLER), round_trip(site, kiosk)
+    assert field.merge(may_widen=not keeps_its_card).lines == ["merged Bob"]
+
+
+def test_the_enrolments_of_an_unknown_door_wait_for_its_adoption(site, field):
+    image = site.station.copy()
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    field.enrol(kiosk, "Bob"), site.clock.advance(1), site.station.put_back(image)
+    site.take_in(site.station, site.export(kiosk))
+    assert len(field.merge().kept) == 1
+    change_door(site.store, "Lab", ["staff"], True, CONTROLLER)
+    assert field.merge().lines == ["merged Bob"]
