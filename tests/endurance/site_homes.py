@@ -158,6 +158,9 @@ class MemoryStation(MemoryHome):
     def keep_restrictions(self, door, holdings):
         pass
 
+    def take_over(self, door, people):
+        pass
+
     def raise_alarm(self, kind, door):
         self.alarms.add((door.id, kind.value))
 

@@ -114,7 +114,10 @@ def follow_erasure(store: Store, event: ChainEntry) -> None:
         store.site.field_enrolments.delete(event.person)
         store.changes.note(event.person)
     elif _was_enrolled_at(store, person, event.door):
-        remove(store, person, Origin(f"door {event.door}"))
+        if store.site.field_enrolments.is_unheard(person.id):
+            remove(store, person, Origin(f"door {event.door}"))
+        else:
+            _overrule(store, person)
 
 
 def merge(
@@ -194,9 +197,20 @@ def _follow_terms(store: Store, door: SiteDoor, person: Person, theirs: Terms) -
     terms, merged = store.people.terms(person.id), store.site.field_enrolments.merged(person.id)
     before = Terms.model_validate_json(merged.terms) if merged else terms
     changed = {name: value for name, value in theirs if value != getattr(before, name)}
-    if changed:
+    if changed and not store.site.field_enrolments.is_unheard(person.id):
+        _overrule(store, person)
+    elif changed:
         restrict(store, person, terms.model_copy(update=changed), Origin(f"door {door.name}"))
         _note_merged(store, door, person, theirs)
+
+
+def _overrule(store: Store, person: Person) -> None:
+    """Makes a door take the station's record of someone whom it has already given up.
+
+    Its card may have been put back to before it heard of the merge.
+    """
+    store.site.field_enrolments.note_merged(person.id, None)
+    store.changes.note(person.id)
 
 
 def _note_merged(store: Store, door: SiteDoor, person: Person, theirs: Terms) -> None:
@@ -227,7 +241,7 @@ def _was_enrolled_at(store: Store, person: Person, door_name: str) -> bool:
         return False
     if merged := store.site.field_enrolments.merged(person.id):
         return merged.door == door_name
-    # An earlier release merged them, and noted that only in the log.
+    # The door was overruled, or an earlier release merged them and noted that only in the log.
     enrolments = store.audit.find_all(Search(kind=RosterEvent.ENROLLED, person=person.id))
     return any(not each.door and each.detail == _enrolled_at(door_name) for each in enrolments)
 
@@ -344,6 +358,7 @@ def _add(
         replica.put_templates(store, person.id, enrolment.templates)
         record_change(store, RosterEvent.ENROLLED, person, origin, _enrolled_at(door.name))
         _note_merged(store, door, person, record.terms)
+        store.site.field_enrolments.note_unheard(person.id, door.name)
         store.site.field_enrolments.delete(person.id, door.id)
 
 

@@ -1,6 +1,6 @@
 """A station's store, as the protocol sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from pydantic import ValidationError
 
@@ -150,6 +150,9 @@ class StoredStation(StoredHome):
 
     def keep_restrictions(self, door: SiteDoor, holdings: str) -> None:
         restrictions.keep_from_holdings(self._store, door, holdings)
+
+    def take_over(self, door: SiteDoor, people: Container[str]) -> None:
+        self._store.site.field_enrolments.note_heard(door.name, people)
 
     def raise_alarm(self, kind: AlarmKind, door: SiteDoor) -> None:
         self._store.alarms.sound_about(kind, door.name, SITE)

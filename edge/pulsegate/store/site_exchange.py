@@ -1,7 +1,7 @@
 """What a station and its doors keep of their exchanges, apart from the roster."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import astuple
 from typing import NamedTuple
 
@@ -174,6 +174,20 @@ class FieldEnrolments:
         self._db.query("DELETE FROM merged_terms WHERE person = ?", person_id)
         if merged:
             self._db.query("INSERT INTO merged_terms VALUES (?, ?, ?)", person_id, *merged)
+
+    def note_unheard(self, person_id: str, door_name: str) -> None:
+        """Records that this door has yet to hear of the person's merge."""
+        self._db.query("REPLACE INTO unheard_merges VALUES (?, ?)", person_id, door_name)
+
+    def is_unheard(self, person_id: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM unheard_merges WHERE person = ?", person_id))
+
+    def note_heard(self, door_name: str, people: Container[str]) -> None:
+        """Records that the door has heard of the merge of any of these."""
+        select = "SELECT person FROM unheard_merges WHERE door = ?"
+        for person_id in self._db.column(select, door_name):
+            if person_id in people:
+                self._db.query("DELETE FROM unheard_merges WHERE person = ?", person_id)
 
 
 class Held(NamedTuple):

@@ -382,3 +382,27 @@ def test_the_enrolments_of_an_unknown_door_wait_for_its_adoption(site, field):
     assert len(field.merge().kept) == 1
     change_door(site.store, "Lab", ["staff"], True, CONTROLLER)
     assert field.merge().lines == ["merged Bob"]
+
+
+@pytest.mark.parametrize("is_carried", [True, False])
+def test_a_door_has_no_say_over_those_whom_the_station_has_taken_over(site, field, is_carried):
+    def exchange():
+        if is_carried:
+            site.take_in(lab, site.export(site.station, "Lab")), site.enrol("Gus", ["guards"])
+            site.take_in(site.station, site.export(lab))
+        else:
+            site.settle(seconds=2)
+
+    lab = site.add_door(is_carried=is_carried, may_enrol=True)
+    exchange()
+    cy, di = field.enrol(lab, "Cy"), field.enrol(lab, "Di")
+    exchange()
+    before_the_merge = lab.copy()
+    lab.is_cut_off = is_carried
+    field.merge(), exchange()
+    lab.put_back(before_the_merge)
+    erase(lab.store, cy, CONTROLLER), amend(lab.store, di, {"suspended": True}, CONTROLLER)
+    for _ in range(3):
+        exchange()
+    assert site.store.people.by_id(cy.id) == cy
+    assert (lab.names(), lab.admits(di)) == (["Cy", "Di"], True)

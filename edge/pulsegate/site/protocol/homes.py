@@ -1,6 +1,6 @@
 """What the protocol needs of the home on each side."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -84,6 +84,9 @@ class StationHome(CommonHome, Protocol):
 
     def keep_restrictions(self, door: SiteDoor, holdings: str) -> None:
         """Takes into the roster whatever is stricter in what the door holds."""
+
+    def take_over(self, door: SiteDoor, people: Container[str]) -> None:
+        """The door holds these as the station's, so it has no more say over any that it enrolled."""
 
     def raise_alarm(self, kind: AlarmKind, door: SiteDoor) -> None: ...
 

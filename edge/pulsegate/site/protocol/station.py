@@ -198,6 +198,10 @@ class Station:
             home.answer_unlock(door.id, order_id, refusal)
         version = self._supply.edition.version
         contact.agreed = version if self._agrees(door, status) else 0
+        # An erasure that the door made in time may be among the events that are still to come.
+        if log.number == status.last_event and not door.is_removed:
+            held = self._supply.digests(door) if contact.agreed else status.manifest
+            home.take_over(door, held or ())
         progress = (status.digest, status.lacking)
         is_moving = not earlier or (earlier.digest, earlier.lacking) != progress
         if self._supply.edition.is_doubted and status.manifest is not None:
