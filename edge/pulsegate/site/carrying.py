@@ -23,9 +23,10 @@ from pulsegate.site.health import DoorHealth
 from pulsegate.site.lockdown_orders import obey_lockdown_in
 from pulsegate.site.membership import invitation_of
 from pulsegate.site.protocol.door import DoorProtocol
-from pulsegate.site.protocol.messages import FROM_STATION, Status, ToDoor, Update
+from pulsegate.site.protocol.homes import all_news
+from pulsegate.site.protocol.messages import FROM_STATION, News, Status, ToDoor, Update
 from pulsegate.site.protocol.station import Station
-from pulsegate.site.station_home import StoredStation
+from pulsegate.site.station_home import StoredStation, contact_of
 from pulsegate.store.database import Store
 from pulsegate.store.site import SiteDoor, SiteTables, Standing
 from pulsegate.store.site_exchange import Held
@@ -83,7 +84,8 @@ def export_for_station(store: Store, settings: Settings, out: Path, origin: Orig
     home = StoredDoor(store, DoorHealth(store, settings))
     out = _file_in(out, _FROM, invitation.name, invitation.door)
     statuses = DoorProtocol(home, lambda _: None).make_file()
-    messages = chain(statuses, [Inventory(home.inventory())], field_enrolments.enrolments_of(store))
+    enrolments = field_enrolments.enrolments_of(store)
+    messages = chain(statuses, all_news(home), [Inventory(home.inventory())], enrolments)
     _write(out, map(invitation.line.pack, messages))
     return out
 
@@ -198,7 +200,7 @@ def _take_at_station(
         return _read(
             archive,
             wire.line_to(store.sealer, door_id),
-            (Status, Inventory, field_enrolments.FieldEnrolment),
+            (Status, News, Inventory, field_enrolments.FieldEnrolment),
             None,
         )
 
@@ -206,20 +208,31 @@ def _take_at_station(
     if Status not in kinds:
         raise _not_whole(archive.filename)
     station, is_complete, before = _station(store, settings), True, store.audit.last_id()
+    home, is_latest = StoredStation(store, settings.site), False
     for message in read():
         if isinstance(message, Status):
+            was_heard = _is_last_word(store.site, door_id, message)
             is_complete &= station.take_file(door_id, message)
-        elif isinstance(message, Inventory):
-            if store.audit.last_id() > before:  # An old file has no new event, and is out of date.
-                store.site.inventories.replace(door_id, message.people)
-        else:
+            is_latest = not was_heard and _is_last_word(store.site, door_id, message)
+        elif isinstance(message, field_enrolments.FieldEnrolment):
             field_enrolments.receive(store, door_id, message)
+        elif is_latest and isinstance(message, News):
+            with store.transaction():
+                home.take_news(message.items)
+        elif is_latest:
+            store.site.inventories.replace(door_id, message.people)
     name, count = _name_of(store.site, door_id), store.audit.last_id() - before
     store.log(SiteEvent.FILE_TAKEN, None, origin, f"from {name}")
     if is_complete:
         return Taken(door_id, True, f"{count} new events from {name}")
     advice = "carry it a new file, and bring one back"
     return Taken(door_id, False, f"the station has lost earlier events of {name}; {advice}")
+
+
+def _is_last_word(site: SiteTables, door_id: str, status: Status) -> bool:
+    """Whether the station believes this status of a door that it has not removed."""
+    door, believed = site.door(door_id), contact_of(site, door_id).status
+    return bool(door and not door.is_removed and believed and believed.session == status.session)
 
 
 def _name_of(site: SiteTables, door_id: str) -> str:

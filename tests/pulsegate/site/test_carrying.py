@@ -8,6 +8,7 @@ from importlib.metadata import version
 import pytest
 
 from pulsegate import cli
+from pulsegate.access.case import Whereabouts
 from pulsegate.door.attestation import public_key
 from pulsegate.door.switches import confirm_roster, set_lockdown
 from pulsegate.errors import InputError
@@ -21,8 +22,10 @@ from pulsegate.people.terms import amend
 from pulsegate.recognition.gallery import Gallery
 from pulsegate.site import carrying, field_enrolments, membership
 from pulsegate.site.doors import add_door, change_door, remove_door, replace_door
+from pulsegate.site.events import SiteEvent
 from pulsegate.site.field_enrolments import merge
 from pulsegate.site.protocol.messages import FROM_STATION, TemplateBatch, Update
+from pulsegate.site.protocol.station import Station
 from pulsegate.store.records import Person
 
 
@@ -406,3 +409,25 @@ def test_a_door_has_no_say_over_those_whom_the_station_has_taken_over(site, fiel
         exchange()
     assert site.store.people.by_id(cy.id) == cy
     assert (lab.names(), lab.admits(di)) == (["Cy", "Di"], True)
+
+
+def test_a_file_brings_back_the_whereabouts_of_a_whole_crowd(site):
+    round_trip(site, kiosk := site.add_door(is_carried=True))
+    with kiosk.store.transaction():
+        for number in range(1001):
+            kiosk.store.whereabouts.put(Whereabouts(person=f"p{number}", at=number))
+    site.take_in(site.station, site.export(kiosk))
+    assert len(site.store.whereabouts.after(0, 2000)) == 1001
+
+
+def test_an_old_files_inventory_is_not_taken_though_the_station_logs_meanwhile(site, monkeypatch):
+    def take_file_at_a_busy_station(station, door_id, status):
+        site.store.log(SiteEvent.FILE_MADE, None, CONTROLLER)
+        return take_file(station, door_id, status)
+
+    round_trip(site, kiosk := site.add_door(is_carried=True))
+    old, ada, take_file = site.export(kiosk), site.enrol("Ada"), Station.take_file
+    round_trip(site, kiosk)
+    monkeypatch.setattr(Station, "take_file", take_file_at_a_busy_station)
+    site.take_in(site.station, old)
+    assert list(site.store.site.inventories.of(kiosk.invitation.door)) == [ada.id]

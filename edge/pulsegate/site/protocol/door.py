@@ -100,9 +100,9 @@ class DoorProtocol:
     def make_file(self) -> Iterator[Status]:
         """Every event that the station is not known to have. Log one first, to date the file."""
         state = self._home.state()
-        number, news = state.delivered, self._home.news_after(START)
+        number = state.delivered
         while True:
-            status = self._status(state, number, news)
+            status = self._status(state, number, News())
             if not status.events or status.events[-1].number >= status.last_event:
                 status.manifest = dict(self._home.person_digests())
                 status.holdings = self._home.holdings()

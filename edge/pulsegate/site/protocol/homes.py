@@ -1,6 +1,6 @@
 """What the protocol needs of the home on each side."""
 
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from pulsegate.access.alarms import AlarmKind
 from pulsegate.site.protocol.contact import Contact
 from pulsegate.site.protocol.messages import (
+    START,
     ActiveAlarm,
     Cursor,
     Entry,
@@ -44,6 +45,14 @@ class CommonHome(Protocol):
     def news_after(self, cursor: Cursor) -> News: ...
 
     def take_news(self, items: Sequence[str]) -> None: ...
+
+
+def all_news(home: CommonHome) -> Iterator[News]:
+    """Every batch of news, for a file, whose reader cannot ask for more."""
+    news = home.news_after(START)
+    while news.items:
+        yield news
+        news = home.news_after(news.up_to)
 
 
 class StationHome(CommonHome, Protocol):

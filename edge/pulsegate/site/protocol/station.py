@@ -7,7 +7,7 @@ from dataclasses import replace
 from pulsegate.access.alarms import AlarmKind
 from pulsegate.site.protocol import lost_time
 from pulsegate.site.protocol.contact import Contact
-from pulsegate.site.protocol.homes import StationHome
+from pulsegate.site.protocol.homes import StationHome, all_news
 from pulsegate.site.protocol.messages import START, Answer, Status, ToDoor, Update
 from pulsegate.site.protocol.sessions import DoorSessions, Voice
 from pulsegate.site.protocol.supply import Supply
@@ -140,10 +140,7 @@ class Station:
             yield self._supply.revocations(door, versions)
         else:
             yield from self._supply.for_a_file(door, versions, held)
-            news = self._home.news_after(START)
-            while news.items:
-                yield news
-                news = self._home.news_after(news.up_to)
+            yield from all_news(self._home)
 
     def _contact(self, door: SiteDoor) -> Contact:
         if door.id not in self._contacts:
