@@ -190,6 +190,8 @@ class SiteTables(SingleRow[SiteRecord]):
             *(door.id, door.name, _DOOR.dump_json(door).decode()),
         )
         self._db.query("UPDATE state SET roster_revision = roster_revision + 1")
+        if door.is_removed:
+            self.inventories.clear(door.id)
 
     def contact(self, door_id: str) -> str | None:
         found: str | None = self._db.value("SELECT contact FROM site_doors WHERE id = ?", door_id)

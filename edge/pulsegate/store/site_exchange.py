@@ -208,11 +208,14 @@ class Inventories:
         return {person: Held(*held) for person, *held in self._db.query(select, door_id)}
 
     def replace(self, door_id: str, people: Mapping[str, Held]) -> None:
-        insert = "INSERT INTO inventories VALUES (?, ?, ?, ?)"
-        with self._db.transaction():
-            self._db.query("DELETE FROM inventories WHERE door = ?", door_id)
-            for person_id, held in people.items():
-                self._db.query(insert, door_id, person_id, *held)
+        """Writes what differs, in short turns. What is out of date goes first, in case of a cut."""
+        before, insert = self.of(door_id), "REPLACE INTO inventories VALUES (?, ?, ?, ?)"
+        self.drop(door_id, [each for each, held in before.items() if people.get(each) != held])
+        changed = (each for each, held in people.items() if before.get(each) != held)
+        self._db.in_turns(self._db.query(insert, door_id, each, *people[each]) for each in changed)
+
+    def clear(self, door_id: str) -> None:
+        self._db.query("DELETE FROM inventories WHERE door = ?", door_id)
 
     def drop(self, door_id: str, people: Sequence[str]) -> None:
         among = "person IN (SELECT value FROM json_each(?))"

@@ -431,3 +431,14 @@ def test_an_old_files_inventory_is_not_taken_though_the_station_logs_meanwhile(s
     monkeypatch.setattr(Station, "take_file", take_file_at_a_busy_station)
     site.take_in(site.station, old)
     assert list(site.store.site.inventories.of(kiosk.invitation.door)) == [ada.id]
+
+
+def test_an_inventory_follows_its_kiosk_and_goes_with_it(site):
+    ada, ben, kiosk = site.enrol("Ada"), site.enrol("Ben"), site.add_door(is_carried=True)
+    inventory = partial(site.store.site.inventories.of, kiosk.invitation.door)
+    round_trip(site, kiosk)
+    first = inventory()
+    site.add_template(site.store, ada), round_trip(site, kiosk)
+    assert (inventory()[ada.id] != first[ada.id], inventory()[ben.id]) == (True, first[ben.id])
+    remove_door(site.store, "Lab", CONTROLLER), site.take_in(site.station, site.export(kiosk))
+    assert inventory() == {}

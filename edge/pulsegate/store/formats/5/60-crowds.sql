@@ -21,8 +21,9 @@ CREATE TABLE inventories (
     person TEXT NOT NULL,  -- They may still wait to be merged.
     entry TEXT NOT NULL,  -- These two are digests.
     templates TEXT NOT NULL,
-    PRIMARY KEY (person, door)
+    PRIMARY KEY (door, person)
 ) WITHOUT ROWID;
+CREATE INDEX inventories_by_person ON inventories (person);
 
 CREATE TRIGGER person_removed_from_exchanges AFTER DELETE ON people BEGIN
     DELETE FROM field_enrolments WHERE person = old.id;
