@@ -158,7 +158,7 @@ class MemoryStation(MemoryHome):
     def keep_restrictions(self, door, holdings):
         pass
 
-    def take_over(self, door, people):
+    def take_over(self, door, people, agreed):
         pass
 
     def raise_alarm(self, kind, door):

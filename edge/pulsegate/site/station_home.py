@@ -151,8 +151,8 @@ class StoredStation(StoredHome):
     def keep_restrictions(self, door: SiteDoor, holdings: str) -> None:
         restrictions.keep_from_holdings(self._store, door, holdings)
 
-    def take_over(self, door: SiteDoor, people: Container[str]) -> None:
-        self._store.site.field_enrolments.note_heard(door.name, people)
+    def take_over(self, door: SiteDoor, people: Container[str], agreed: int) -> None:
+        self._store.site.field_enrolments.note_heard(door.name, people, agreed)
 
     def raise_alarm(self, kind: AlarmKind, door: SiteDoor) -> None:
         self._store.alarms.sound_about(kind, door.name, SITE)

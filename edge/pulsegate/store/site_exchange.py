@@ -182,11 +182,11 @@ class FieldEnrolments:
     def is_unheard(self, person_id: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM unheard_merges WHERE person = ?", person_id))
 
-    def note_heard(self, door_name: str, people: Container[str]) -> None:
-        """Records that the door has heard of the merge of any of these."""
-        select = "SELECT person FROM unheard_merges WHERE door = ?"
-        for person_id in self._db.column(select, door_name):
-            if person_id in people:
+    def note_heard(self, door_name: str, people: Container[str], agreed: int) -> None:
+        """Records that the door has heard of these, and of all who were in the agreed version."""
+        select = "SELECT person, version FROM unheard_merges JOIN marks USING (person)"
+        for person_id, version in self._db.query(f"{select} WHERE door = ?", door_name):
+            if person_id in people or 0 < version <= agreed:
                 self._db.query("DELETE FROM unheard_merges WHERE person = ?", person_id)
 
 

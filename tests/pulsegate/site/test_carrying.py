@@ -442,3 +442,12 @@ def test_an_inventory_follows_its_kiosk_and_goes_with_it(site):
     assert (inventory()[ada.id] != first[ada.id], inventory()[ben.id]) == (True, first[ben.id])
     remove_door(site.store, "Lab", CONTROLLER), site.take_in(site.station, site.export(kiosk))
     assert inventory() == {}
+
+
+def test_a_door_cannot_erase_someone_who_was_merged_and_moved_elsewhere(site, field):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    cy = field.enrol(kiosk, "Cy")
+    site.take_in(site.station, site.export(kiosk)), field.merge()
+    amend(site.store, cy, {"groups": ["guards"]}, CONTROLLER), round_trip(site, kiosk)
+    kiosk.store.log(RosterEvent.ERASED, cy, CONTROLLER), round_trip(site, kiosk)
+    assert site.station.names() == ["Cy"]

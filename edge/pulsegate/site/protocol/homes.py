@@ -94,8 +94,11 @@ class StationHome(CommonHome, Protocol):
     def keep_restrictions(self, door: SiteDoor, holdings: str) -> None:
         """Takes into the roster whatever is stricter in what the door holds."""
 
-    def take_over(self, door: SiteDoor, people: Container[str]) -> None:
-        """The door holds these as the station's, so it has no more say over any that it enrolled."""
+    def take_over(self, door: SiteDoor, people: Container[str], agreed: int) -> None:
+        """Ends the door's say over those whom it enrolled, and is known to have given up.
+
+        It holds these people as the station's, and has agreed with this version unless that is 0.
+        """
 
     def raise_alarm(self, kind: AlarmKind, door: SiteDoor) -> None: ...
 

@@ -197,8 +197,7 @@ class Station:
         contact.agreed = version if self._agrees(door, status) else 0
         # An erasure that the door made in time may be among the events that are still to come.
         if log.number == status.last_event and not door.is_removed:
-            held = self._supply.digests(door) if contact.agreed else status.manifest
-            home.take_over(door, held or ())
+            home.take_over(door, status.manifest or (), contact.agreed)
         progress = (status.digest, status.lacking)
         is_moving = not earlier or (earlier.digest, earlier.lacking) != progress
         if self._supply.edition.is_doubted and status.manifest is not None:

@@ -43,10 +43,6 @@ class Supply:
     def digest(self, door: SiteDoor) -> int:
         return self._view(door).digest ^ self._rules_digest
 
-    def digests(self, door: SiteDoor) -> Mapping[str, str]:
-        """The digest of each person whom the door should hold."""
-        return self._view(door).digests
-
     def update(
         self,
         door: SiteDoor,
