@@ -217,7 +217,13 @@ def _export(name: str | None, out: Path) -> None:
         files, where = export_for_kiosks(held, settings, out, origin()), "each kiosk"
     else:
         files, where = [export_for_station(held, settings, out, origin())], "the station"
-    written = {"out": str(out), "files": list(map(str, files))}
+    for each in files:
+        if each.people_left:
+            tell(
+                f"{each.path} is full, so the templates of {each.people_left} people follow in the"
+                " next; import it there, bring a file back, and export again"
+            )
+    written = {"out": str(out), "files": [str(each.path) for each in files]}
     say(written, f"at {where}, run `pulsegate site import {out.name or out}`")
 
 

@@ -5,8 +5,9 @@ The file is a zip archive of the same sealed messages that the broker would pass
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,14 @@ from pulsegate.site.lockdown_orders import obey_lockdown_in
 from pulsegate.site.membership import invitation_of
 from pulsegate.site.protocol.door import DoorProtocol
 from pulsegate.site.protocol.homes import all_news
-from pulsegate.site.protocol.messages import FROM_STATION, News, Status, ToDoor, Update
+from pulsegate.site.protocol.messages import (
+    FROM_STATION,
+    News,
+    Status,
+    TemplateBatch,
+    ToDoor,
+    Update,
+)
 from pulsegate.site.protocol.station import Station
 from pulsegate.site.station_home import StoredStation, contact_of
 from pulsegate.store.database import Store
@@ -33,6 +41,8 @@ from pulsegate.store.site_exchange import Held
 from pulsegate.store.timekeeper import Timekeeper
 
 _LARGEST_MESSAGE_BYTES = 200_000_000
+# A stick's FAT32 takes 4.29 GB in one file. The rest is room for all that must not wait.
+_TEMPLATE_BUDGET_BYTES = 3_500_000_000
 _TO, _FROM = "to", "from"  # These begin the name of a file for a door, and of one from a door.
 
 
@@ -52,19 +62,29 @@ class Inventory:
 
 
 @dataclass(frozen=True)
+class Written:
+    path: Path
+    people_left: int  # Their templates did not fit, and follow in a later file.
+
+
+@dataclass(frozen=True)
 class Taken:
     door_id: str
     is_complete: bool
     text: str
 
 
-def export_for_door(store: Store, settings: Settings, name: str, out: Path, origin: Origin) -> Path:
-    """Returns the file, which it names itself if `out` is a folder."""
+def export_for_door(
+    store: Store, settings: Settings, name: str, out: Path, origin: Origin
+) -> Written:
+    """Writes a file for one door, and names it itself if `out` is a folder."""
     door = find_door(store.site, name, Standing.LISTED, Standing.UNKNOWN, Standing.REMOVED)
     return _export_for(store, settings, door, out, origin)
 
 
-def export_for_kiosks(store: Store, settings: Settings, folder: Path, origin: Origin) -> list[Path]:
+def export_for_kiosks(
+    store: Store, settings: Settings, folder: Path, origin: Origin
+) -> list[Written]:
     """A file for each door with no network, with those that have yet to hear of their removal."""
     doors = [each for each in store.site.doors() if each.standing is not Standing.FORGOTTEN]
     kiosks = [each for each in doors if each.is_carried]
@@ -75,8 +95,8 @@ def export_for_kiosks(store: Store, settings: Settings, folder: Path, origin: Or
     return [_export_for(store, settings, each, folder, origin) for each in kiosks]
 
 
-def export_for_station(store: Store, settings: Settings, out: Path, origin: Origin) -> Path:
-    """Returns the file, which it names itself if `out` is a folder."""
+def export_for_station(store: Store, settings: Settings, out: Path, origin: Origin) -> Written:
+    """Writes this door's file for its station, and names it itself if `out` is a folder."""
     invitation = invitation_of(store)
     if not invitation:
         raise InputError("this door has joined no site; at a station, name the door")
@@ -86,8 +106,7 @@ def export_for_station(store: Store, settings: Settings, out: Path, origin: Orig
     statuses = DoorProtocol(home, lambda _: None).make_file()
     enrolments = field_enrolments.enrolments_of(store)
     messages = chain(statuses, all_news(home), [Inventory(home.inventory())], enrolments)
-    _write(out, map(invitation.line.pack, messages))
-    return out
+    return _write(out, messages, invitation.line.pack)
 
 
 def files_for_here(store: Store, folder: Path) -> list[Path]:
@@ -107,7 +126,7 @@ def _file_in(out: Path, direction: str, door_name: str, door_id: str) -> Path:
 
 def _export_for(
     store: Store, settings: Settings, door: SiteDoor, out: Path, origin: Origin
-) -> Path:
+) -> Written:
     line, signer = wire.line_to(store.sealer, door.id), wire.station_key(store)
     station, inventories = _station(store, settings), store.site.inventories
 
@@ -119,9 +138,9 @@ def _export_for(
             yield message
 
     out = _file_in(out, _TO, door.name, door.id)
-    _write(out, (line.pack(message, signer) for message in messages()))
+    written = _write(out, messages(), partial(line.pack, signer=signer))
     store.log(SiteEvent.FILE_MADE, None, origin, f"for {door.name}")
-    return out
+    return written
 
 
 def take_in(store: Store, settings: Settings, path: Path, origin: Origin) -> Taken:
@@ -179,6 +198,9 @@ def _take_at_door(
     if agrees and not home.lacking():
         return Taken(invitation.door, True, f"the roster has {store.people.count()} people")
     advice = "export from here, import that at the station, and bring a new file"
+    if agrees:
+        text = f"the templates of {len(home.lacking())} people are still to come; {advice}"
+        return Taken(invitation.door, False, text)
     return Taken(invitation.door, False, f"revocations were taken, but not all else; {advice}")
 
 
@@ -248,10 +270,22 @@ def _station(store: Store, settings: Settings) -> Station:
     return Station(StoredStation(store, settings.site), lambda _, __: None)
 
 
-def _write(path: Path, packed: Iterable[tuple[str, bytes]]) -> None:
+def _write(
+    path: Path, messages: Iterable[object], pack: Callable[[object], tuple[str, bytes]]
+) -> Written:
+    """Only templates are ever left out. Revocations, events and news always go."""
+    people_left = 0
     with whole_file(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for number, (topic, payload) in enumerate(packed):
-            archive.writestr(f"{topic}.{number}", payload)
+        for number, message in enumerate(messages):
+            is_full = file.tell() >= _TEMPLATE_BUDGET_BYTES
+            if is_full and isinstance(message, TemplateBatch):
+                people_left += len(message.people)
+            elif is_full and isinstance(message, field_enrolments.FieldEnrolment):
+                people_left += 1
+            else:
+                topic, payload = pack(message)
+                archive.writestr(f"{topic}.{number}", payload)
+    return Written(path, people_left)
 
 
 def _read(

@@ -24,9 +24,11 @@ from pulsegate.site import carrying, field_enrolments, membership
 from pulsegate.site.doors import add_door, change_door, remove_door, replace_door
 from pulsegate.site.events import SiteEvent
 from pulsegate.site.field_enrolments import merge
+from pulsegate.site.protocol import supply
 from pulsegate.site.protocol.messages import FROM_STATION, TemplateBatch, Update
 from pulsegate.site.protocol.station import Station
 from pulsegate.store.records import Person
+from pulsegate.store.templates import StoredTemplate
 
 
 def round_trip(site, kiosk):
@@ -451,3 +453,21 @@ def test_a_door_cannot_erase_someone_who_was_merged_and_moved_elsewhere(site, fi
     amend(site.store, cy, {"groups": ["guards"]}, CONTROLLER), round_trip(site, kiosk)
     kiosk.store.log(RosterEvent.ERASED, cy, CONTROLLER), round_trip(site, kiosk)
     assert site.station.names() == ["Cy"]
+
+
+def test_templates_that_do_not_fit_follow_in_the_next_file(site, run, monkeypatch):
+    def export():
+        return run("--home", site.station.folder, "site", "export", "Lab", "--out", stick).err
+
+    monkeypatch.setattr(supply, "TEMPLATE_BYTES", 1)
+    monkeypatch.setattr(carrying, "_TEMPLATE_BUDGET_BYTES", 20_000)
+    people = [site.enrol(name) for name in ("Ada", "Ben", "Cy")]
+    for person in people:
+        site.store.templates.add(person, StoredTemplate("face", "v1", "2027", bytes(10_000)))
+    kiosk, stick = site.add_door(is_carried=True), site.folder / "stick"
+    assert "the templates of 1 people follow" in export()
+    taken = site.take_in(kiosk, stick)
+    assert (taken.is_complete, len(kiosk.names())) == (False, 2)
+    assert taken.text.startswith("the templates of 1 people are still to come")
+    site.take_in(site.station, site.export(kiosk))
+    assert (export(), site.take_in(kiosk, stick).is_complete, len(kiosk.names())) == ("", True, 3)

@@ -83,7 +83,9 @@ class Supply:
         yield (update := self.update(door, versions, manifest, is_carried=True))
         nothing = Held("", "")
         lacked = (e for e in update.entries if e.templates != held.get(e.person, nothing).templates)
-        yield from self.templates(door, (each.person for each in lacked))
+        # A file may not hold them all, and templates that were replaced must not go on working.
+        urgent_first = sorted(lacked, key=lambda each: not held.get(each.person, nothing).templates)
+        yield from self.templates(door, (each.person for each in urgent_first))
 
     def revocations(self, door: SiteDoor, versions: Collection[int]) -> Update:
         """An update that only takes rights away.
