@@ -170,19 +170,20 @@ def _take_at_door(
     def read() -> Iterator[Any]:
         return _read(archive, invitation.line, (Label, *FROM_STATION), invitation.station_key)
 
-    labels = [each for each in read() if isinstance(each, Label)]
+    # This first reading checks every message, and keeps all but the templates, which are the bulk.
+    checked = [each for each in read() if not isinstance(each, TemplateBatch)]
+    labels = [each for each in checked if isinstance(each, Label)]
     if len(labels) != 1:
         raise _not_whole(archive.filename)
     home, label = StoredDoor(store, DoorHealth(store, settings)), labels[0]
     if label.version < max(home.state().versions, default=0):
         raise InputError(f"{archive.filename} is older than this door's roster; nothing was taken")
-    for each in read():
+    for each in checked:
         obey_lockdown_in(store, None, each)
     messages = (each for each in read() if not isinstance(each, Label))
     age_seconds = _age_seconds(store.time, label)
-    if (
-        not home.person_digests()
-    ):  # A first roster is as old as its file, however lately the door joined.
+    # A first roster is as old as its file, however lately the door joined.
+    if not home.person_digests():
         made_elapsed = home.now() - age_seconds
         store.site.update(proved_elapsed=min(made_elapsed, store.site.read().proved_elapsed))
     agrees = DoorProtocol(home, lambda _: None).take_file(messages)

@@ -18,7 +18,7 @@ from pulsegate.site.protocol.messages import ActiveAlarm, TemplateData, digest_o
 from pulsegate.site.shared_rules import SharedRules, replace_shared_rules
 from pulsegate.site.stored_home import StoredHome
 from pulsegate.store.database import Store
-from pulsegate.store.digests import Place
+from pulsegate.store.digests import PersonDigest, Place
 from pulsegate.store.site import Membership, Orders
 from pulsegate.store.site_exchange import Held, LinkedEvent, Position
 
@@ -81,8 +81,7 @@ class StoredDoor(StoredHome):
             self._store.try_flush()  # The next revocation must not wait; housekeeping tries again.
 
     def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> None:
-        if needed := people.keys() & self.lacking():
-            self._store.in_turns(self._taking({each: people[each] for each in needed}))
+        self._store.in_turns(self._taking(people))
 
     def obey_lockdown(self, orders: Orders, on: bool, own_lockdown: str) -> None:
         self._store.site.put_orders(orders)
@@ -152,8 +151,7 @@ class StoredDoor(StoredHome):
                 if digest.entry and digest.place in (Place.STATION, Place.SAMPLED):
                     self._digests[person_id] = digest.entry
                     self._digest ^= int(digest.entry, 16)
-                is_promised = digest.promised not in (None, digest.templates)
-                if digest.entry and is_promised and digest.place != Place.SAMPLED:
+                if digest.entry and _awaits_templates(digest):
                     self._lacking[person_id] = None
                 else:
                     self._lacking.pop(person_id, None)
@@ -161,10 +159,9 @@ class StoredDoor(StoredHome):
 
     def _taking(self, people: Mapping[str, Sequence[TemplateData]]) -> Iterator[None]:
         for person_id, templates in people.items():
-            if (
-                digesting.templates_digest(templates)
-                == self._store.site.digests.of(person_id).promised
-            ):
+            digest = self._store.site.digests.of(person_id)
+            is_promised = digesting.templates_digest(templates) == digest.promised
+            if is_promised and _awaits_templates(digest):
                 replica.put_templates(self._store, person_id, templates)
             yield
 
@@ -196,3 +193,7 @@ class StoredDoor(StoredHome):
         for entry in sorted(amendment.entries, key=lambda each: not each.is_suspended):
             replica.put_entry(store, entry)
             yield
+
+
+def _awaits_templates(digest: PersonDigest) -> bool:
+    return digest.promised not in (None, digest.templates) and digest.place != Place.SAMPLED

@@ -4,6 +4,7 @@ import sys
 import zipfile
 from functools import partial
 from importlib.metadata import version
+from unittest.mock import Mock
 
 import pytest
 
@@ -20,7 +21,7 @@ from pulsegate.people.identity import erase
 from pulsegate.people.schedules import remove_schedule, set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.recognition.gallery import Gallery
-from pulsegate.site import carrying, field_enrolments, membership
+from pulsegate.site import carrying, digesting, field_enrolments, membership
 from pulsegate.site.doors import add_door, change_door, remove_door, replace_door
 from pulsegate.site.events import SiteEvent
 from pulsegate.site.field_enrolments import merge
@@ -471,3 +472,13 @@ def test_templates_that_do_not_fit_follow_in_the_next_file(site, run, monkeypatc
     assert taken.text.startswith("the templates of 1 people are still to come")
     site.take_in(site.station, site.export(kiosk))
     assert (export(), site.take_in(kiosk, stick).is_complete, len(kiosk.names())) == ("", True, 3)
+
+
+def test_a_first_file_is_read_twice_and_each_person_is_digested_once(site, monkeypatch):
+    monkeypatch.setattr(supply, "TEMPLATE_BYTES", 1)
+    people = [site.enrol(name) for name in ("Ada", "Ben", "Cy")]
+    kiosk, stick = site.add_door(is_carried=True), site.export(site.station, "Lab")
+    monkeypatch.setattr(carrying, "_read", read := Mock(wraps=carrying._read))
+    monkeypatch.setattr(digesting, "entry_of", entry_of := Mock(wraps=digesting.entry_of))
+    assert site.take_in(kiosk, stick).is_complete
+    assert (read.call_count, entry_of.call_count) == (2, len(people))

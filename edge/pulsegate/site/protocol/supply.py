@@ -59,7 +59,12 @@ class Supply:
         update.erased = tuple(each.person for each in changes if each.is_erased)
         update.withdrawn = tuple(e.person for e in changes if not e.digest and not e.is_erased)
         held = manifest or {}
-        differing = (e.person for e in changes if e.digest and e.digest != held.get(e.person))
+        differing = (
+            each.person
+            for each in changes
+            if each.digest
+            and (each.digest != held.get(each.person) or (is_carried and each.is_suspended))
+        )
         update.entries = tuple(
             islice(self._entries(differing, digests), None if is_carried else MOST_ENTRIES)
         )
@@ -75,11 +80,12 @@ class Supply:
         """
         if not all(map(self._home.has_version, versions)):
             held = {}
-        since = max(versions, default=0)
-        audience = self.edition.audiences[door.id]
-        resent = {each.person for each in self._home.changes(audience, since)}
-        resent |= {each.person for each in self._home.changes(audience, 0) if each.is_suspended}
-        manifest = {person: each.entry for person, each in held.items() if person not in resent}
+        manifest = {person: each.entry for person, each in held.items()}
+        if manifest:
+            for each in self._home.changes(
+                self.edition.audiences[door.id], max(versions, default=0)
+            ):
+                manifest.pop(each.person, None)
         yield (update := self.update(door, versions, manifest, is_carried=True))
         nothing = Held("", "")
         lacked = (e for e in update.entries if e.templates != held.get(e.person, nothing).templates)
