@@ -15,7 +15,7 @@ from pulsegate.site import digesting, membership, replica, restrictions
 from pulsegate.site.events import STATION, SiteEvent
 from pulsegate.site.protocol.homes import Amendment, MemberState
 from pulsegate.site.protocol.messages import ActiveAlarm, TemplateData, digest_of
-from pulsegate.site.shared_rules import SharedRules, replace_shared_rules
+from pulsegate.site.shared_rules import SharedRules, read_shared_rules, replace_shared_rules
 from pulsegate.site.stored_home import StoredHome
 from pulsegate.store.database import Store
 from pulsegate.store.digests import PersonDigest, Place
@@ -35,6 +35,8 @@ class StoredDoor(StoredHome):
         self._digests: dict[str, str] = {}
         self._lacking: dict[str, None] = {}  # an ordered set
         self._digest, self._revision = 0, -1
+        self._rules_digest = 0
+        self._rules_digested: tuple[str, SharedRules] | None = None
 
     def state(self) -> MemberState:
         store = self._store
@@ -51,7 +53,14 @@ class StoredDoor(StoredHome):
 
     def digest(self) -> int:
         self._catch_up()
-        return self._digest ^ int(digest_of(digesting.rules_of(self._store)), 16)
+        store = self._store
+        with store.transaction("DEFERRED"):
+            # The arrivals at a round change only with an update, so they are read only after one.
+            rules = store.site.read().versions, read_shared_rules(store, with_arrivals=False)
+            if rules != self._rules_digested:
+                self._rules_digest = int(digest_of(digesting.rules_of(store)), 16)
+                self._rules_digested = rules
+        return self._digest ^ self._rules_digest
 
     def others(self) -> Mapping[str, bool]:
         placed = self._store.site.digests.placed
@@ -76,6 +85,7 @@ class StoredDoor(StoredHome):
         return list(self._lacking)
 
     def amend(self, amendment: Amendment) -> None:
+        self._rules_digested = None
         self._store.in_turns(self._amending(amendment))
         if amendment.erased or amendment.withdrawn:
             self._store.try_flush()  # The next revocation must not wait; housekeeping tries again.

@@ -18,14 +18,17 @@ class SharedRules(BaseModel):
     lost_cards: dict[int, str] = {}  # with the id of each holder
 
 
-def read_shared_rules(store: Store) -> SharedRules:
-    """Equal rules give equal JSON, so that two homes can compare digests of them."""
+def read_shared_rules(store: Store, with_arrivals: bool = True) -> SharedRules:
+    """Equal rules give equal JSON, so that two homes can compare digests of them.
+
+    The arrivals at open rounds may be a whole crowd, too many to read at every tick.
+    """
     lost = store.site.lost_cards
     return SharedRules(
         schedules=store.calendar.schedules(),
         holidays=store.calendar.holidays(),
         doors=store.door_rules.all(),
-        rounds=attendance.for_the_doors(store),
+        rounds=attendance.for_the_doors(store) if with_arrivals else store.rounds.open(),
         lost_cards=lost.as_given() if store.site.is_member() else lost.on_the_roster(),
     )
 

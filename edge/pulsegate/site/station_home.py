@@ -16,6 +16,7 @@ from pulsegate.site.events import SITE
 from pulsegate.site.protocol.contact import Contact
 from pulsegate.site.protocol.homes import Edition
 from pulsegate.site.protocol.messages import ActiveAlarm, Entry, PersonChanged, TemplateData, Unlock
+from pulsegate.site.shared_rules import SharedRules, read_shared_rules
 from pulsegate.site.stored_home import StoredHome
 from pulsegate.site.unknown_cards import follow_exit
 from pulsegate.store.database import Store
@@ -48,7 +49,7 @@ def doubt_roster(store: Store) -> None:
 class StoredStation(StoredHome):
     def __init__(self, store: Store, settings: SiteSettings) -> None:
         super().__init__(store)
-        self._settings = settings
+        self._settings, self._rules = settings, SharedRules()
         self._edition = Edition(  # No version is -1, so the first `publish` replaces it.
             version=-1, confirmed=0, is_doubted=False, rules="", doors={}, audiences={}
         )
@@ -64,12 +65,13 @@ class StoredStation(StoredHome):
         return self._edition
 
     def check_rules(self) -> None:
-        """Notices shared rules that have changed with no note of it."""
+        """Notices shared rules that have changed with no note of it. Each arrival is noted."""
+        store = self._store
         if (
-            digesting.is_digested(self._store)
-            and digesting.rules_of(self._store) != self._edition.rules
+            digesting.is_digested(store)
+            and read_shared_rules(store, with_arrivals=False) != self._rules
         ):
-            self._store.changes.note()
+            store.changes.note()
 
     def mac_of(self, fact: str) -> str:
         return self._store.sealer.derive(f"voucher {fact}").hex()[:16]
@@ -192,7 +194,10 @@ class StoredStation(StoredHome):
 
     def _read_edition(self, version: int) -> Edition:
         store, doors = self._store, self._store.site.doors()
-        audience = {"everyone", "levels"}
+        audience, self._rules = (
+            {"everyone", "levels"},
+            read_shared_rules(store, with_arrivals=False),
+        )
         return Edition(
             version=version,
             confirmed=store.site.read().confirmed,

@@ -1,6 +1,9 @@
 """A round that several kiosks serve."""
 
+from unittest.mock import Mock
+
 from pulsegate.events import CONTROLLER
+from pulsegate.office.rounds import attendance
 from pulsegate.office.rounds.register import register_of
 from pulsegate.office.rounds.running import open_round, remove_round, set_open
 from pulsegate.people.doors import change_rules
@@ -78,3 +81,13 @@ def test_meals_recur_with_no_delivery_and_each_sitting_has_its_own_list(site):
     site.clock.reboot()
     site.clock.source = None
     assert south.decide(ben).cause.code == "clock_not_set"
+
+
+def test_the_arrivals_are_not_read_again_while_nobody_comes(site, monkeypatch):
+    ada, lab = site.enrol("Ada"), site.add_door()
+    open_round(site.store, "Lunch", CONTROLLER, ["Lab"]), site.settle()
+    assert lab.admits(ada)
+    site.settle(1)
+    monkeypatch.setattr(attendance, "for_the_doors", read := Mock(wraps=attendance.for_the_doors))
+    site.settle(60)
+    assert (read.call_count, site.overview().in_step) == (0, True)
