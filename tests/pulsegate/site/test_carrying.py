@@ -482,3 +482,10 @@ def test_a_first_file_is_read_twice_and_each_person_is_digested_once(site, monke
     monkeypatch.setattr(digesting, "entry_of", entry_of := Mock(wraps=digesting.entry_of))
     assert site.take_in(kiosk, stick).is_complete
     assert (read.call_count, entry_of.call_count) == (2, len(people))
+
+
+def test_a_station_with_no_lock_yet_stops_admitting_everyone_at_its_first_door(site):
+    ada = site.enrol("Ada")
+    assert site.station.admits(ada)
+    add_door(site.station.home, site.store, "Lab", ["staff"], CONTROLLER, is_carried=True)
+    assert not site.station.admits(ada)
