@@ -3,10 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from pulsegate.errors import PulsegateError
 from pulsegate.office import zones
 from pulsegate.people.records import named
+from pulsegate.recognition.traits.catalogue import MODE_TRAITS
+from pulsegate.settings import Settings
 from pulsegate.site import digesting
 from pulsegate.site.health import health_troubles, lacks_a_clock
 from pulsegate.site.presence import is_listening
@@ -14,6 +18,7 @@ from pulsegate.site.protocol.contact import Contact
 from pulsegate.site.protocol.messages import HEARTBEAT_SECONDS, RETRY_SECONDS
 from pulsegate.site.station_home import contact_of
 from pulsegate.store.database import Store
+from pulsegate.store.home import SETTINGS, read_settings
 from pulsegate.store.site import Membership, SiteDoor, Standing
 
 _OTHER_RELEASE = (
@@ -219,6 +224,17 @@ class _Survey:
         its_own = [each.kind for each in status.alarms] if status else []
         for kind in dict.fromkeys(self._alarms[door.name] + its_own):
             yield f"alarm: {kind}"
+        mode = str((link.health or {}).get("mode"))
+        if mode in MODE_TRAITS and len(MODE_TRAITS[mode]) < len(MODE_TRAITS[self._mode]):
+            yield f"its {mode} mode asks for less than the station's {self._mode} mode"
+
+    @cached_property
+    def _mode(self) -> str:
+        """The station's mode. Settings that cannot be read count as the defaults."""
+        try:
+            return read_settings(self._store.folder / SETTINGS).mode
+        except PulsegateError:
+            return Settings().mode
 
     def _roster_age(self, contact: Contact) -> int | None:
         if contact.status and contact.came_by_file:

@@ -489,3 +489,10 @@ def test_a_station_with_no_lock_yet_stops_admitting_everyone_at_its_first_door(s
     assert site.station.admits(ada)
     add_door(site.station.home, site.store, "Lab", ["staff"], CONTROLLER, is_carried=True)
     assert not site.station.admits(ada)
+
+
+@pytest.mark.parametrize(("mode", "count"), [("fingerprint", 1), ("parallel", 0)])
+def test_a_mode_that_is_weaker_than_the_stations_is_a_trouble(site, mode, count):
+    round_trip(site, site.add_door(settings=f'mode = "{mode}"', is_carried=True))
+    trouble = "its fingerprint mode asks for less than the station's sequential mode"
+    assert site.overview().troubles == count * [trouble]
