@@ -193,12 +193,13 @@ def _remove(name: str, forget: bool, wait: float) -> None:
 
 
 @site.command("leave")
+@click.option("--discard", is_flag=True, help="Also those enrolled here who are not merged yet.")
 @json_option
-def _leave() -> None:
+def _leave(discard: bool) -> None:
     """At a door: leave the site and erase its roster, without the station."""
     from pulsegate.site.membership import leave
 
-    leave(store(), origin())
+    leave(store(), origin(), discard=discard)
     say({"left": True}, "left the site")
 
 

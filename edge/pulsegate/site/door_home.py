@@ -141,7 +141,7 @@ class StoredDoor(StoredHome):
         return ""
 
     def obey_removal(self) -> None:
-        membership.leave(self._store, STATION, Membership.REMOVED)
+        membership.leave(self._store, STATION, Membership.REMOVED, discard=True)
 
     def forget_site(self) -> None:
         self._store.site.update(sealed_invitation=None)

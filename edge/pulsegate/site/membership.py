@@ -77,11 +77,18 @@ def take_mode(home: Home, mode: ModeName | None) -> str:
     return f"this door takes the station's {mode} mode in place of {own}; restart it if it runs"
 
 
-def leave(store: Store, origin: Origin, how: Membership = Membership.LEFT) -> None:
+def leave(
+    store: Store, origin: Origin, how: Membership = Membership.LEFT, discard: bool = False
+) -> None:
     """The roster goes too, as no revocation could reach it. It goes first, in case power fails."""
     invitation = invitation_of(store)
     if not invitation or not store.site.is_member():
         raise InputError("this door has joined no site")
+    if not discard and (unmerged := store.site.digests.unmerged()):
+        raise InputError(
+            f"{len(unmerged)} people who were enrolled here are not known to be merged; bring them"
+            " to the station and its answer back first, or erase them with --discard"
+        )
 
     def steps() -> Iterator[None]:
         yield from erase_roster(store)

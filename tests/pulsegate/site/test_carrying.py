@@ -496,3 +496,14 @@ def test_a_mode_that_is_weaker_than_the_stations_is_a_trouble(site, mode, count)
     round_trip(site, site.add_door(settings=f'mode = "{mode}"', is_carried=True))
     trouble = "its fingerprint mode asks for less than the station's sequential mode"
     assert site.overview().troubles == count * [trouble]
+
+
+def test_leaving_erases_no_unmerged_enrolment_unless_it_is_told_to(site, field, run):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    field.enrol(kiosk, "Bob")
+    run("--home", kiosk.folder, "site", "leave").assert_refused("not known to be merged")
+    assert kiosk.names() == ["Bob"]
+    assert (run("--home", kiosk.folder, "site", "leave", "--discard").code, kiosk.names()) == (
+        0,
+        [],
+    )
