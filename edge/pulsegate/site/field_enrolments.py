@@ -324,11 +324,9 @@ def _add_first_samples(
         raise InputError("they were enrolled meanwhile, or are a visitor")
     if not listing.has_pin:
         store.people.set_pin_hash(person.id, record.pin_hash)
-    store.site.digests.copy_consent(person.id, record.consented_at, record.waived)
     store.people.note_use(person.id)
-    replica.put_templates(store, person.id, enrolment.templates)
+    _take_samples(store, door, enrolment, record)
     record_change(store, RosterEvent.ENROLLED, person, origin, f"first samples, at {door.name}")
-    store.site.field_enrolments.delete(person.id, door.id)
 
 
 def _add(
@@ -354,12 +352,19 @@ def _add(
             raise _NotYetError(str(error)) from error
         store.people.put(person, checked_terms(store, person, values))
         store.people.set_pin_hash(person.id, record.pin_hash)
-        store.site.digests.copy_consent(person.id, record.consented_at, record.waived)
-        replica.put_templates(store, person.id, enrolment.templates)
+        _take_samples(store, door, enrolment, record)
         record_change(store, RosterEvent.ENROLLED, person, origin, _enrolled_at(door.name))
         _note_merged(store, door, person, record.terms)
         store.site.field_enrolments.note_unheard(person.id, door.name)
-        store.site.field_enrolments.delete(person.id, door.id)
+
+
+def _take_samples(
+    store: Store, door: SiteDoor, enrolment: FieldEnrolment, record: digesting.Record
+) -> None:
+    """Stores the templates with the consent to them, which ends the enrolment's wait."""
+    store.site.digests.copy_consent(enrolment.person, record.consented_at, record.waived)
+    replica.put_templates(store, enrolment.person, enrolment.templates)
+    store.site.field_enrolments.delete(enrolment.person, door.id)
 
 
 def _refuse(

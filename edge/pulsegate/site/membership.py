@@ -4,15 +4,13 @@ from collections.abc import Iterator
 
 from pulsegate.errors import InputError
 from pulsegate.events import Origin
-from pulsegate.files.durable import write_whole
-from pulsegate.files.text import read_text
 from pulsegate.recognition.traits.catalogue import ModeName
 from pulsegate.site import replica
 from pulsegate.site.events import SiteEvent
 from pulsegate.site.shared_rules import SharedRules, replace_shared_rules
 from pulsegate.site.wire import Invitation
 from pulsegate.store.database import Store
-from pulsegate.store.home import SETTINGS, Home
+from pulsegate.store.home import Home
 from pulsegate.store.site import Membership, Orders
 
 
@@ -68,12 +66,11 @@ def take_mode(home: Home, mode: ModeName | None) -> str:
     A mode decides how much a door asks, so no later message from the station changes it.
     """
     own = home.settings.mode
-    if mode in (None, own):
+    if mode is None or mode == own:
         return ""
     if "mode" in home.settings.model_fields_set:
         return f"this door keeps the {own} mode of its settings, though the station's is {mode}"
-    path = home.folder / SETTINGS
-    write_whole(path, f'mode = "{mode}"  # the station\'s\n\n{read_text(path)}'.encode())
+    home.change_settings({"mode": mode})
     return f"this door takes the station's {mode} mode in place of {own}; restart it if it runs"
 
 

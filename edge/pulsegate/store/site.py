@@ -51,9 +51,6 @@ class SiteRecord:
     own_lockdown: str  # a random token for a lockdown that began at this door
     proved_elapsed: float
     carried_at: float
-    lineage: str | None
-    starts: int
-    cursors: str
 
 
 @dataclass(frozen=True, slots=True)
