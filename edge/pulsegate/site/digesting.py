@@ -1,6 +1,7 @@
 """Reads what is really stored of each person, and keeps their digests up to date."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel
@@ -15,6 +16,7 @@ from pulsegate.store.templates import Templates
 
 NO_TEMPLATES, DAMAGED = "", "damaged"
 _PEOPLE_A_QUERY = 200
+_FEWEST_SCRUBBED, _MOST_SCRUBS_A_PASS = 3, 3600
 
 
 class Record(BaseModel):
@@ -103,8 +105,10 @@ class Scrubber:
     def __init__(self, store: Store) -> None:
         self._store, self._last = store, ""
 
-    def check_some(self, count: int) -> None:
+    def check_some(self) -> None:
+        """Called once a second, it reads a roster of any size within an hour."""
         store, digests = self._store, self._store.site.digests
+        count = max(_FEWEST_SCRUBBED, math.ceil(store.people.count() / _MOST_SCRUBS_A_PASS))
         people = digests.next_people(self._last, count)
         self._last = people[-1] if len(people) == count else ""
         for person_id in people:

@@ -25,7 +25,6 @@ _FROM_A_DOOR = (Status, field_enrolments.FieldEnrolment)
 # Release 0.2.0 spoke on these topics. They are heard only so that it is noticed.
 _OLD_DOOR_TOPIC, _OLD_STATION_TOPIC = "report", "termsbatch"
 _CHORE_SECONDS = 1.0
-_PEOPLE_SCRUBBED = 3  # at each round of chores, which reads 10,000 again within an hour
 _ENROLMENT_SECONDS = 10 * HEARTBEAT_SECONDS
 
 
@@ -71,7 +70,7 @@ class StationSide:
             self._chores_at = now
             self._station.watch(60 * self._settings.silent_minutes)
             self._home.check_rules()
-            self._scrubber.check_some(_PEOPLE_SCRUBBED)
+            self._scrubber.check_some()
 
     def _send(self, door_id: str, message: ToDoor) -> None:
         """An update is retained, so a door that returns gets it even if the station is off."""
@@ -124,7 +123,7 @@ class DoorSide:
         self._door.tick()
         if (now := self._home.now()) - self._chores_at >= _CHORE_SECONDS:
             self._chores_at = now
-            self._scrubber.check_some(_PEOPLE_SCRUBBED)
+            self._scrubber.check_some()
             self._send_enrolments(now)
 
     def _send_enrolments(self, now: float) -> None:

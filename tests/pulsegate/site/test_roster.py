@@ -12,7 +12,7 @@ from pulsegate.people.pins import claim_of, set_pin
 from pulsegate.people.schedules import set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.settings import MqttSettings
-from pulsegate.site import wire
+from pulsegate.site import digesting, wire
 from pulsegate.site.doors import add_door, change_door
 from pulsegate.site.protocol import supply
 from pulsegate.site.protocol.messages import Entry, Update
@@ -182,3 +182,13 @@ def test_tls_is_the_default_off_loopback():
     assert [(each.uses_tls, each.chosen_port) for each in chosen] == [(False, 1883)] * 2 + [
         (True, 8883)
     ]
+
+
+def test_the_scrubber_reads_more_at_a_time_in_a_larger_roster(site, monkeypatch):
+    read = []
+    people = [site.enrol(f"Guest {number}").id for number in range(10)]
+    monkeypatch.setattr(digesting, "_MOST_SCRUBS_A_PASS", 2)
+    monkeypatch.setattr(digesting, "entry_of", lambda _, digest: read.append(digest.person))
+    scrubber = digesting.Scrubber(site.store)
+    scrubber.check_some(), scrubber.check_some()
+    assert read == sorted(people)
