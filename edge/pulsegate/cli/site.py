@@ -193,12 +193,13 @@ def _remove(name: str, forget: bool, wait: float) -> None:
 
 
 @site.command("leave")
+@click.option("--discard", is_flag=True, help="Also those enrolled here who are not merged yet.")
 @json_option
-def _leave() -> None:
+def _leave(discard: bool) -> None:
     """At a door: leave the site and erase its roster, without the station."""
     from pulsegate.site.membership import leave
 
-    leave(store(), origin())
+    leave(store(), origin(), discard=discard)
     say({"left": True}, "left the site")
 
 
@@ -217,7 +218,13 @@ def _export(name: str | None, out: Path) -> None:
         files, where = export_for_kiosks(held, settings, out, origin()), "each kiosk"
     else:
         files, where = [export_for_station(held, settings, out, origin())], "the station"
-    written = {"out": str(out), "files": list(map(str, files))}
+    for each in files:
+        if each.people_left:
+            tell(
+                f"{each.path} is full, so the templates of {each.people_left} people follow in the"
+                " next; import it there, bring a file back, and export again"
+            )
+    written = {"out": str(out), "files": [str(each.path) for each in files]}
     say(written, f"at {where}, run `pulsegate site import {out.name or out}`")
 
 
@@ -250,10 +257,16 @@ def _import(file: Path) -> None:
 
 @site.command("merge")
 @click.option("--widen", is_flag=True, help="Also those who may pass where their kiosk has no say.")
+@click.option("--refuse", metavar="DOOR", help="Merge nobody, and erase all who wait from DOOR.")
 @json_option
-def _merge(widen: bool) -> None:
+def _merge(widen: bool, refuse: str | None) -> None:
     """At the station: add those who were enrolled at doors, unless they are duplicates."""
-    merged = _merge_waiting(may_widen=widen)
+    from pulsegate.site.field_enrolments import refuse_waiting
+
+    if refuse is None:
+        merged = _merge_waiting(may_widen=widen)
+    else:
+        merged = refuse_waiting(store(), refuse, origin())
     if merged.kept:
         raise InputError("; ".join(merged.lines))
     say(asdict(merged), "\n".join(merged.lines) or "nobody is waiting")

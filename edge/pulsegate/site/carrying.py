@@ -5,8 +5,9 @@ The file is a zip archive of the same sealed messages that the broker would pass
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,15 +24,25 @@ from pulsegate.site.health import DoorHealth
 from pulsegate.site.lockdown_orders import obey_lockdown_in
 from pulsegate.site.membership import invitation_of
 from pulsegate.site.protocol.door import DoorProtocol
-from pulsegate.site.protocol.messages import FROM_STATION, Status, ToDoor, Update
+from pulsegate.site.protocol.homes import all_news
+from pulsegate.site.protocol.messages import (
+    FROM_STATION,
+    News,
+    Status,
+    TemplateBatch,
+    ToDoor,
+    Update,
+)
 from pulsegate.site.protocol.station import Station
-from pulsegate.site.station_home import StoredStation
+from pulsegate.site.station_home import StoredStation, contact_of
 from pulsegate.store.database import Store
 from pulsegate.store.site import SiteDoor, SiteTables, Standing
 from pulsegate.store.site_exchange import Held
 from pulsegate.store.timekeeper import Timekeeper
 
 _LARGEST_MESSAGE_BYTES = 200_000_000
+# A stick's FAT32 takes 4.29 GB in one file. The rest is room for all that must not wait.
+_TEMPLATE_BUDGET_BYTES = 3_500_000_000
 _TO, _FROM = "to", "from"  # These begin the name of a file for a door, and of one from a door.
 
 
@@ -51,19 +62,29 @@ class Inventory:
 
 
 @dataclass(frozen=True)
+class Written:
+    path: Path
+    people_left: int  # Their templates did not fit, and follow in a later file.
+
+
+@dataclass(frozen=True)
 class Taken:
     door_id: str
     is_complete: bool
     text: str
 
 
-def export_for_door(store: Store, settings: Settings, name: str, out: Path, origin: Origin) -> Path:
-    """Returns the file, which it names itself if `out` is a folder."""
+def export_for_door(
+    store: Store, settings: Settings, name: str, out: Path, origin: Origin
+) -> Written:
+    """Writes a file for one door, and names it itself if `out` is a folder."""
     door = find_door(store.site, name, Standing.LISTED, Standing.UNKNOWN, Standing.REMOVED)
     return _export_for(store, settings, door, out, origin)
 
 
-def export_for_kiosks(store: Store, settings: Settings, folder: Path, origin: Origin) -> list[Path]:
+def export_for_kiosks(
+    store: Store, settings: Settings, folder: Path, origin: Origin
+) -> list[Written]:
     """A file for each door with no network, with those that have yet to hear of their removal."""
     doors = [each for each in store.site.doors() if each.standing is not Standing.FORGOTTEN]
     kiosks = [each for each in doors if each.is_carried]
@@ -74,8 +95,8 @@ def export_for_kiosks(store: Store, settings: Settings, folder: Path, origin: Or
     return [_export_for(store, settings, each, folder, origin) for each in kiosks]
 
 
-def export_for_station(store: Store, settings: Settings, out: Path, origin: Origin) -> Path:
-    """Returns the file, which it names itself if `out` is a folder."""
+def export_for_station(store: Store, settings: Settings, out: Path, origin: Origin) -> Written:
+    """Writes this door's file for its station, and names it itself if `out` is a folder."""
     invitation = invitation_of(store)
     if not invitation:
         raise InputError("this door has joined no site; at a station, name the door")
@@ -83,9 +104,9 @@ def export_for_station(store: Store, settings: Settings, out: Path, origin: Orig
     home = StoredDoor(store, DoorHealth(store, settings))
     out = _file_in(out, _FROM, invitation.name, invitation.door)
     statuses = DoorProtocol(home, lambda _: None).make_file()
-    messages = chain(statuses, [Inventory(home.inventory())], field_enrolments.enrolments_of(store))
-    _write(out, map(invitation.line.pack, messages))
-    return out
+    enrolments = field_enrolments.enrolments_of(store)
+    messages = chain(statuses, all_news(home), [Inventory(home.inventory())], enrolments)
+    return _write(out, messages, invitation.line.pack)
 
 
 def files_for_here(store: Store, folder: Path) -> list[Path]:
@@ -105,7 +126,7 @@ def _file_in(out: Path, direction: str, door_name: str, door_id: str) -> Path:
 
 def _export_for(
     store: Store, settings: Settings, door: SiteDoor, out: Path, origin: Origin
-) -> Path:
+) -> Written:
     line, signer = wire.line_to(store.sealer, door.id), wire.station_key(store)
     station, inventories = _station(store, settings), store.site.inventories
 
@@ -117,9 +138,9 @@ def _export_for(
             yield message
 
     out = _file_in(out, _TO, door.name, door.id)
-    _write(out, (line.pack(message, signer) for message in messages()))
+    written = _write(out, messages(), partial(line.pack, signer=signer))
     store.log(SiteEvent.FILE_MADE, None, origin, f"for {door.name}")
-    return out
+    return written
 
 
 def take_in(store: Store, settings: Settings, path: Path, origin: Origin) -> Taken:
@@ -149,19 +170,20 @@ def _take_at_door(
     def read() -> Iterator[Any]:
         return _read(archive, invitation.line, (Label, *FROM_STATION), invitation.station_key)
 
-    labels = [each for each in read() if isinstance(each, Label)]
+    # This first reading checks every message, and keeps all but the templates, which are the bulk.
+    checked = [each for each in read() if not isinstance(each, TemplateBatch)]
+    labels = [each for each in checked if isinstance(each, Label)]
     if len(labels) != 1:
         raise _not_whole(archive.filename)
     home, label = StoredDoor(store, DoorHealth(store, settings)), labels[0]
     if label.version < max(home.state().versions, default=0):
         raise InputError(f"{archive.filename} is older than this door's roster; nothing was taken")
-    for each in read():
+    for each in checked:
         obey_lockdown_in(store, None, each)
     messages = (each for each in read() if not isinstance(each, Label))
     age_seconds = _age_seconds(store.time, label)
-    if (
-        not home.person_digests()
-    ):  # A first roster is as old as its file, however lately the door joined.
+    # A first roster is as old as its file, however lately the door joined.
+    if not home.person_digests():
         made_elapsed = home.now() - age_seconds
         store.site.update(proved_elapsed=min(made_elapsed, store.site.read().proved_elapsed))
     agrees = DoorProtocol(home, lambda _: None).take_file(messages)
@@ -177,6 +199,9 @@ def _take_at_door(
     if agrees and not home.lacking():
         return Taken(invitation.door, True, f"the roster has {store.people.count()} people")
     advice = "export from here, import that at the station, and bring a new file"
+    if agrees:
+        text = f"the templates of {len(home.lacking())} people are still to come; {advice}"
+        return Taken(invitation.door, False, text)
     return Taken(invitation.door, False, f"revocations were taken, but not all else; {advice}")
 
 
@@ -198,7 +223,7 @@ def _take_at_station(
         return _read(
             archive,
             wire.line_to(store.sealer, door_id),
-            (Status, Inventory, field_enrolments.FieldEnrolment),
+            (Status, News, Inventory, field_enrolments.FieldEnrolment),
             None,
         )
 
@@ -206,20 +231,31 @@ def _take_at_station(
     if Status not in kinds:
         raise _not_whole(archive.filename)
     station, is_complete, before = _station(store, settings), True, store.audit.last_id()
+    home, is_latest = StoredStation(store, settings.site), False
     for message in read():
         if isinstance(message, Status):
+            was_heard = _is_last_word(store.site, door_id, message)
             is_complete &= station.take_file(door_id, message)
-        elif isinstance(message, Inventory):
-            if store.audit.last_id() > before:  # An old file has no new event, and is out of date.
-                store.site.inventories.replace(door_id, message.people)
-        else:
+            is_latest = not was_heard and _is_last_word(store.site, door_id, message)
+        elif isinstance(message, field_enrolments.FieldEnrolment):
             field_enrolments.receive(store, door_id, message)
+        elif is_latest and isinstance(message, News):
+            with store.transaction():
+                home.take_news(message.items)
+        elif is_latest:
+            store.site.inventories.replace(door_id, message.people)
     name, count = _name_of(store.site, door_id), store.audit.last_id() - before
     store.log(SiteEvent.FILE_TAKEN, None, origin, f"from {name}")
     if is_complete:
         return Taken(door_id, True, f"{count} new events from {name}")
     advice = "carry it a new file, and bring one back"
     return Taken(door_id, False, f"the station has lost earlier events of {name}; {advice}")
+
+
+def _is_last_word(site: SiteTables, door_id: str, status: Status) -> bool:
+    """Whether the station believes this status of a door that it has not removed."""
+    door, believed = site.door(door_id), contact_of(site, door_id).status
+    return bool(door and not door.is_removed and believed and believed.session == status.session)
 
 
 def _name_of(site: SiteTables, door_id: str) -> str:
@@ -235,10 +271,22 @@ def _station(store: Store, settings: Settings) -> Station:
     return Station(StoredStation(store, settings.site), lambda _, __: None)
 
 
-def _write(path: Path, packed: Iterable[tuple[str, bytes]]) -> None:
+def _write(
+    path: Path, messages: Iterable[object], pack: Callable[[object], tuple[str, bytes]]
+) -> Written:
+    """Only templates are ever left out. Revocations, events and news always go."""
+    people_left = 0
     with whole_file(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for number, (topic, payload) in enumerate(packed):
-            archive.writestr(f"{topic}.{number}", payload)
+        for number, message in enumerate(messages):
+            is_full = file.tell() >= _TEMPLATE_BUDGET_BYTES
+            if is_full and isinstance(message, TemplateBatch):
+                people_left += len(message.people)
+            elif is_full and isinstance(message, field_enrolments.FieldEnrolment):
+                people_left += 1
+            else:
+                topic, payload = pack(message)
+                archive.writestr(f"{topic}.{number}", payload)
+    return Written(path, people_left)
 
 
 def _read(

@@ -15,10 +15,10 @@ from pulsegate.site import digesting, membership, replica, restrictions
 from pulsegate.site.events import STATION, SiteEvent
 from pulsegate.site.protocol.homes import Amendment, MemberState
 from pulsegate.site.protocol.messages import ActiveAlarm, TemplateData, digest_of
-from pulsegate.site.shared_rules import SharedRules, replace_shared_rules
+from pulsegate.site.shared_rules import SharedRules, read_shared_rules, replace_shared_rules
 from pulsegate.site.stored_home import StoredHome
 from pulsegate.store.database import Store
-from pulsegate.store.digests import Place
+from pulsegate.store.digests import PersonDigest, Place
 from pulsegate.store.site import Membership, Orders
 from pulsegate.store.site_exchange import Held, LinkedEvent, Position
 
@@ -35,6 +35,8 @@ class StoredDoor(StoredHome):
         self._digests: dict[str, str] = {}
         self._lacking: dict[str, None] = {}  # an ordered set
         self._digest, self._revision = 0, -1
+        self._rules_digest = 0
+        self._rules_digested: tuple[str, SharedRules] | None = None
 
     def state(self) -> MemberState:
         store = self._store
@@ -51,7 +53,14 @@ class StoredDoor(StoredHome):
 
     def digest(self) -> int:
         self._catch_up()
-        return self._digest ^ int(digest_of(digesting.rules_of(self._store)), 16)
+        store = self._store
+        with store.transaction("DEFERRED"):
+            # The arrivals at a round change only with an update, so they are read only after one.
+            rules = store.site.read().versions, read_shared_rules(store, with_arrivals=False)
+            if rules != self._rules_digested:
+                self._rules_digest = int(digest_of(digesting.rules_of(store)), 16)
+                self._rules_digested = rules
+        return self._digest ^ self._rules_digest
 
     def others(self) -> Mapping[str, bool]:
         placed = self._store.site.digests.placed
@@ -76,13 +85,13 @@ class StoredDoor(StoredHome):
         return list(self._lacking)
 
     def amend(self, amendment: Amendment) -> None:
+        self._rules_digested = None
         self._store.in_turns(self._amending(amendment))
         if amendment.erased or amendment.withdrawn:
             self._store.try_flush()  # The next revocation must not wait; housekeeping tries again.
 
     def take_templates(self, people: Mapping[str, Sequence[TemplateData]]) -> None:
-        if needed := people.keys() & self.lacking():
-            self._store.in_turns(self._taking({each: people[each] for each in needed}))
+        self._store.in_turns(self._taking(people))
 
     def obey_lockdown(self, orders: Orders, on: bool, own_lockdown: str) -> None:
         self._store.site.put_orders(orders)
@@ -132,7 +141,7 @@ class StoredDoor(StoredHome):
         return ""
 
     def obey_removal(self) -> None:
-        membership.leave(self._store, STATION, Membership.REMOVED)
+        membership.leave(self._store, STATION, Membership.REMOVED, discard=True)
 
     def forget_site(self) -> None:
         self._store.site.update(sealed_invitation=None)
@@ -152,8 +161,7 @@ class StoredDoor(StoredHome):
                 if digest.entry and digest.place in (Place.STATION, Place.SAMPLED):
                     self._digests[person_id] = digest.entry
                     self._digest ^= int(digest.entry, 16)
-                is_promised = digest.promised not in (None, digest.templates)
-                if digest.entry and is_promised and digest.place != Place.SAMPLED:
+                if digest.entry and _awaits_templates(digest):
                     self._lacking[person_id] = None
                 else:
                     self._lacking.pop(person_id, None)
@@ -161,10 +169,9 @@ class StoredDoor(StoredHome):
 
     def _taking(self, people: Mapping[str, Sequence[TemplateData]]) -> Iterator[None]:
         for person_id, templates in people.items():
-            if (
-                digesting.templates_digest(templates)
-                == self._store.site.digests.of(person_id).promised
-            ):
+            digest = self._store.site.digests.of(person_id)
+            is_promised = digesting.templates_digest(templates) == digest.promised
+            if is_promised and _awaits_templates(digest):
                 replica.put_templates(self._store, person_id, templates)
             yield
 
@@ -196,3 +203,7 @@ class StoredDoor(StoredHome):
         for entry in sorted(amendment.entries, key=lambda each: not each.is_suspended):
             replica.put_entry(store, entry)
             yield
+
+
+def _awaits_templates(digest: PersonDigest) -> bool:
+    return digest.promised not in (None, digest.templates) and digest.place != Place.SAMPLED

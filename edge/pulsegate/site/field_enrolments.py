@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from pulsegate.access.alarms import AlarmKind
 from pulsegate.access.terms import Terms
-from pulsegate.errors import InputError, PulsegateError, StoreError
+from pulsegate.errors import InputError, NotFoundError, PulsegateError, StoreError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
 from pulsegate.people.identity import remove
@@ -29,7 +29,7 @@ from pulsegate.store.audit import Search
 from pulsegate.store.chain import ChainEntry
 from pulsegate.store.database import Store
 from pulsegate.store.digests import Place
-from pulsegate.store.records import Listing, Person, tidy_name
+from pulsegate.store.records import Listing, Person, fold, tidy_name
 from pulsegate.store.site import SiteDoor, Standing
 from pulsegate.store.site_exchange import MergedTerms
 from pulsegate.validation import validated
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from pulsegate.recognition.gallery import Gallery
 
 _HOW_TO_CONFIRM = "if you trust that, run `pulsegate site merge --widen`"
+_HOW_TO_SETTLE = "allow it with `site set NAME --enrols`, or run `site merge --refuse NAME`"
 
 
 class _NotYetError(PulsegateError):
@@ -82,11 +83,12 @@ def enrolment_of(store: Store, person_id: str) -> FieldEnrolment | None:
 def receive(store: Store, door_id: str, enrolment: FieldEnrolment) -> None:
     """At the station, takes an enrolment to wait for its merge, or a later change to a merged one.
 
-    Nobody who has ever been on the roster is taken anew, so an old file revives nobody.
+    Nobody who has ever been on the roster is taken anew, so an old file revives nobody. One from a
+    door that may no longer enrol waits too, as the person passes there until they are refused.
     """
     with store.transaction():
         door, person = store.site.door(door_id), store.people.by_id(enrolment.person)
-        if not door or not _may_enrol(door):
+        if not door or door.is_removed:
             return
         with suppress(ValidationError):
             if person and _was_enrolled_at(store, person, door.name):
@@ -95,6 +97,9 @@ def receive(store: Store, door_id: str, enrolment: FieldEnrolment) -> None:
             elif _is_news(store, enrolment):
                 sealed = store.sealer.seal(wire.encode(enrolment), *_context(enrolment.person))
                 store.site.field_enrolments.put(enrolment.person, door_id, sealed)
+                for earlier in store.site.doors():  # The same card may have joined again.
+                    if earlier.is_removed and earlier.name == door.name:
+                        store.site.field_enrolments.delete(enrolment.person, earlier.id)
 
 
 def follow_erasure(store: Store, event: ChainEntry) -> None:
@@ -109,7 +114,10 @@ def follow_erasure(store: Store, event: ChainEntry) -> None:
         store.site.field_enrolments.delete(event.person)
         store.changes.note(event.person)
     elif _was_enrolled_at(store, person, event.door):
-        remove(store, person, Origin(f"door {event.door}"))
+        if store.site.field_enrolments.is_unheard(person.id):
+            remove(store, person, Origin(f"door {event.door}"))
+        else:
+            _overrule(store, person)
 
 
 def merge(
@@ -130,11 +138,17 @@ def merge(
     for person_id, door_id in store.site.field_enrolments.waiting(only_door):
         door, name = store.site.door(door_id) or SiteDoor(door_id, door_id), "someone"
         try:
-            if not _may_enrol(door):
+            present = _in_place_of(store, door)
+            if not present:
                 raise InputError("that door may no longer enrol")
             enrolment, record = _read_waiting(store, person_id, door_id)
             listed = store.people.by_id(person_id)
-            name, gallery = listed.name if listed else tidy_name(record.name), galleries(gallery)
+            name = listed.name if listed else tidy_name(record.name)
+            if not _may_enrol(present):
+                raise _NotYetError(f"that door may not enrol; {_HOW_TO_SETTLE}")
+            if door.is_removed and not may_widen:  # It may have been stolen or cloned.
+                raise _NotYetError(f"that door has since been replaced; {_HOW_TO_CONFIRM}")
+            gallery = galleries(gallery)
             _check_samples(store, gallery, Person(person_id, name), enrolment)
             if listed:
                 with store.transaction():
@@ -154,6 +168,20 @@ def merge(
     return merged
 
 
+def refuse_waiting(store: Store, door_name: str, origin: Origin) -> Merged:
+    """Refuses every enrolment that waits from this door, which erases them when it next hears."""
+    doors = [each for each in store.site.doors() if fold(each.name) == fold(door_name)]
+    if not doors:
+        raise NotFoundError(f"there is no door named {door_name!r}")
+    merged = Merged()
+    for door in doors:
+        for person_id, _ in store.site.field_enrolments.waiting(door.id):
+            _refuse(store, door, person_id, origin, is_alarming=False)
+            merged.refused.append(f"someone from {door.name}")
+    store.flush_deleted()
+    return merged
+
+
 def _is_news(store: Store, enrolment: FieldEnrolment) -> bool:
     """Whether it has been neither merged nor refused, and is not of someone who was erased."""
     if not store.people.by_id(enrolment.person):
@@ -169,9 +197,20 @@ def _follow_terms(store: Store, door: SiteDoor, person: Person, theirs: Terms) -
     terms, merged = store.people.terms(person.id), store.site.field_enrolments.merged(person.id)
     before = Terms.model_validate_json(merged.terms) if merged else terms
     changed = {name: value for name, value in theirs if value != getattr(before, name)}
-    if changed:
+    if changed and not store.site.field_enrolments.is_unheard(person.id):
+        _overrule(store, person)
+    elif changed:
         restrict(store, person, terms.model_copy(update=changed), Origin(f"door {door.name}"))
         _note_merged(store, door, person, theirs)
+
+
+def _overrule(store: Store, person: Person) -> None:
+    """Makes a door take the station's record of someone whom it has already given up.
+
+    Its card may have been put back to before it heard of the merge.
+    """
+    store.site.field_enrolments.note_merged(person.id, None)
+    store.changes.note(person.id)
 
 
 def _note_merged(store: Store, door: SiteDoor, person: Person, theirs: Terms) -> None:
@@ -188,13 +227,21 @@ def _may_enrol(door: SiteDoor) -> bool:
     return door.may_enrol and door.standing is Standing.LISTED
 
 
+def _in_place_of(store: Store, door: SiteDoor) -> SiteDoor | None:
+    """The door itself or, if it is removed, the one that now has its name."""
+    if not door.is_removed:
+        return door
+    present = (each for each in store.site.doors() if not each.is_removed)
+    return next((each for each in present if each.name == door.name), None)
+
+
 def _was_enrolled_at(store: Store, person: Person, door_name: str) -> bool:
     """Whether the person was enrolled at this door, and the door may still enrol."""
     if not any(door.name == door_name and _may_enrol(door) for door in store.site.doors()):
         return False
     if merged := store.site.field_enrolments.merged(person.id):
         return merged.door == door_name
-    # An earlier release merged them, and noted that only in the log.
+    # The door was overruled, or an earlier release merged them and noted that only in the log.
     enrolments = store.audit.find_all(Search(kind=RosterEvent.ENROLLED, person=person.id))
     return any(not each.door and each.detail == _enrolled_at(door_name) for each in enrolments)
 
@@ -277,11 +324,9 @@ def _add_first_samples(
         raise InputError("they were enrolled meanwhile, or are a visitor")
     if not listing.has_pin:
         store.people.set_pin_hash(person.id, record.pin_hash)
-    store.site.digests.copy_consent(person.id, record.consented_at, record.waived)
     store.people.note_use(person.id)
-    replica.put_templates(store, person.id, enrolment.templates)
+    _take_samples(store, door, enrolment, record)
     record_change(store, RosterEvent.ENROLLED, person, origin, f"first samples, at {door.name}")
-    store.site.field_enrolments.delete(person.id, door.id)
 
 
 def _add(
@@ -307,11 +352,19 @@ def _add(
             raise _NotYetError(str(error)) from error
         store.people.put(person, checked_terms(store, person, values))
         store.people.set_pin_hash(person.id, record.pin_hash)
-        store.site.digests.copy_consent(person.id, record.consented_at, record.waived)
-        replica.put_templates(store, person.id, enrolment.templates)
+        _take_samples(store, door, enrolment, record)
         record_change(store, RosterEvent.ENROLLED, person, origin, _enrolled_at(door.name))
         _note_merged(store, door, person, record.terms)
-        store.site.field_enrolments.delete(person.id, door.id)
+        store.site.field_enrolments.note_unheard(person.id, door.name)
+
+
+def _take_samples(
+    store: Store, door: SiteDoor, enrolment: FieldEnrolment, record: digesting.Record
+) -> None:
+    """Stores the templates with the consent to them, which ends the enrolment's wait."""
+    store.site.digests.copy_consent(enrolment.person, record.consented_at, record.waived)
+    replica.put_templates(store, enrolment.person, enrolment.templates)
+    store.site.field_enrolments.delete(enrolment.person, door.id)
 
 
 def _refuse(

@@ -51,9 +51,6 @@ class SiteRecord:
     own_lockdown: str  # a random token for a lockdown that began at this door
     proved_elapsed: float
     carried_at: float
-    lineage: str | None
-    starts: int
-    cursors: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,16 +138,17 @@ class SiteTables(SingleRow[SiteRecord]):
     def claim_change(self, person_id: str | None) -> bool:
         """Whether this home may change this person or, with None, what all share.
 
-        A door that may enrol changes only its own field enrolments, and a new person becomes one.
+        A door changes only its own field enrolments. If it may enrol, a new person becomes one.
         """
         if not self.is_member():
             return True
-        if not person_id or not self.orders().may_enrol:
+        if not person_id:
             return False
         digest = self.digests.of(person_id)
         if digest.place == Place.FIELD:
             return True
-        if digest.entry or digest.promised is not None or digest.place == Place.PARKED:
+        is_known = digest.entry or digest.promised is not None or digest.place == Place.PARKED
+        if is_known or not self.orders().may_enrol:
             return False
         self.digests.put(digest._replace(place=Place.FIELD))
         return True
@@ -189,6 +187,8 @@ class SiteTables(SingleRow[SiteRecord]):
             *(door.id, door.name, _DOOR.dump_json(door).decode()),
         )
         self._db.query("UPDATE state SET roster_revision = roster_revision + 1")
+        if door.is_removed:
+            self.inventories.clear(door.id)
 
     def contact(self, door_id: str) -> str | None:
         found: str | None = self._db.value("SELECT contact FROM site_doors WHERE id = ?", door_id)

@@ -1,7 +1,7 @@
 """What a station and its doors keep of their exchanges, apart from the roster."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import astuple
 from typing import NamedTuple
 
@@ -175,6 +175,20 @@ class FieldEnrolments:
         if merged:
             self._db.query("INSERT INTO merged_terms VALUES (?, ?, ?)", person_id, *merged)
 
+    def note_unheard(self, person_id: str, door_name: str) -> None:
+        """Records that this door has yet to hear of the person's merge."""
+        self._db.query("REPLACE INTO unheard_merges VALUES (?, ?)", person_id, door_name)
+
+    def is_unheard(self, person_id: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM unheard_merges WHERE person = ?", person_id))
+
+    def note_heard(self, door_name: str, people: Container[str], agreed: int) -> None:
+        """Records that the door has heard of these, and of all who were in the agreed version."""
+        select = "SELECT person, version FROM unheard_merges JOIN marks USING (person)"
+        for person_id, version in self._db.query(f"{select} WHERE door = ?", door_name):
+            if person_id in people or 0 < version <= agreed:
+                self._db.query("DELETE FROM unheard_merges WHERE person = ?", person_id)
+
 
 class Held(NamedTuple):
     """The digests of what a door holds of one person."""
@@ -194,11 +208,14 @@ class Inventories:
         return {person: Held(*held) for person, *held in self._db.query(select, door_id)}
 
     def replace(self, door_id: str, people: Mapping[str, Held]) -> None:
-        insert = "INSERT INTO inventories VALUES (?, ?, ?, ?)"
-        with self._db.transaction():
-            self._db.query("DELETE FROM inventories WHERE door = ?", door_id)
-            for person_id, held in people.items():
-                self._db.query(insert, door_id, person_id, *held)
+        """Writes what differs, in short turns. What is out of date goes first, in case of a cut."""
+        before, insert = self.of(door_id), "REPLACE INTO inventories VALUES (?, ?, ?, ?)"
+        self.drop(door_id, [each for each, held in before.items() if people.get(each) != held])
+        changed = (each for each, held in people.items() if before.get(each) != held)
+        self._db.in_turns(self._db.query(insert, door_id, each, *people[each]) for each in changed)
+
+    def clear(self, door_id: str) -> None:
+        self._db.query("DELETE FROM inventories WHERE door = ?", door_id)
 
     def drop(self, door_id: str, people: Sequence[str]) -> None:
         among = "person IN (SELECT value FROM json_each(?))"

@@ -4,10 +4,12 @@ import sys
 import zipfile
 from functools import partial
 from importlib.metadata import version
+from unittest.mock import Mock
 
 import pytest
 
 from pulsegate import cli
+from pulsegate.access.case import Whereabouts
 from pulsegate.door.attestation import public_key
 from pulsegate.door.switches import confirm_roster, set_lockdown
 from pulsegate.errors import InputError
@@ -19,11 +21,15 @@ from pulsegate.people.identity import erase
 from pulsegate.people.schedules import remove_schedule, set_schedule
 from pulsegate.people.terms import amend
 from pulsegate.recognition.gallery import Gallery
-from pulsegate.site import carrying, membership
-from pulsegate.site.doors import add_door, remove_door
+from pulsegate.site import carrying, digesting, field_enrolments, membership
+from pulsegate.site.doors import add_door, change_door, remove_door, replace_door
+from pulsegate.site.events import SiteEvent
 from pulsegate.site.field_enrolments import merge
+from pulsegate.site.protocol import supply
 from pulsegate.site.protocol.messages import FROM_STATION, TemplateBatch, Update
+from pulsegate.site.protocol.station import Station
 from pulsegate.store.records import Person
+from pulsegate.store.templates import StoredTemplate
 
 
 def round_trip(site, kiosk):
@@ -215,9 +221,9 @@ def field(site, pipeline):
             return person
 
         @staticmethod
-        def merge():
+        def merge(**options):
             galleries = partial(Gallery, pipeline, site.store.templates)
-            return merge(site.store, site.station.home.settings, galleries, CONTROLLER)
+            return merge(site.store, site.station.home.settings, galleries, CONTROLLER, **options)
 
     return Field
 
@@ -343,3 +349,161 @@ def test_one_folder_serves_all_kiosks_and_the_mode_goes_with_the_invitation(run,
     shown = run("site").out
     assert shown.count("as its last file said") == 2
     assert f"version {version('pulsegate')}, border mode" in shown
+
+
+@pytest.mark.parametrize("ending", ["merged", "refused", "erased at the kiosk"])
+def test_an_enrolment_that_crosses_the_end_of_enrolling_waits_for_an_operator(site, field, ending):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    bob = field.enrol(kiosk, "Bob")
+    change_door(site.store, "Lab", None, False, CONTROLLER), round_trip(site, kiosk)
+    (kept,) = field.merge().kept
+    assert kept.startswith("Bob from Lab: that door may not enrol")
+    if ending == "merged":
+        change_door(site.store, "Lab", None, True, CONTROLLER), field.merge()
+    elif ending == "refused":
+        field_enrolments.refuse_waiting(site.store, "lab", CONTROLLER)
+    else:
+        erase(kiosk.store, bob, CONTROLLER)
+    round_trip(site, kiosk)
+    assert site.station.names() == kiosk.names() == (["Bob"] if ending == "merged" else [])
+    assert (site.store.site.field_enrolments.waiting(), site.station.alarms()) == ([], [])
+
+
+@pytest.mark.parametrize("keeps_its_card", [False, True])
+def test_enrolments_that_wait_outlast_the_replacement_of_their_door(site, field, keeps_its_card):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    field.enrol(kiosk, "Bob"), site.take_in(site.station, site.export(kiosk))
+    invitation = replace_door(site.station.home, site.store, "Lab", CONTROLLER)
+    assert "has since been replaced" in field.merge().lines[0]
+    if keeps_its_card:
+        membership.join(kiosk.store, invitation, False, CONTROLLER), round_trip(site, kiosk)
+    assert field.merge(may_widen=not keeps_its_card).lines == ["merged Bob"]
+
+
+def test_the_enrolments_of_an_unknown_door_wait_for_its_adoption(site, field):
+    image = site.station.copy()
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    field.enrol(kiosk, "Bob"), site.clock.advance(1), site.station.put_back(image)
+    site.take_in(site.station, site.export(kiosk))
+    assert len(field.merge().kept) == 1
+    change_door(site.store, "Lab", ["staff"], True, CONTROLLER)
+    assert field.merge().lines == ["merged Bob"]
+
+
+@pytest.mark.parametrize("is_carried", [True, False])
+def test_a_door_has_no_say_over_those_whom_the_station_has_taken_over(site, field, is_carried):
+    def exchange():
+        if is_carried:
+            site.take_in(lab, site.export(site.station, "Lab")), site.enrol("Gus", ["guards"])
+            site.take_in(site.station, site.export(lab))
+        else:
+            site.settle(seconds=2)
+
+    lab = site.add_door(is_carried=is_carried, may_enrol=True)
+    exchange()
+    cy, di = field.enrol(lab, "Cy"), field.enrol(lab, "Di")
+    exchange()
+    before_the_merge = lab.copy()
+    lab.is_cut_off = is_carried
+    field.merge(), exchange()
+    lab.put_back(before_the_merge)
+    erase(lab.store, cy, CONTROLLER), amend(lab.store, di, {"suspended": True}, CONTROLLER)
+    for _ in range(3):
+        exchange()
+    assert site.store.people.by_id(cy.id) == cy
+    assert (lab.names(), lab.admits(di)) == (["Cy", "Di"], True)
+
+
+def test_a_file_brings_back_the_whereabouts_of_a_whole_crowd(site):
+    round_trip(site, kiosk := site.add_door(is_carried=True))
+    with kiosk.store.transaction():
+        for number in range(1001):
+            kiosk.store.whereabouts.put(Whereabouts(person=f"p{number}", at=number))
+    site.take_in(site.station, site.export(kiosk))
+    assert len(site.store.whereabouts.after(0, 2000)) == 1001
+
+
+def test_an_old_files_inventory_is_not_taken_though_the_station_logs_meanwhile(site, monkeypatch):
+    def take_file_at_a_busy_station(station, door_id, status):
+        site.store.log(SiteEvent.FILE_MADE, None, CONTROLLER)
+        return take_file(station, door_id, status)
+
+    round_trip(site, kiosk := site.add_door(is_carried=True))
+    old, ada, take_file = site.export(kiosk), site.enrol("Ada"), Station.take_file
+    round_trip(site, kiosk)
+    monkeypatch.setattr(Station, "take_file", take_file_at_a_busy_station)
+    site.take_in(site.station, old)
+    assert list(site.store.site.inventories.of(kiosk.invitation.door)) == [ada.id]
+
+
+def test_an_inventory_follows_its_kiosk_and_goes_with_it(site):
+    ada, ben, kiosk = site.enrol("Ada"), site.enrol("Ben"), site.add_door(is_carried=True)
+    inventory = partial(site.store.site.inventories.of, kiosk.invitation.door)
+    round_trip(site, kiosk)
+    first = inventory()
+    site.add_template(site.store, ada), round_trip(site, kiosk)
+    assert (inventory()[ada.id] != first[ada.id], inventory()[ben.id]) == (True, first[ben.id])
+    remove_door(site.store, "Lab", CONTROLLER), site.take_in(site.station, site.export(kiosk))
+    assert inventory() == {}
+
+
+def test_a_door_cannot_erase_someone_who_was_merged_and_moved_elsewhere(site, field):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    cy = field.enrol(kiosk, "Cy")
+    site.take_in(site.station, site.export(kiosk)), field.merge()
+    amend(site.store, cy, {"groups": ["guards"]}, CONTROLLER), round_trip(site, kiosk)
+    kiosk.store.log(RosterEvent.ERASED, cy, CONTROLLER), round_trip(site, kiosk)
+    assert site.station.names() == ["Cy"]
+
+
+def test_templates_that_do_not_fit_follow_in_the_next_file(site, run, monkeypatch):
+    def export():
+        return run("--home", site.station.folder, "site", "export", "Lab", "--out", stick).err
+
+    monkeypatch.setattr(supply, "TEMPLATE_BYTES", 1)
+    monkeypatch.setattr(carrying, "_TEMPLATE_BUDGET_BYTES", 20_000)
+    people = [site.enrol(name) for name in ("Ada", "Ben", "Cy")]
+    for person in people:
+        site.store.templates.add(person, StoredTemplate("face", "v1", "2027", bytes(10_000)))
+    kiosk, stick = site.add_door(is_carried=True), site.folder / "stick"
+    assert "the templates of 1 people follow" in export()
+    taken = site.take_in(kiosk, stick)
+    assert (taken.is_complete, len(kiosk.names())) == (False, 2)
+    assert taken.text.startswith("the templates of 1 people are still to come")
+    site.take_in(site.station, site.export(kiosk))
+    assert (export(), site.take_in(kiosk, stick).is_complete, len(kiosk.names())) == ("", True, 3)
+
+
+def test_a_first_file_is_read_twice_and_each_person_is_digested_once(site, monkeypatch):
+    monkeypatch.setattr(supply, "TEMPLATE_BYTES", 1)
+    people = [site.enrol(name) for name in ("Ada", "Ben", "Cy")]
+    kiosk, stick = site.add_door(is_carried=True), site.export(site.station, "Lab")
+    monkeypatch.setattr(carrying, "_read", read := Mock(wraps=carrying._read))
+    monkeypatch.setattr(digesting, "entry_of", entry_of := Mock(wraps=digesting.entry_of))
+    assert site.take_in(kiosk, stick).is_complete
+    assert (read.call_count, entry_of.call_count) == (2, len(people))
+
+
+def test_a_station_with_no_lock_yet_stops_admitting_everyone_at_its_first_door(site):
+    ada = site.enrol("Ada")
+    assert site.station.admits(ada)
+    add_door(site.station.home, site.store, "Lab", ["staff"], CONTROLLER, is_carried=True)
+    assert not site.station.admits(ada)
+
+
+@pytest.mark.parametrize(("mode", "count"), [("fingerprint", 1), ("parallel", 0)])
+def test_a_mode_that_is_weaker_than_the_stations_is_a_trouble(site, mode, count):
+    round_trip(site, site.add_door(settings=f'mode = "{mode}"', is_carried=True))
+    trouble = "its fingerprint mode asks for less than the station's sequential mode"
+    assert site.overview().troubles == count * [trouble]
+
+
+def test_leaving_erases_no_unmerged_enrolment_unless_it_is_told_to(site, field, run):
+    round_trip(site, kiosk := site.add_door(is_carried=True, may_enrol=True))
+    field.enrol(kiosk, "Bob")
+    run("--home", kiosk.folder, "site", "leave").assert_refused("not known to be merged")
+    assert kiosk.names() == ["Bob"]
+    assert (run("--home", kiosk.folder, "site", "leave", "--discard").code, kiosk.names()) == (
+        0,
+        [],
+    )
