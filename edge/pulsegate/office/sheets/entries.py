@@ -1,6 +1,7 @@
 """Turns each row of a sheet into a name and the terms that the row gives."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,6 +48,7 @@ _NO_VALUE = {
     Meaning.VALID_UNTIL: _NO_END,
     Meaning.SUSPENDED: _BLANK,
 }
+_TWO_NUMBERS = re.compile(r"([1-9][0-9]{0,2})[,.'\u2019 ]([0-9]{3})")
 # A word processor replaces apostrophes and hyphens as they are typed.
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u02bc\u2010\u2011\u2013", "'''---")
 
@@ -138,10 +140,22 @@ def _identifiers(cells: Keys, has_facilities: bool) -> dict[str, Any]:
     for meaning in (Meaning.STAFF_NUMBER, Meaning.BADGE):
         for cell in cells[meaning]:
             terms[meaning.value] = identifier(cell)
-    for cell in map(identifier, cells[Meaning.CARD]):
-        if parse_card(cell):  # Other systems write 0 for someone who has no card.
-            terms["card"] = _card(cell, cells[Meaning.FACILITY], has_facilities)
+    for cell in cells[Meaning.CARD]:
+        _check_has_one_reading(cell, cells[Meaning.FACILITY])
+        number = plain_number(identifier(cell))
+        if parse_card(number):  # Other systems write 0 for someone who has no card.
+            terms["card"] = _card(number, cells[Meaning.FACILITY], has_facilities)
     return terms
+
+
+def _check_has_one_reading(card: str, facilities: Sequence[str]) -> None:
+    """Refuses a card such as 42,123, unless its row says that the facility is not 42."""
+    parts = _TWO_NUMBERS.fullmatch(unicodedata.normalize("NFKC", card))
+    if parts and all(bare_number(each) == parts[1] for each in facilities):
+        raise InputError(
+            f"the card {card!r} can be read in two ways; write {parts[1]}:{parts[2]} for a"
+            f" facility and a number, or {parts[1]}{parts[2]} for one number"
+        )
 
 
 def _card(cell: str, facilities: Sequence[str], has_facilities: bool) -> int:

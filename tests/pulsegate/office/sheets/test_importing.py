@@ -332,6 +332,18 @@ def test_none_takes_groups_away_and_an_error_is_not_none(load, refused, roster):
     refused("name,valid from\nAda,never\n", "not a date")
 
 
+@pytest.mark.parametrize("card", ["42,123", "42.123", "42 123", "42'123", "\uff142,123"])
+def test_a_card_that_may_hold_its_facility_is_refused(refused, card):
+    refused(f"name;card\nAda;{card}\n", "line 2: .* write 42:123 .* or 42123")
+    refused(f"name;facility code;card\nAda;042;{card}\n", "write 42:123")
+
+
+def test_a_card_whose_marks_can_only_part_thousands_is_read(load, roster):
+    load("name;card\nAda;2,764,857\nBen;2.764.858\nCy;42,123.00\n")
+    load("name;facility code;card\nDi;7;42,123\n")
+    assert [terms["card"] for _, terms in roster()] == [2764857, 2764858, 42123, 7 * 65536 + 42123]
+
+
 def test_a_facility_code_in_its_own_column(load, refused, roster):
     header = "name,Facility code,card\n"
     load(f"{header}Ada,7,301\nBen,8,301\nCy,7,0\nDi,7,7:5\nEd,,9:5\n")
