@@ -16,6 +16,8 @@ _IDLE_JOINER = re.compile(f"(?<![^{_PLAIN}])[\u200c\u200d]+")
 _WHOLE = re.compile(
     r"(?P<digits>[0-9]+|[1-9][0-9]{0,2}([,.'\u2019 ])[0-9]{3}(\2[0-9]{3})*)([.,]00?)?"
 )
+# People write IDs such as 100.200 themselves, so these marks may be no spreadsheet's work.
+_IN_PARTS = re.compile(r"\d+([.\s]\d{2,})+")
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
 
@@ -41,7 +43,7 @@ def identifier(cell: str) -> str:
             f"{cell!r} is a number that a spreadsheet has rounded;"
             " give the .xlsx file, or format the column as text and export it again"
         )
-    return plain_number(cell)
+    return cell if _IN_PARTS.fullmatch(cell) else plain_number(cell)
 
 
 def plain_number(cell: str) -> str:

@@ -299,9 +299,13 @@ def test_the_answers_about_a_similar_number(load, refused, roster):
     assert load(twins, match="number").added == 2
 
 
-@pytest.mark.parametrize(
-    "badge", ["2,305", "2.305", "2 305", "2'305", "2,305.00", "2305.0", "\uff12305"]
-)
+@pytest.mark.parametrize("number", ["100.200", "100 200", "1.100.200", "100.00"])
+def test_dots_and_spaces_in_a_persons_numbers_are_kept(load, roster, number):
+    load(f"name,badge,staff number\nAda,{number},{number}\n")
+    assert roster() == [("Ada", {"badge": number, "staff_number": number})]
+
+
+@pytest.mark.parametrize("badge", ["2,305", "2'305", "2,305.00", "2305.0", "\uff12305"])
 def test_a_badge_has_no_thousands_marks(load, roster, badge):
     load(f"name;badge\nAda;{badge}\n")
     assert roster() == [("Ada", {"badge": "2305"})]
