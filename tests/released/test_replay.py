@@ -33,7 +33,8 @@ def replay(command, samples_for):
         assert command("rules --assurance basic").code == 0
         ran = command(f"replay trials.csv --mode {mode} --out replayed.csv")
         assert ran.code == 0, ran.err
-        return [{column: row[column] for column in rows[0]} for row in read_rows("replayed.csv")]
+        played = zip(rows, read_rows("replayed.csv"), strict=True)
+        return [row | {column: now[column] for column in DECISION} for row, now in played]
 
     return replay
 

@@ -46,6 +46,16 @@ def test_replay(run, enrolled, people, tmp_path):
     assert "2 of 6 trials were unusable" in ran.err
 
 
+def test_replay_writes_no_pin(run, enrolled, people, tmp_path):
+    trials, out = tmp_path / "t.csv", tmp_path / "o.csv"
+    finger = people[0].finger[-1]
+    trials.write_text(f"claim,finger,eye,ecg,PIN\nAda,{finger},,,804719\nAda,{finger},,,\n")
+    assert run("replay", trials, "--out", out).code == 0
+    assert [row["pin"] for row in read_rows(out)] == ["hidden", ""]
+    assert "804719" not in out.read_text()
+    run("replay", out, "--out", tmp_path / "again.csv").assert_refused("PINs are hidden")
+
+
 @pytest.mark.parametrize(
     ("trait", "kind"), [("fingerprint", "finger"), ("sclera", "eye"), ("ecg", "ecg")]
 )

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pulsegate.access.decision import Outcome
+from pulsegate.errors import InputError
 from pulsegate.evaluation.reports.provenance import record_models
 from pulsegate.evaluation.research.batch import Batch
 from pulsegate.evaluation.research.sample_folder import Progress
 from pulsegate.files.tables import read_table, write_table
 
 _RESULTS = ("granted", "person", "reason", "factors")
+_HIDDEN = "hidden"  # It stands for a PIN, as results are shared and PINs open doors.
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ def replay_file(
     batch: Batch, trials: Path, out: Path, with_evidence: bool, progress: Progress
 ) -> ReplayTally:
     rows, played = read_table(trials, batch.columns), ReplayTally()
+    if any(row.get("pin") == _HIDDEN for row in rows):
+        raise InputError(f"{trials} is a replay's output, whose PINs are hidden; give its input")
     traits = batch.traits if with_evidence else ()
     added = [*_RESULTS, *(f"{trait}_evidence" for trait in traits)]
     kept = [column for column in rows[0] if column not in added]
@@ -42,7 +46,8 @@ def replay_file(
                 ";".join(decision.factors),
             )
             evidence = batch.evidence(row, decision) if with_evidence else {}
-            yield [*(row[column] for column in kept), *decided, *map(evidence.get, traits)]
+            shown = (row | {"pin": _HIDDEN}) if row.get("pin") else row
+            yield [*(shown[column] for column in kept), *decided, *map(evidence.get, traits)]
 
     write_table(out, [*kept, *added], results())
     record_models(out, batch.hashes())
