@@ -1,6 +1,7 @@
 """A door whose own people match too often asks more, by every way in, until an operator acts."""
 
 import json
+import shutil
 import threading
 from contextlib import closing
 from functools import partial
@@ -17,6 +18,7 @@ from pulsegate.events import CONTROLLER
 from pulsegate.people.identity import add_person, erase
 from pulsegate.recognition.attempt import Attempt
 from pulsegate.recognition.gallery import Gallery
+from pulsegate.recognition.models import SHIPPED
 from pulsegate.recognition.pipeline import Pipeline, Probe
 from pulsegate.recognition.references import HeldReferences, Reference
 from pulsegate.recognition.self_check import MOST_COMPARISONS, MOST_PEOPLE, check_trait
@@ -99,6 +101,17 @@ def test_the_first_command_on_files_is_already_tightened(
     assert not is_granted()
     assert times_tightened(store) == 1
     assert "asks more of fingerprint" in str(run("status", "--json").json["warnings"])
+
+
+def test_a_replay_with_other_models_is_tightened_and_the_door_is_not(
+    finger_door, store, pipeline, prints, run, tmp_path
+):
+    other = shutil.copytree(SHIPPED, tmp_path / "other")
+    (trials := tmp_path / "trials.csv").write_text(f"claim,finger\nP0,{prints['stranger']}\n")
+    put(store, pipeline, prints["residue"])
+    assert run("replay", trials, "--models", other, "--out", tmp_path / "out.csv").code == 0
+    assert read_rows(tmp_path / "out.csv")[0]["granted"] == "false"
+    assert (store.self_checks.tightenings(), store.self_checks.measurements()) == ({}, {})
 
 
 def test_a_narrow_front_end_tightens_both_scales_of_the_heart(store, pipeline, monkeypatch):

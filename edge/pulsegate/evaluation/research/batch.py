@@ -11,7 +11,7 @@ from pulsegate.door.admission import assurance_here, rights_of
 from pulsegate.door.self_check import keep_checked
 from pulsegate.errors import InputError
 from pulsegate.evaluation.reports.provenance import sha256_of
-from pulsegate.evaluation.research.homes import check_fits
+from pulsegate.evaluation.research.homes import check_fits, study_gallery
 from pulsegate.evaluation.research.own_scores import OwnScores
 from pulsegate.events import FILES, EventKind
 from pulsegate.files.samples import SampleReader
@@ -51,10 +51,13 @@ class Batch:
         self._own_scores, self.traits = own_scores, pipeline.traits
         if unused := own_scores.keys() - self.traits:
             raise InputError(f"the {pipeline.mode} mode does not match {min(unused)}; see --mode")
-        if pipeline.models.folder != SHIPPED:
+        if pipeline.models.folder == SHIPPED:
+            self._gallery = Gallery(pipeline, store.templates)
+            keep_checked(store, self._gallery)
+        else:
             check_fits(store.templates, pipeline, set(self.traits) - own_scores.keys())
-        self._gallery, self._assurance = Gallery(pipeline, store.templates), assurance_here(store)
-        keep_checked(store, self._gallery)
+            self._gallery = study_gallery(store.templates, pipeline)
+        self._assurance = assurance_here(store)
         traits = [*pipeline.traits, HEART] if pipeline.needs_pulse else pipeline.traits
         self._trait_of = {TRAITS[trait].option: trait for trait in traits}
         self.columns = ("claim", *self._trait_of)
