@@ -3,6 +3,8 @@
 pulsegate round open "Chemistry" --desk-only
 export PULSEGATE_TOKEN=$(pulsegate token "Exam desk" --scope verify)
 python desk.py http://127.0.0.1:8080 "Chemistry"
+
+To try it on `pulsegate run --simulate`, add --rehearsal at the end.
 """
 
 import os
@@ -27,13 +29,14 @@ def tell(prompt: str) -> None:
     print(f"  {prompt}", file=sys.stderr)
 
 
-def main(url: str, exam: str) -> None:
-    kiosk = pulsegate.Kiosk(url, os.environ["PULSEGATE_TOKEN"])
+def main(url: str, exam: str, rehearsal: bool = False) -> None:
+    kiosk = pulsegate.Kiosk(url, os.environ["PULSEGATE_TOKEN"], rehearsal=rehearsal)
     for candidate in filter(None, map(str.strip, sys.stdin)):
         print(f"{candidate}: {check_in(kiosk, exam, candidate)}", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3 or "PULSEGATE_TOKEN" not in os.environ:
+    is_rehearsal = sys.argv[3:] == ["--rehearsal"]
+    if not (len(sys.argv) == 3 or is_rehearsal) or "PULSEGATE_TOKEN" not in os.environ:
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main(sys.argv[1], sys.argv[2], is_rehearsal)

@@ -39,7 +39,8 @@ class Kiosk:
     """A running door or kiosk. The token needs the scope `verify`.
 
     `public_key` is the device's, in PEM; without it the device is asked for it. `ca_file` vouches
-    for the device's certificate, if the system's authorities do not.
+    for the device's certificate, if the system's authorities do not. A grant from simulated
+    sensors proves nothing, so it is an error unless this is a `rehearsal`.
     """
 
     def __init__(
@@ -49,7 +50,9 @@ class Kiosk:
         *,
         public_key: str | None = None,
         ca_file: str | os.PathLike[str] | None = None,
+        rehearsal: bool = False,
     ) -> None:
+        self._is_rehearsal = rehearsal
         self._url, self._token, self._public_key = urlsplit(url), token.strip(), public_key
         if not (self._token.isascii() and self._token.isprintable()):
             raise InputError("that is not a token; `pulsegate token` makes one")
@@ -102,6 +105,8 @@ class Kiosk:
         claims = checked_claims(signed, self._public_key)
         if not _answers(claims, asked):
             raise DeviceError("the kiosk's result answers another request")
+        if claims["granted"] and claims["simulated"] and not self._is_rehearsal:
+            raise DeviceError("the kiosk is simulated, so its grant counts only in a rehearsal")
         return Result.of(claims | {"signed": signed})
 
     def _follow(self, job: dict[str, Any], on_prompt: Callable[[str], None]) -> dict[str, Any]:

@@ -157,7 +157,8 @@ def test_a_result_must_answer_all_that_was_asked(store, monkeypatch, altered):
 
     def answer(method, path, asked):
         grant = {"granted": True, "person": "Ben", "person_id": "2", "round_id": "1"}
-        claims = asked | grant | {"reason": "", "reason_code": "granted"} | altered
+        claims = asked | grant | {"reason": "", "reason_code": "granted", "simulated": False}
+        claims |= altered
         return {"id": "1", "state": "done", "result": {"signed": attest(store.sealer, claims)}}
 
     kiosk = pulsegate.Kiosk("http://localhost", "token", public_key=public_key(store.sealer))
@@ -165,6 +166,19 @@ def test_a_result_must_answer_all_that_was_asked(store, monkeypatch, altered):
     refused = pytest.raises(pulsegate.DeviceError, match="another request")
     with refused if altered else nullcontext():
         assert kiosk.verify("E-2001", round="Chemistry", context=(7,))
+
+
+def test_a_simulated_grant_is_refused_unless_it_is_asked_for(store, monkeypatch):
+    def answer(kiosk, method, path, asked):
+        grant = {"granted": True, "person": "Ben", "person_id": "2", "simulated": True}
+        claims = asked | grant | {"reason": "", "reason_code": "granted"}
+        return {"id": "1", "state": "done", "result": {"signed": attest(store.sealer, claims)}}
+
+    monkeypatch.setattr(pulsegate.Kiosk, "_call", answer)
+    key = public_key(store.sealer)
+    with pytest.raises(pulsegate.DeviceError, match="simulated"):
+        pulsegate.Kiosk("http://localhost", "token", public_key=key).verify()
+    assert pulsegate.Kiosk("http://localhost", "token", public_key=key, rehearsal=True).verify()
 
 
 def test_what_cannot_be_sent_is_an_input_error(tmp_path):
@@ -214,7 +228,7 @@ def test_the_desk_checks_a_candidate_in_once(monkeypatch, capsys):
         controller.jobs.listeners.append(come_when_called)
         monkeypatch.setenv("PULSEGATE_TOKEN", token)
         monkeypatch.setattr(sys, "stdin", io.StringIO("E-2001\n"))
-        example("desk.py")(url, "Chemistry")
+        example("desk.py")(url, "Chemistry", rehearsal=True)
         assert capsys.readouterr().out == "E-2001: admit Ada\n"
         stage.leave()
         again = kiosk.verify("E-2001", round="chemistry", context={"seat": 7})
