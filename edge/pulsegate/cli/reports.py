@@ -104,7 +104,7 @@ def field_report(trial: str | None, out: Path) -> None:
     from pulsegate.sim.people import GeneratedPerson
 
     name = None if trial is None else store().trials.named(trial).name
-    with replacing(out) as file:
+    with replacing(out, public=True) as file:
         service = ask_controller(action="status")
         found = report.field_report(
             store(), home().settings, service, name, Machine(), GeneratedPerson.from_seed

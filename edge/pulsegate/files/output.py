@@ -16,17 +16,18 @@ _FOR_THE_OWNER, _FOR_ALL = 0o600, 0o666  # The umask then narrows each.
 
 
 @contextmanager
-def replacing(path: Path, private: bool = False) -> Iterator[BinaryIO]:
+def replacing(path: Path, public: bool = False) -> Iterator[BinaryIO]:
     """Gives a file to write, which replaces the one at `path` once the block ends.
 
-    The new file is never open to more users than the one that it replaces.
+    Most results name people, so only its owner may read it unless it is `public`. It is never
+    open to more users than the one that it replaces.
     """
     try:
         if str(path).startswith(_STREAMS) or (path.exists() and not path.is_file()):
             with path.open("ab") as file:
                 yield file
         else:
-            with _draft_of(path.resolve(), _FOR_THE_OWNER if private else _FOR_ALL) as draft:
+            with _draft_of(path.resolve(), _FOR_ALL if public else _FOR_THE_OWNER) as draft:
                 yield draft
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error

@@ -5,6 +5,7 @@ import pytest
 
 from pulsegate.errors import InputError
 from pulsegate.files.output import replacing
+from pulsegate.files.tables import write_table
 
 
 @pytest.mark.parametrize("name", ["earlier", "link"])
@@ -24,9 +25,21 @@ def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path):
     (target := tmp_path / "roster.csv").touch(0o600)
     (link := tmp_path / "link").symlink_to(target)
     for path in (target, link):
-        with replacing(path) as file:
+        with replacing(path, public=True) as file:
             file.write(path.name.encode())
         assert (target.read_text(), target.stat().st_mode & 0o777) == (path.name, 0o600)
+
+
+def test_a_result_is_for_its_owner_alone_unless_it_is_public(tmp_path):
+    (earlier := tmp_path / "earlier.csv").touch()
+    earlier.chmod(0o644)
+    for path in (earlier, tmp_path / "new.csv"):
+        write_table(path, ["name"], [["Ada"]])
+        assert path.stat().st_mode & 0o777 == 0o600
+    (usual := tmp_path / "usual").touch()
+    with replacing(tmp_path / "public.json", public=True):
+        pass
+    assert (tmp_path / "public.json").stat().st_mode == usual.stat().st_mode
 
 
 def test_two_writers_do_not_mix_their_results(tmp_path):

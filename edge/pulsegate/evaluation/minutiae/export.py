@@ -31,7 +31,7 @@ class Exporter:
         except InputError as error:
             raise InputError(f"{image}: {error}") from error
         target.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(target, private=True) as file:
+        with replacing(target) as file:
             file.write(record)
         return len(view.minutiae)
 

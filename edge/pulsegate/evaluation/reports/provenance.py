@@ -15,7 +15,7 @@ def sha256_of(path: Path) -> str:
 
 def record_models(results: Path, hashes: Mapping[str, str]) -> None:
     if results.is_file() and not results.is_symlink():  # It may be /dev/stdout.
-        with replacing(_beside(results)) as file:
+        with replacing(_beside(results), public=True) as file:
             record = {"results": sha256_of(results), "models": hashes}
             file.write(json.dumps(record, indent=1).encode())
 

@@ -61,7 +61,7 @@ def write_report(
         return summary
     report = report_on_scores(found) if isinstance(found, ScoreFile) else report_on_trial(found)
     report = replace(report, sections=[*compared, *report.sections])
-    with replacing(out) as page:
+    with replacing(out, public=True) as page:
         page.write(report.html().encode())
     summary.facts["rates"] = {name: asdict(rate) for name, rate in report.headline.items()}
     summary.facts["too_little_data"] = report.shortfalls()
@@ -109,5 +109,5 @@ def _write_curves(out: Path, curves: Mapping[str, Scores]) -> None:
         )
         write_table(out, ("system", "threshold", "fmr", "fnmr"), rows)
         return
-    with replacing(out) as file:
+    with replacing(out, public=True) as file:
         det_figure(curves).savefig(file, format=out.suffix.lower().lstrip("."))
