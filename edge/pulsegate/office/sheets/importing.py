@@ -29,8 +29,8 @@ from pulsegate.store.database import Store
 from pulsegate.store.imports import ImportRow
 from pulsegate.store.sealing import Sealer
 
-MAX_IMPORT = 50_000
-MAX_UPLOAD_BYTES = 8_000_000
+MAX_IMPORT = 150_000
+MAX_UPLOAD_BYTES = 10_000_000  # In base64 it must still fit the server's limit on a body.
 _USUAL_SHARE_OF_LEAVERS = 0.1
 _STALE = "the sheet, the choices or the roster changed since the preview; look at it again"
 # These are also what a cell may say, so they are no sign of a header.

@@ -348,6 +348,10 @@ def test_a_card_whose_marks_can_only_part_thousands_is_read(load, roster):
     assert [terms["card"] for _, terms in roster()] == [2764857, 2764858, 42123, 7 * 65536 + 42123]
 
 
+def test_a_sheet_may_have_150_000_rows(preview):
+    assert "more than 150,000 rows" in str(preview("name\n" + "Ada\n" * 150_001).problem)
+
+
 def test_a_facility_code_in_its_own_column(load, refused, roster):
     header = "name,Facility code,card\n"
     load(f"{header}Ada,7,301\nBen,8,301\nCy,7,0\nDi,7,7:5\nEd,,9:5\n")
