@@ -58,7 +58,10 @@ def binary_format(head: bytes) -> str | None:
 
 
 def is_binary(head: bytes) -> bool:
-    """Whether it is text in no encoding. UTF-16 has many zero bytes, but never a run of them."""
+    """Whether a file's first bytes show that it is not text.
+
+    The signs are many control codes or a run of zero bytes. UTF-16 with its mark counts as text.
+    """
     if head.startswith(UTF16_MARKS):
         return False
     controls = len(re.findall(rb"[\x01-\x08\x0e-\x19]", head))

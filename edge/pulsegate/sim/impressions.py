@@ -61,9 +61,6 @@ class SimulatedGlass:
             return self._last
         return four_bit(with_residue(self._last, earlier, self.residue_strength))
 
-    def wipe(self) -> None:
-        self._last = None
-
 
 def _touching_skin(rng: Generator, ridges: Array, harshness: float) -> Array:
     shape = ridges.shape
