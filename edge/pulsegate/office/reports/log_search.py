@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from pulsegate.errors import InputError
 from pulsegate.events import EventKind
+from pulsegate.office.reports.report import local
 from pulsegate.people.terms import parse_date
 from pulsegate.store.audit import Search
 from pulsegate.store.people import People
@@ -61,19 +62,8 @@ def rows(events: Iterable[Event], people: People, zone: tzinfo | None) -> Iterat
     cells_of, time_column = attrgetter(*_EVENT_COLUMNS), COLUMNS.index("at")
     for event in events:
         cells = [*cells_of(event), badges.get(event.person_id or ""), " ".join(event.factors)]
-        cells[time_column] = _local(event.at, zone)
+        cells[time_column] = local(event.at, zone)
         yield cells
-
-
-def _local(stamp: str, zone: tzinfo | None) -> str:
-    """A stamp in local time.
-
-    One damaged stamp must not stop an export, so it is given as it stands.
-    """
-    try:
-        return datetime.fromisoformat(stamp).astimezone(zone).isoformat()
-    except (ValueError, OverflowError):
-        return stamp
 
 
 def _midnight(day: date, days_later: int, zone: tzinfo | None) -> str:

@@ -29,6 +29,10 @@ def note_export(store: Store, report: Report, origin: Origin) -> None:
 def local(stamp: str, zone: tzinfo | None) -> str:
     """A stamp in local time, with its offset.
 
-    The offset tells apart the two hours of an autumn night that read the same.
+    The offset tells apart the two hours of an autumn night that read the same. One damaged stamp
+    must not stop an export, so it is given as it stands.
     """
-    return datetime.fromisoformat(stamp).astimezone(zone).isoformat()
+    try:
+        return datetime.fromisoformat(stamp).astimezone(zone).isoformat()
+    except (ValueError, OverflowError):
+        return stamp
