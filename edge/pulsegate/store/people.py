@@ -1,5 +1,9 @@
 """The roster: each person, their terms and their PIN."""
 
+import json
+from collections.abc import Collection, Sequence
+from functools import cache
+
 from pydantic import ValidationError
 
 from pulsegate.access.terms import Terms, card_text
@@ -81,6 +85,28 @@ class People:
     def with_terms(self) -> list[tuple[Person, Terms]]:
         """Everyone, in order of name."""
         return self._with_terms("1")
+
+    def with_terms_by_id(self, ids: Sequence[str]) -> list[tuple[Person, Terms]]:
+        """Those with these ids, in order of name."""
+        return self._with_terms("id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+
+    def ids_in(self, groups: Collection[str], others: Collection[str]) -> list[str]:
+        """The ids of those in the groups and of these others, in order of name.
+
+        With no groups that is everyone. It reads nobody's whole terms, so a crowd costs little.
+        """
+        if not groups:
+            return self._db.column("SELECT id FROM people ORDER BY folded_name, id")
+        is_in = cache(lambda held: _terms(f'{{"groups": {held or []}}}').is_in(groups))
+        held = "iif(json_valid(terms), json_extract(terms, '$.groups'), NULL)"
+        rows = self._db.query(f"SELECT id, {held} FROM people ORDER BY +folded_name, id")
+        return [person for person, theirs in rows if person in others or is_in(theirs)]
+
+    def ids_with_words(self, text: str) -> set[str]:
+        """The ids of those who have each word in their name, badge or staff number."""
+        numbers = "search_form(ifnull(badge, '') || ' ' || ifnull(staff_number, ''))"
+        test, words = _name_test(text, f"search_name || ' ' || {numbers}")
+        return set(self._db.column(f"SELECT id FROM people WHERE {test}", *words))
 
     def named(self, name: str) -> list[Person]:
         return self._people("folded_name = ?", fold(name))
@@ -248,6 +274,6 @@ def _all_cards(terms: Terms) -> tuple[int, ...]:
     return (*terms.cards, *terms.lost_cards)
 
 
-def _name_test(text: str) -> tuple[str, list[str]]:
+def _name_test(text: str, name: str = "search_name") -> tuple[str, list[str]]:
     words = search_form(text).split() or [""]
-    return f"({' AND '.join(['instr(search_name, ?)'] * len(words))})", words
+    return f"({' AND '.join([f'instr({name}, ?)'] * len(words))})", words

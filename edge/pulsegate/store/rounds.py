@@ -90,6 +90,11 @@ class Rounds:
         here = self._db.column(select, round_id, sitting)
         return {*here, *(each.removeprefix(sitting) for each in told)}
 
+    def who_came_twice(self, round_id: str, sitting: str) -> set[str]:
+        select = "SELECT person FROM arrivals WHERE round = ? AND sitting = ?"
+        twice = f"{select} GROUP BY person HAVING count(*) > 1"
+        return set(self._db.column(twice, round_id, sitting))
+
     def sittings(self, round_id: str) -> list[str]:
         """Those at which anyone has come, the latest first."""
         select = "SELECT DISTINCT sitting FROM arrivals WHERE round = ? ORDER BY sitting DESC"
@@ -98,12 +103,18 @@ class Rounds:
     def add_arrival(self, round_id: str, arrival: Arrival) -> None:
         self._db.query("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", round_id, *arrival)
 
-    def arrivals(self, round_id: str, sitting: str | None = None) -> list[Arrival]:
-        """Who has come to a sitting of a round, or to any sitting if none is given."""
-        select = "SELECT person, at, door, sitting FROM arrivals WHERE round = ?1"
-        test = "?2 IS NULL" if sitting is None else "sitting = ?2"
-        rows = self._db.query(f"{select} AND {test} ORDER BY at, rowid", round_id, sitting)
-        return [Arrival(*row) for row in rows]
+    def arrivals(self, round_id: str) -> list[Arrival]:
+        """Who has come to any sitting of a round."""
+        return self._arrivals("round = ?", round_id)
+
+    def arrivals_of(self, people: Sequence[str], round_id: str, sitting: str) -> list[Arrival]:
+        """The arrivals at one sitting of the people with these ids."""
+        test = "round = ? AND sitting = ? AND person IN (SELECT value FROM json_each(?))"
+        return self._arrivals(test, round_id, sitting, json.dumps(people))
+
+    def _arrivals(self, test: str, *values: object) -> list[Arrival]:
+        select = f"SELECT person, at, door, sitting FROM arrivals WHERE {test} ORDER BY at, rowid"
+        return [Arrival(*row) for row in self._db.query(select, *values)]
 
     def _rounds(self, clauses: str, *values: object) -> list[Round]:
         select = f"SELECT id, name, doors, groups, is_open, schedule FROM rounds WHERE {clauses}"

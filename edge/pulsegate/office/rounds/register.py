@@ -90,31 +90,42 @@ def summaries(rounds: Rounds, time: LocalTime) -> list[RoundSummary]:
 
 def register_of(store: Store, round_: Round, sitting: str = "") -> Register:
     """Whoever came stays on it, even if they have since left the round's groups."""
-    grants: dict[str, list[Grant]] = defaultdict(list)
+    return search_register(store, round_, sitting)[0]
+
+
+def search_register(
+    store: Store,
+    round_: Round,
+    sitting: str,
+    status: str = "",
+    text: str = "",
+    limit: int | None = None,
+) -> tuple[Register, int]:
+    """The register with only the first lines that a search finds, and how many it finds in all.
+
+    The totals are of everyone. They come from ids alone, as a page asks every few seconds.
+    """
     with store.transaction("DEFERRED"):
-        summary, roster = summary_of(store.rounds, round_, sitting), store.people.with_terms()
         came = store.rounds.who_came(round_.id, sitting)
-        for arrival in store.rounds.arrivals(round_.id, sitting):
-            grants[arrival.person].append(Grant(at=arrival.at, door=arrival.door))
-    lines = [
-        RegisterLine(
-            person_id=person.id,
-            name=person.name,
-            badge=terms.badge,
-            staff_number=terms.staff_number,
-            status=_status(len(grants[person.id]), person.id in came),
-            grants=grants[person.id],
+        twice = store.rounds.who_came_twice(round_.id, sitting)
+        everyone = store.people.ids_in(round_.groups, came)
+        with_status: dict[str, list[str]] = {
+            "": everyone,
+            Presence.TWICE: [each for each in everyone if each in twice],
+            Presence.CAME: [each for each in everyone if each in came],  # once or more
+            Presence.NOT_COME: [each for each in everyone if each not in came],
+        }
+        found = sorted(with_status.get(status, []), key=twice.__contains__, reverse=True)
+        if text:
+            found = list(filter(store.people.ids_with_words(text).__contains__, found))
+        register = Register(
+            **summary_of(store.rounds, round_, sitting).model_dump(),
+            is_partial=store.site.is_member(),
+            not_come=len(with_status[Presence.NOT_COME]),
+            doubles=len(with_status[Presence.TWICE]),
+            people=_lines(store, round_, sitting, found[:limit], came),
         )
-        for person, terms in roster
-        if person.id in came or terms.is_in(round_.groups)
-    ]
-    return Register(
-        **summary.model_dump(),
-        is_partial=store.site.is_member(),
-        not_come=sum(line.status is Presence.NOT_COME for line in lines),
-        doubles=sum(line.status is Presence.TWICE for line in lines),
-        people=sorted(lines, key=lambda line: line.status is not Presence.TWICE),
-    )
+    return register, len(found)
 
 
 def export(
@@ -124,6 +135,27 @@ def export(
     rows = register_of(store, round_, sitting).rows(time_zone)
     store.log(RoundEvent.EXPORTED, None, origin, detail_of(round_, sitting))
     return ["name", "badge", "status", "at", "door"], rows
+
+
+def _lines(
+    store: Store, round_: Round, sitting: str, people: list[str], came: set[str]
+) -> list[RegisterLine]:
+    """A line for each of the people with these ids, in the same order."""
+    grants: dict[str, list[Grant]] = defaultdict(list)
+    for arrival in store.rounds.arrivals_of(people, round_.id, sitting):
+        grants[arrival.person].append(Grant(at=arrival.at, door=arrival.door))
+    lines = {
+        person.id: RegisterLine(
+            person_id=person.id,
+            name=person.name,
+            badge=terms.badge,
+            staff_number=terms.staff_number,
+            status=_status(len(grants[person.id]), person.id in came),
+            grants=grants[person.id],
+        )
+        for person, terms in store.people.with_terms_by_id(people)
+    }
+    return [lines[each] for each in people]
 
 
 def _status(grants: int, has_come: bool) -> Presence:

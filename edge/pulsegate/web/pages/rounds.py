@@ -7,13 +7,12 @@ from pulsegate.access.case import Round
 from pulsegate.admin.permissions import Permission
 from pulsegate.office.rounds import register, running
 from pulsegate.office.rounds.attendance import RoundEvent
-from pulsegate.office.rounds.register import Presence
 from pulsegate.people.doors import door_names
 from pulsegate.people.schedules import local_time
 from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import menu, needs
 from pulsegate.web.forms import check_unchanged
-from pulsegate.web.pages.common import csv_download, done, field, has_words, latest_event, note
+from pulsegate.web.pages.common import csv_download, done, field, latest_event, note
 
 pages = Blueprint("rounds", __name__, url_prefix="/rounds")
 _MOST_SHOWN = 200
@@ -45,19 +44,18 @@ def open_round() -> Response:
 @needs(Permission.READ_ROUNDS)
 def one(round_id: str) -> str:
     round_ = running.find_round(store().rounds, round_id)
-    whole = register.register_of(store(), round_, _sitting_of(round_))
-    found = whole.people
-    if status := request.args.get("show"):
-        found = [line for line in found if _has_status(line, status)]
-    if asked := request.args.get("q"):
-        found = [line for line in found if _has_words(line, asked)]
+    status, text = request.args.get("show", ""), request.args.get("q", "")
+    shown, found = register.search_register(
+        store(), round_, _sitting_of(round_), status, text, _MOST_SHOWN
+    )
+    sittings = store().rounds.sittings(round_.id) if round_.schedule else []
     return render_template(
         "round.html",
-        round=whole,
-        lines=found[:_MOST_SHOWN],
-        found=len(found),
-        sittings=[(each, each) for each in store().rounds.sittings(whole.id)[:_MOST_SHOWN]],
-        latest_opening=_latest_opening(whole.id),
+        round=shown,
+        lines=shown.people,
+        found=found,
+        sittings=[(each, each) for each in sittings[:_MOST_SHOWN]],
+        latest_opening=_latest_opening(round_.id),
     )
 
 
@@ -106,12 +104,3 @@ def _set_open(round_id: str, is_open: bool) -> None:
 
 def _latest_opening(round_id: str) -> dict[str, object]:
     return latest_event(RoundEvent.OPENED, words=round_id)
-
-
-def _has_words(line: register.RegisterLine, asked: str) -> bool:
-    return has_words(f"{line.name} {line.badge or ''} {line.staff_number or ''}", asked)
-
-
-def _has_status(line: register.RegisterLine, status: str) -> bool:
-    """Someone who came twice has also come."""
-    return line.status == status or (status, line.status) == (Presence.CAME, Presence.TWICE)

@@ -9,7 +9,7 @@ from pulsegate.access.case import Request, Way
 from pulsegate.door.admission import admit
 from pulsegate.errors import InputError
 from pulsegate.events import CONTROLLER, SENSORS
-from pulsegate.office.rounds.register import register_of
+from pulsegate.office.rounds.register import register_of, search_register
 from pulsegate.office.rounds.running import open_round, remove_round, set_open
 from pulsegate.people.identity import add_person, erase
 from pulsegate.people.schedules import set_schedule
@@ -18,6 +18,7 @@ from pulsegate.recognition.match import Match
 from pulsegate.service import DECISION_LISTENERS
 from pulsegate.settings import Settings
 from pulsegate.store.home import Home
+from pulsegate.store.rounds import Arrival
 
 
 @pytest.fixture
@@ -37,6 +38,27 @@ def come(store, person, way=Way.SENSORS, round_id=None):
 
 def statuses(store, round_):
     return {line.name: line.status for line in register_of(store, round_).people}
+
+
+def test_a_search_counts_everyone_and_reads_only_those_whom_it_shows(store, ada, ben, monkeypatch):
+    terms = {"groups": ["year 1"], "staff_number": "S77"}
+    cy, zoe = (add_person(store, n, t, CONTROLLER).person for n, t in (("Cy", terms), ("Zoë", {})))
+    lunch = open_round(store, "Lunch", CONTROLLER, groups=["YEAR 1"])
+    for person in (ada, zoe, zoe):
+        store.rounds.add_arrival(lunch.id, Arrival(person.id, store.time.now().stamp, "here"))
+    monkeypatch.delattr(type(store.people), "with_terms")
+
+    def search(**asked):
+        register, found = search_register(store, lunch, "", **asked)
+        assert (register.came, register.not_come, register.doubles) == (2, 1, 1)
+        return [(line.name, len(line.grants)) for line in register.people], found
+
+    assert search() == ([("Zoë", 2), ("Ada", 1), (cy.name, 0)], 3)
+    assert search(limit=1) == ([("Zoë", 2)], 3)
+    assert search(status="came") == ([("Zoë", 2), ("Ada", 1)], 2)
+    assert search(status="not come") == search(text="s7 cy") == ([("Cy", 0)], 1)
+    assert search(text="ZOE") == ([("Zoë", 2)], 1)
+    assert search(text="ben") == ([], 0)
 
 
 def test_each_person_is_granted_once(store, ada, ben, home):
