@@ -1,13 +1,13 @@
 """Reads rosters, trials and scores from CSV or a workbook, and writes results as CSV."""
 
 import csv
-import io
 import re
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 from pathlib import Path
+from types import SimpleNamespace
 
 from pulsegate.errors import InputError
 from pulsegate.files import headers
@@ -223,19 +223,17 @@ def read_table(path: Path, columns: Sequence[str], max_rows: int = MAX_ROWS) -> 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """A table as lines of CSV, with no text that a spreadsheet would run as a formula."""
-    line = io.StringIO()
-    writer = csv.writer(line, lineterminator="\r\n")  # so that a cell with either is quoted
+    # `writerow` returns what `write` does, which here is the line. A cell is quoted if it holds
+    # either character of the terminator.
+    line_of = csv.writer(SimpleNamespace(write=str), lineterminator="\r\n").writerow
     for row in chain([header], rows):
-        writer.writerow(map(_guarded, row))
-        yield line.getvalue().removesuffix("\r\n") + "\n"
-        line.seek(0)
-        line.truncate()
+        guarded = [
+            f"'{cell}" if isinstance(cell, str) and cell[:1] in FORMULA_STARTS else cell
+            for cell in row
+        ]
+        yield line_of(guarded)[:-2] + "\n"
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with replacing(path) as file:
-        file.writelines(line.encode() for line in csv_lines(header, rows))
-
-
-def _guarded(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+        file.writelines(map(str.encode, csv_lines(header, rows)))

@@ -5,7 +5,7 @@ import unicodedata
 
 from pulsegate.errors import InputError
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = frozenset("=+-@\t\r")
 _GUARDED_STARTS = tuple(f"'{start}" for start in FORMULA_STARTS)
 # A soft hyphen, spaces of no width, and marks of writing direction.
 _INVISIBLE = re.compile("[\xad\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")

@@ -44,7 +44,7 @@ class Listing:
         return {"name": self.person.name, **held, **terms, "id": self.person.id}
 
 
-@dataclass(frozen=True)
+@dataclass  # An export makes millions, and a frozen one takes several times as long to make.
 class Event:
     at: str
     kind: str
