@@ -5,7 +5,7 @@ import unicodedata
 
 from pulsegate.errors import InputError
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = frozenset("=+-@\t\r")
 _GUARDED_STARTS = tuple(f"'{start}" for start in FORMULA_STARTS)
 # A soft hyphen, spaces of no width, and marks of writing direction.
 _INVISIBLE = re.compile("[\xad\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
@@ -16,6 +16,8 @@ _IDLE_JOINER = re.compile(f"(?<![^{_PLAIN}])[\u200c\u200d]+")
 _WHOLE = re.compile(
     r"(?P<digits>[0-9]+|[1-9][0-9]{0,2}([,.'\u2019 ])[0-9]{3}(\2[0-9]{3})*)([.,]00?)?"
 )
+# People write IDs such as 100.200 themselves, so these marks may be no spreadsheet's work.
+_IN_PARTS = re.compile(r"\d+([.\s]\d{2,})+")
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
 
@@ -41,7 +43,7 @@ def identifier(cell: str) -> str:
             f"{cell!r} is a number that a spreadsheet has rounded;"
             " give the .xlsx file, or format the column as text and export it again"
         )
-    return plain_number(cell)
+    return cell if _IN_PARTS.fullmatch(cell) else plain_number(cell)
 
 
 def plain_number(cell: str) -> str:

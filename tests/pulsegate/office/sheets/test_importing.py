@@ -299,9 +299,13 @@ def test_the_answers_about_a_similar_number(load, refused, roster):
     assert load(twins, match="number").added == 2
 
 
-@pytest.mark.parametrize(
-    "badge", ["2,305", "2.305", "2 305", "2'305", "2,305.00", "2305.0", "\uff12305"]
-)
+@pytest.mark.parametrize("number", ["100.200", "100 200", "1.100.200", "100.00"])
+def test_dots_and_spaces_in_a_persons_numbers_are_kept(load, roster, number):
+    load(f"name,badge,staff number\nAda,{number},{number}\n")
+    assert roster() == [("Ada", {"badge": number, "staff_number": number})]
+
+
+@pytest.mark.parametrize("badge", ["2,305", "2'305", "2,305.00", "2305.0", "\uff12305"])
 def test_a_badge_has_no_thousands_marks(load, roster, badge):
     load(f"name;badge\nAda;{badge}\n")
     assert roster() == [("Ada", {"badge": "2305"})]
@@ -330,6 +334,22 @@ def test_none_takes_groups_away_and_an_error_is_not_none(load, refused, roster):
     refused("name,badge\nAda,#N/A\n", "a spreadsheet's error")
     refused("name,last day\nAda,#N/A\n", "not a date")
     refused("name,valid from\nAda,never\n", "not a date")
+
+
+@pytest.mark.parametrize("card", ["42,123", "42.123", "42 123", "42'123", "\uff142,123"])
+def test_a_card_that_may_hold_its_facility_is_refused(refused, card):
+    refused(f"name;card\nAda;{card}\n", "line 2: .* write 42:123 .* or 42123")
+    refused(f"name;facility code;card\nAda;042;{card}\n", "write 42:123")
+
+
+def test_a_card_whose_marks_can_only_part_thousands_is_read(load, roster):
+    load("name;card\nAda;2,764,857\nBen;2.764.858\nCy;42,123.00\n")
+    load("name;facility code;card\nDi;7;42,123\n")
+    assert [terms["card"] for _, terms in roster()] == [2764857, 2764858, 42123, 7 * 65536 + 42123]
+
+
+def test_a_sheet_may_have_150_000_rows(preview):
+    assert "more than 150,000 rows" in str(preview("name\n" + "Ada\n" * 150_001).problem)
 
 
 def test_a_facility_code_in_its_own_column(load, refused, roster):
