@@ -77,7 +77,7 @@ class Entrant:
 
     name: str
     terms: Terms
-    pin_hash: str | None = None
+    pin_hash: str | None = None  # None if they have no PIN that works
     templates_revision: int | None = None  # None if they have none
 
 

@@ -11,6 +11,7 @@ from pulsegate.people.doors import own_door
 from pulsegate.people.schedules import local_time
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
+from pulsegate.store.people import DAMAGED_PIN
 
 _SENTENCES_IN_A_LINE = 5
 
@@ -41,9 +42,11 @@ def read_entrants(store: Store, people: Collection[str] | None = None) -> dict[s
     else:
         known = filter(None, map(store.people.by_id, people))
         roster = [(person, store.people.terms(person.id)) for person in known]
-    revisions, pin_hash = store.templates.revisions() if roster else {}, store.people.pin_hash
+    revisions = store.templates.revisions() if roster else {}
     return {
-        person.id: Entrant(person.name, terms, pin_hash(person.id), revisions.get(person.id))
+        person.id: Entrant(
+            person.name, terms, _usable_pin(store, person.id), revisions.get(person.id)
+        )
         for person, terms in roster
     }
 
@@ -78,6 +81,11 @@ def in_one_line(found: Sequence[Widening]) -> str:
 def digest_of(found: Sequence[Widening]) -> str:
     """Names a list of findings, so that a stale page cannot confirm another."""
     return hashlib.sha256("\n".join(sorted(each.sentence for each in found)).encode()).hexdigest()
+
+
+def _usable_pin(store: Store, person_id: str) -> str | None:
+    hashed = store.people.pin_hash(person_id)
+    return None if hashed == DAMAGED_PIN else hashed
 
 
 def _doors(store: Store, settings: Settings) -> list[DoorState]:

@@ -2,6 +2,13 @@
 
 import pytest
 
+from pulsegate.events import CONTROLLER
+from pulsegate.people.identity import add_person
+from pulsegate.people.pins import is_pin_of, set_pin
+from pulsegate.people.widening import read_entrants
+from pulsegate.site.digesting import entry_of
+from pulsegate.site.replica import put_entry
+
 PIN = "407193"
 
 
@@ -37,3 +44,16 @@ def test_a_pin_is_chosen_with_the_enrolment_or_nothing_is_stored(run, people):
     run(*enrol, "123456").assert_refused("too easy")
     assert run("people", "--json").json == []
     assert run(*enrol, PIN).json["has_pin"]
+
+
+@pytest.mark.parametrize("damaged", [b"", b"\0" * 99])
+def test_a_damaged_pin_travels_as_one_that_nothing_matches(store, sql, damaged):
+    ada = add_person(store, "Ada", {}, CONTROLLER).person
+    set_pin(store, ada, PIN, CONTROLLER)
+    sql("UPDATE people SET sealed_pin = ?", damaged)
+    sent = entry_of(store, store.site.digests.of(ada.id))
+    with store.transaction():
+        put_entry(store, sent)
+    assert store.people.listing(ada.id).has_pin
+    assert not any(is_pin_of(store.people, ada.id, typed) for typed in (PIN, ""))
+    assert read_entrants(store)[ada.id].pin_hash is None
