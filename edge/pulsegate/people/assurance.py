@@ -1,6 +1,7 @@
 """Who lacks something that a door's assurance counts on, and what an operator should do."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from pulsegate.people.doors import door_names
 from pulsegate.recognition.fusion.rules import is_held_to_basic
@@ -24,14 +25,8 @@ def shortfalls(store: Store, settings: Settings) -> Shortfalls:
     asked = {store.door_rules.of(door).assurance for door in door_names(store.site)}
     if Assurance.STANDARD not in asked:
         return Shortfalls([], [])
-    with store.transaction("DEFERRED"):
-        things, enrolled = store.templates.everyones_things(), store.people.enrolled()
-    people = [(person, things[person.id]) for person in enrolled if person.id in things]
+    whose_things = store.templates.people_whose_things
     return Shortfalls(
-        without_a_pin=[person for person, held in people if not held.has_pin],
-        held_to_basic=[
-            person
-            for person, held in people
-            if is_held_to_basic(Assurance.STANDARD, settings.factors, held)
-        ],
+        without_a_pin=whose_things(lambda held: not held.has_pin),
+        held_to_basic=whose_things(partial(is_held_to_basic, Assurance.STANDARD, settings.factors)),
     )

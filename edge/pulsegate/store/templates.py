@@ -1,7 +1,9 @@
 """People's sealed templates. Each is bound to its person, its trait and its model version."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pulsegate.errors import StoreError
 from pulsegate.recognition.references import EnrolledThings, Holding, Reference
@@ -13,6 +15,9 @@ from pulsegate.store.records import Person
 from pulsegate.store.sealing import Sealer
 from pulsegate.store.self_checks import SelfChecks
 from pulsegate.store.summaries import StoredSummaries
+
+_KINDS = "(SELECT group_concat(DISTINCT trait) FROM templates WHERE person = ?1 AND NOT learned)"
+_HAS_PIN = "(sealed_pin IS NOT NULL)"
 
 
 @dataclass(frozen=True)
@@ -72,12 +77,29 @@ class Templates:
         return StoredSummaries(self._db, self._sealer, trait, version)
 
     def things_of(self, person_id: str) -> EnrolledThings:
-        found = self._things("people.id = ?", person_id)
-        return found.get(person_id, EnrolledThings(frozenset()))
+        """What a person has enrolled. A decision rests on it, so it reads the templates' rows."""
+        select = f"SELECT {_KINDS}, waived, {_HAS_PIN} FROM people WHERE id = ?1"
+        rows = self._db.query(select, person_id)
+        return _things(*rows[0]) if rows and rows[0][0] else EnrolledThings(frozenset())
 
     def everyones_things(self) -> dict[str, EnrolledThings]:
         """What each enrolled person has, by their id."""
-        return self._things("1")
+        select = f"SELECT id, kinds, waived, {_HAS_PIN} FROM people WHERE +kinds IS NOT NULL"
+        return {person: _things(*held) for person, *held in self._db.query(select)}
+
+    def people_whose_things(self, test: Callable[[EnrolledThings], bool]) -> list[Person]:
+        """The enrolled people who pass a test of what they have, in the order of their arrival.
+
+        People have few different sets of things, and each set is tested once.
+        """
+        select = f"SELECT DISTINCT kinds, waived, {_HAS_PIN} FROM people WHERE kinds IS NOT NULL"
+        chosen = [held for held in self._db.query(select) if test(_things(*held))]
+        has_one = " OR ".join([f"(kinds = ? AND waived IS ? AND {_HAS_PIN} = ?)"] * len(chosen))
+        rows = self._db.query(
+            f"SELECT id, name FROM people WHERE {has_one or 0} ORDER BY +rowid",
+            *(value for held in chosen for value in held),
+        )
+        return [Person(*row) for row in rows]
 
     def tightening(self, scale: str) -> Tightening | None:
         return SelfChecks(self._db).tightenings().get(scale)
@@ -137,25 +159,19 @@ class Templates:
     def note_change(self, person_id: str) -> None:
         self._db.query("UPDATE state SET gallery_revision = gallery_revision + 1")
         self._db.query(
-            "UPDATE people SET templates_revision = (SELECT gallery_revision FROM state"
+            f"UPDATE people SET kinds = {_KINDS},"
+            " templates_revision = (SELECT gallery_revision FROM state"
             " WHERE EXISTS (SELECT 1 FROM templates WHERE person = ?1)) WHERE id = ?1",
             person_id,
         )
 
-    def _things(self, test: str, *values: object) -> dict[str, EnrolledThings]:
-        rows = self._db.query(
-            "SELECT people.id, group_concat(DISTINCT trait), waived, sealed_pin IS NOT NULL"
-            " FROM people JOIN templates ON person = people.id"
-            f" WHERE NOT learned AND {test} GROUP BY people.id",
-            *values,
-        )
-        return {
-            person: EnrolledThings(frozenset(map(trait_of, kinds.split(","))), waived, bool(pin))
-            for person, kinds, waived, pin in rows
-        }
-
     def _seal(self, person: Person, template: StoredTemplate, content: bytes) -> bytes:
         return self._sealer.seal(content, *_context(person, template.kind, template.version))
+
+
+@lru_cache
+def _things(kinds: str, waived: str | None, has_pin: int) -> EnrolledThings:
+    return EnrolledThings(frozenset(map(trait_of, kinds.split(","))), waived, bool(has_pin))
 
 
 def _context(person: Person, kind: str, version: str) -> tuple[str, ...]:

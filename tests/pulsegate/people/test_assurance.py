@@ -3,11 +3,14 @@
 import pytest
 
 from pulsegate.events import CONTROLLER
+from pulsegate.people.assurance import shortfalls
 from pulsegate.people.identity import add_person
 from pulsegate.people.pins import is_pin_of, set_pin
 from pulsegate.people.widening import read_entrants
+from pulsegate.settings import Settings
 from pulsegate.site.digesting import entry_of
 from pulsegate.site.replica import put_entry
+from pulsegate.store.templates import StoredTemplate
 
 PIN = "407193"
 
@@ -46,7 +49,7 @@ def test_a_pin_is_chosen_with_the_enrolment_or_nothing_is_stored(run, people):
     assert run(*enrol, PIN).json["has_pin"]
 
 
-@pytest.mark.parametrize("damaged", [b"", b"\0" * 99])
+@pytest.mark.parametrize("damaged", [b"", b"\0" * 99], ids=["empty", "zeros"])
 def test_a_damaged_pin_travels_as_one_that_nothing_matches(store, sql, damaged):
     ada = add_person(store, "Ada", {}, CONTROLLER).person
     set_pin(store, ada, PIN, CONTROLLER)
@@ -57,3 +60,25 @@ def test_a_damaged_pin_travels_as_one_that_nothing_matches(store, sql, damaged):
     assert store.people.listing(ada.id).has_pin
     assert not any(is_pin_of(store.people, ada.id, typed) for typed in (PIN, ""))
     assert read_entrants(store)[ada.id].pin_hash is None
+
+
+def test_the_lists_follow_each_change_and_read_no_template(store):
+    def listed():
+        found = shortfalls(store, Settings())
+        return found.without_a_pin, found.held_to_basic
+
+    ada, ben, _ = (add_person(store, name, {}, CONTROLLER).person for name in ("Ada", "Ben", "Cy"))
+    for person, kind, learned in (
+        *((ada, kind, False) for kind in ("fingerprint", "sclera", "ecg")),
+        *((ben, kind, kind == "ecg") for kind in ("duress", "sclera", "ecg")),
+    ):
+        store.templates.add(person, StoredTemplate(kind, "1", "2027", b"x", learned))
+    assert listed() == ([ada, ben], [ben])
+    set_pin(store, ben, PIN, CONTROLLER)
+    store.templates.delete(ada.id, store.templates.of(ada.id, "ecg"))
+    assert listed() == ([ada], [ada])
+    assert store.templates.everyones_things() == {
+        each.id: store.templates.things_of(each.id) for each in (ada, ben)
+    }
+    store.templates._db.query("ALTER TABLE templates RENAME TO out_of_reach")
+    assert listed() == ([ada], [ada])
