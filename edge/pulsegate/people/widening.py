@@ -1,7 +1,7 @@
 """Reads who may pass from the store, and refuses a change that widens it unconfirmed."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from pulsegate.access.case import DoorState
@@ -37,15 +37,16 @@ def read_access(store: Store, settings: Settings, people: Collection[str] | None
 
 
 def read_entrants(store: Store, people: Collection[str] | None = None) -> dict[str, Entrant]:
+    templates = store.templates
+    revision_of: Callable[[str], int | None] = templates.revision_of
     if people is None:
-        roster = store.people.with_terms()
+        roster, revision_of = store.people.with_terms(), templates.revisions().get
     else:
         known = filter(None, map(store.people.by_id, people))
         roster = [(person, store.people.terms(person.id)) for person in known]
-    revisions = store.templates.revisions() if roster else {}
     return {
         person.id: Entrant(
-            person.name, terms, _usable_pin(store, person.id), revisions.get(person.id)
+            person.name, terms, _usable_pin(store, person.id), revision_of(person.id)
         )
         for person, terms in roster
     }

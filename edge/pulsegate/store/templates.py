@@ -45,6 +45,12 @@ class Templates:
         select = "SELECT id, templates_revision FROM people WHERE templates_revision IS NOT NULL"
         return dict(self._db.query(f"{select} ORDER BY rowid"))
 
+    def revision_of(self, person_id: str) -> int | None:
+        """The revision at which a person's templates last changed, or None if they have none."""
+        select = "SELECT templates_revision FROM people WHERE id = ?"
+        revision: int | None = self._db.value(select, person_id)
+        return revision
+
     def versions(self, trait: str) -> set[str]:
         found = set()
         select = "SELECT min(model_version) FROM templates WHERE trait = ? AND model_version > ?"
