@@ -21,6 +21,8 @@ from pulsegate.access.door_rules import Credentials, DoorRules
 from pulsegate.access.rights import credentials_asked
 from pulsegate.access.schedule import Schedule
 from pulsegate.access.terms import MOST_CARDS, Terms, card_text
+from pulsegate.recognition.fusion.rules import is_held_to_basic
+from pulsegate.recognition.references import EnrolledThings
 
 # Each rule's values from the loosest to the strictest, and what a step back means.
 RULE_ORDERS: dict[str, tuple[Sequence[object], str]] = {
@@ -58,6 +60,7 @@ class Gain(StrEnum):
     CARD = "card"
     PIN = "pin"
     TEMPLATES = "templates"
+    ASSURANCE = "assurance"  # They have lost a trait or their PIN, and so are asked for less.
     PASS = "pass"  # They become a visitor, cease to be one, or have another code.
     RULE = "rule"  # A door asks for less.
     LOCKDOWN = "lockdown"
@@ -79,6 +82,7 @@ class Entrant:
     terms: Terms
     pin_hash: str | None = None  # None if they have no PIN that works
     templates_revision: int | None = None  # None if they have none
+    things: EnrolledThings | None = None  # None if they are not enrolled
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,7 @@ class Access:
     schedules: Mapping[str, str]
     holidays: Collection[date]
     now: datetime  # The local time. What lies before it is not compared.
+    factors: Sequence[str] = ()  # the traits that the doors can ask to be a person's own
 
 
 def widenings(before: Access, after: Access) -> list[Widening]:
@@ -235,6 +240,9 @@ class _Comparison:
             yield Gain.PIN, "gets another PIN" if old.pin_hash else "gets a PIN", None
         if new.templates_revision not in (None, old.templates_revision):
             yield Gain.TEMPLATES, "gets templates that they did not have", None
+        if self._falls_to_basic(old.things, new.things):
+            text = "is left with too little enrolled for standard assurance, and is held to basic"
+            yield Gain.ASSURANCE, text, None
 
     def of_terms(self, old: Terms, new: Terms) -> Iterator[_Found]:
         if old != new:
@@ -261,6 +269,16 @@ class _Comparison:
     def _since_1970(self, limit: date, of_a_day: time) -> timedelta:
         moment = limit if isinstance(limit, datetime) else datetime.combine(limit, of_a_day)
         return moment.replace(tzinfo=moment.tzinfo or self._after.now.tzinfo or UTC) - _EPOCH
+
+    def _falls_to_basic(self, old: EnrolledThings | None, new: EnrolledThings | None) -> bool:
+        """Whether some door now holds the person to `basic` for what they no longer have."""
+        if old is None or new is None or old == new:
+            return False
+        factors = self._after.factors
+        return any(
+            is_held_to_basic(asked, factors, new) and not is_held_to_basic(asked, factors, old)
+            for asked in {door.rules.assurance for door in self._after.doors.values()}
+        )
 
     def _looser_terms(self, old: Terms, new: Terms) -> Iterator[tuple[Gain, str]]:
         if old.suspended and not new.suspended:

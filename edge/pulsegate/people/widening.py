@@ -1,7 +1,7 @@
 """Reads who may pass from the store, and refuses a change that widens it unconfirmed."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from pulsegate.access.case import DoorState
@@ -33,20 +33,28 @@ def read_access(store: Store, settings: Settings, people: Collection[str] | None
             schedules=store.calendar.schedules(),
             holidays=store.calendar.holidays(),
             now=local_time(store, settings).passed,
+            factors=settings.factors,
         )
 
 
 def read_entrants(store: Store, people: Collection[str] | None = None) -> dict[str, Entrant]:
     templates = store.templates
-    revision_of: Callable[[str], int | None] = templates.revision_of
+    revisions: Mapping[str, int | None]
     if people is None:
-        roster, revision_of = store.people.with_terms(), templates.revisions().get
+        roster = store.people.with_terms()
+        revisions, things = templates.revisions(), templates.everyones_things()
     else:
         known = filter(None, map(store.people.by_id, people))
         roster = [(person, store.people.terms(person.id)) for person in known]
+        revisions = {each: templates.revision_of(each) for each in people}
+        things = {each: held for each in people if (held := templates.things_of(each)).traits}
     return {
         person.id: Entrant(
-            person.name, terms, _usable_pin(store, person.id), revision_of(person.id)
+            name=person.name,
+            terms=terms,
+            pin_hash=_usable_pin(store, person.id),
+            templates_revision=revisions.get(person.id),
+            things=things.get(person.id),
         )
         for person, terms in roster
     }

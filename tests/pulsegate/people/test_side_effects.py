@@ -2,13 +2,18 @@
 
 import pytest
 
+from pulsegate.access.door_rules import HERE
+from pulsegate.access.widening import widenings
 from pulsegate.events import CONTROLLER
+from pulsegate.people.doors import change_rules
 from pulsegate.people.identity import add_person
-from pulsegate.people.pins import set_pin
-from pulsegate.people.widening import read_entrants
+from pulsegate.people.pins import remove_pin, set_pin
+from pulsegate.people.widening import read_access, read_entrants
+from pulsegate.settings import Settings
 from pulsegate.store.templates import StoredTemplate, Templates
 
 PIN = "407193"
+HELD_TO_BASIC = "Ada is left with too little enrolled for standard assurance, and is held to basic"
 
 
 @pytest.fixture
@@ -26,3 +31,28 @@ def test_one_person_is_read_without_the_whole_roster(store, ada, monkeypatch):
     monkeypatch.delattr(Templates, "revisions")
     monkeypatch.delattr(Templates, "everyones_things")
     assert read_entrants(store, [ada.id]) == everyone
+
+
+@pytest.mark.parametrize(
+    ("assurance", "has_a_heart", "is_listed"),
+    [("standard", False, True), ("standard", True, False), ("high", False, False)],
+)
+def test_a_fall_to_basic_assurance_is_a_gain(store, ada, assurance, has_a_heart, is_listed):
+    change_rules(store, HERE, {"assurance": assurance}, CONTROLLER)
+    if has_a_heart:
+        store.templates.add(ada, StoredTemplate("ecg", "1", "2027", b"x"))
+    before = read_access(store, Settings())
+    remove_pin(store, ada, CONTROLLER)
+    found = widenings(before, read_access(store, Settings()))
+    assert [each.sentence for each in found] == [HELD_TO_BASIC] * is_listed
+
+
+def test_a_restore_from_before_a_pin_was_set_needs_confirming(run, store, ada, tmp_path):
+    remove_pin(store, ada, CONTROLLER)
+    key = run("setup", "--json").json["recovery_key"]
+    run("backup", tmp_path / "door.backup")
+    set_pin(store, ada, PIN, CONTROLLER)
+    store.close()
+    restore = ("restore", tmp_path / "door.backup", "--recovery-key", key, "--replace")
+    run(*restore).assert_refused(HELD_TO_BASIC)
+    assert run(*restore, "--widen", "--json").json["widened"] == [HELD_TO_BASIC]
