@@ -21,6 +21,7 @@ from pulsegate.access.door_rules import Credentials, DoorRules
 from pulsegate.access.rights import credentials_asked
 from pulsegate.access.schedule import Schedule
 from pulsegate.access.terms import MOST_CARDS, Terms, card_text
+from pulsegate.errors import InputError
 from pulsegate.recognition.fusion.rules import is_held_to_basic
 from pulsegate.recognition.references import EnrolledThings
 
@@ -54,6 +55,7 @@ class Gain(StrEnum):
     PERSON = "person"  # They were not on the roster.
     DOOR = "door"  # A person or a group gains one, or it is new.
     HOURS = "hours"
+    RELEASE = "release"  # They leave the groups whose hours held them at a door for everyone.
     START = "start"
     END = "end"
     SUSPENSION = "suspension"
@@ -346,14 +348,15 @@ class _Comparison:
         had = was.admitted(old, old_door)
         if not now.admitted(new, new_door) & ~had:
             return None
-        if had:
-            return Gain.HOURS, f"may enter {new_door.name} at more hours"
-        return Gain.DOOR, f"may enter {new_door.name}"
+        text = f"may enter {new_door.name}" + (" at more hours" if had else "")
+        if _enters_as_anyone(new, new_door) and not _enters_as_anyone(old, new_door):
+            return Gain.RELEASE, text
+        return Gain.HOURS if had else Gain.DOOR, text
 
     @cached_property
     def _hours(self) -> tuple[_Hours, _Hours]:
         sides = (self._before, self._after)
-        calendars = ((tuple(each.schedules.items()), frozenset(each.holidays)) for each in sides)
+        calendars = ((tuple(_readable(each.schedules)), frozenset(each.holidays)) for each in sides)
         return _hours_in(*calendars, self._after.now)
 
 
@@ -381,6 +384,18 @@ def _hours_in(before: _Calendar, after: _Calendar, now: datetime) -> tuple[_Hour
         return _Hours([*moments, LocalTime(None, now, (), schedules)])
 
     return hours_of(dict(before[0]), before[1]), hours_of(dict(after[0]), after[1])
+
+
+def _readable(schedules: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """A damaged schedule admits nobody, and must not stand in the way of its own repair."""
+    for name, hours in schedules.items():
+        with suppress(InputError):
+            Schedule.parse(hours)
+            yield name, hours
+
+
+def _enters_as_anyone(terms: Terms, door: DoorState) -> bool:
+    return None in door.rules.levels_of(terms, door.groups)
 
 
 def _panel_takes(terms: Terms, card_limit: int | None) -> bool:

@@ -4,7 +4,8 @@ from datetime import datetime
 
 import click
 
-from pulsegate.cli.common import home, json_option, origin, say, store
+from pulsegate.cli.common import home, json_option, origin, say, settings, store
+from pulsegate.cli.widening import widen_option
 from pulsegate.errors import InputError
 
 _remove_option = click.option("--remove", is_flag=True)
@@ -15,14 +16,17 @@ _remove_option = click.option("--remove", is_flag=True)
 @click.argument("hours", required=False)
 @_remove_option
 @json_option
-def schedule(name: str | None, hours: str | None, remove: bool) -> None:
+@widen_option
+def schedule(name: str | None, hours: str | None, remove: bool, widen: bool) -> None:
     """List the schedules, or set one: schedule Office "mon-fri 08:00-18:00; sat 09:00-13:00"."""
     from pulsegate.people.schedules import remove_schedule, set_schedule
+    from pulsegate.people.widening import editing_calendar
 
     if remove:
         remove_schedule(store(), name or "", origin())
     elif name is not None:
-        set_schedule(store(), name, hours or "", origin())
+        with editing_calendar(store(), settings(), widen):
+            set_schedule(store(), name, hours or "", origin())
     schedules = store().calendar.schedules()
     say(schedules, "\n".join(map("\t".join, schedules.items())) or "there are no schedules")
 
@@ -31,14 +35,16 @@ def schedule(name: str | None, hours: str | None, remove: bool) -> None:
 @click.argument("dates", nargs=-1)
 @_remove_option
 @json_option
-def holiday(dates: tuple[str, ...], remove: bool) -> None:
+@widen_option
+def holiday(dates: tuple[str, ...], remove: bool, widen: bool) -> None:
     """List the holidays, after adding or removing any DATES."""
     from pulsegate.people.schedules import add_holiday, remove_holiday
     from pulsegate.people.terms import parse_date
+    from pulsegate.people.widening import editing_calendar
 
     held = store()
     change = remove_holiday if remove else add_holiday
-    with held.transaction():
+    with held.transaction() if remove else editing_calendar(held, settings(), widen):
         for day in map(parse_date, dates):
             change(held, day, origin())
     days = list(map(str, held.calendar.holidays()))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pulsegate.cli.common import json_option, origin, person, say, say_each, settings, store
+from pulsegate.cli.widening import widen_option
 
 if TYPE_CHECKING:
     from pulsegate.store.records import Listing
@@ -43,11 +44,17 @@ def people(due: bool, not_enrolled: bool) -> None:
     "--until", "valid_until", metavar="DATE", help='Their last day, or "2027-03-01 17:30".'
 )
 @json_option
-def terms(name: str, **typed: str | None) -> None:
+@widen_option
+def terms(name: str, widen: bool, **typed: str | None) -> None:
     """Show or change the terms on which NAME may pass. An empty value clears one."""
-    from pulsegate.people.terms import from_text
+    from pulsegate.people.terms import amend, from_text
+    from pulsegate.people.widening import editing_person
 
-    _amend(name, from_text({term: text for term, text in typed.items() if text is not None}))
+    who = person(name)
+    changes = from_text({term: text for term, text in typed.items() if text is not None})
+    with editing_person(store(), settings(), widen, who.id):
+        listing = amend(store(), who, changes, origin())
+    say(listing.report(), _line(listing))
 
 
 @click.command()
@@ -55,7 +62,7 @@ def terms(name: str, **typed: str | None) -> None:
 @json_option
 def suspend(name: str) -> None:
     """Keep NAME out, but keep their templates."""
-    _amend(name, {"suspended": True})
+    _set_suspended(name, True)
 
 
 @click.command()
@@ -63,7 +70,7 @@ def suspend(name: str) -> None:
 @json_option
 def resume(name: str) -> None:
     """End NAME's suspension."""
-    _amend(name, {"suspended": False})
+    _set_suspended(name, False)
 
 
 @click.command()
@@ -82,13 +89,16 @@ def rename(name: str, new_name: str) -> None:
 @click.argument("name")
 @click.option("--remove", is_flag=True, help="Take their PIN away.")
 @json_option
-def pin(name: str, remove: bool) -> None:
+@widen_option
+def pin(name: str, remove: bool, widen: bool) -> None:
     """Set NAME's PIN. It is asked for at a terminal, and otherwise read from standard input."""
     from pulsegate.people import pins
+    from pulsegate.people.widening import editing_person
 
     holder = person(name)
     if remove:
-        pins.remove_pin(store(), holder, origin())
+        with editing_person(store(), settings(), widen, holder.id):
+            pins.remove_pin(store(), holder, origin())
     elif sys.stdin.isatty():
         typed = click.prompt("PIN", hide_input=True, confirmation_prompt=True, err=True)
         pins.set_pin(store(), holder, typed.strip(), origin())
@@ -155,10 +165,10 @@ def counts(samples: dict[str, int]) -> str:
     return ", ".join(f"{count} {trait}" for trait, count in samples.items())
 
 
-def _amend(name: str, changes: dict[str, object]) -> None:
+def _set_suspended(name: str, suspended: bool) -> None:
     from pulsegate.people.terms import amend
 
-    listing = amend(store(), person(name), changes, origin())
+    listing = amend(store(), person(name), {"suspended": suspended}, origin())
     say(listing.report(), _line(listing))
 
 

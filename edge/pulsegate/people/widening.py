@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from pulsegate.access.case import DoorState
-from pulsegate.access.widening import Access, Entrant, Widening, widenings
+from pulsegate.access.widening import Access, Entrant, Gain, Widening, widenings
 from pulsegate.errors import InputError
 from pulsegate.people.doors import own_door
 from pulsegate.people.schedules import local_time
@@ -66,19 +66,51 @@ def refusing_to_widen(
     settings: Settings,
     confirmed: bool | str = False,
     people: Collection[str] | None = None,
-) -> Iterator[list[Widening]]:
+    gains: Collection[Gain] = tuple(Gain),
+) -> Iterator[None]:
     """A transaction that is undone, with a WideningError, if it widens access unconfirmed.
 
     `confirmed` is True for whatever widens, or the `digest` of the error that an operator was
-    shown, which confirms just that. The list that it gives is filled when the block ends.
+    shown, which confirms just that. Only these `gains` need confirming.
     """
-    found: list[Widening] = []
     with store.transaction():
         before = read_access(store, settings, people)
-        yield found
-        found += widenings(before, read_access(store, settings, people))
+        yield
+        after = read_access(store, settings, people)
+        found = [each for each in widenings(before, after) if each.gain in gains]
         if found and confirmed not in (True, digest_of(found)):
             raise WideningError(found)
+
+
+def editing_calendar(
+    store: Store, settings: Settings, confirmed: bool | str
+) -> AbstractContextManager[None]:
+    """A transaction for an operator's new hours or holiday, whose side effects need confirming.
+
+    Doors' rules use schedules too, so a door may be left asking for less, or standing unlocked.
+    """
+    return refusing_to_widen(store, settings, confirmed, (), {Gain.RULE})
+
+
+def editing_person(
+    store: Store, settings: Settings, confirmed: bool | str, person_id: str
+) -> AbstractContextManager[None]:
+    """A transaction for an operator's edit of a person, whose side effects need confirming.
+
+    Taking away a group or a PIN looks like a restriction, but can lift one.
+    """
+    gains = {Gain.RELEASE, Gain.ASSURANCE}
+    return refusing_to_widen(store, settings, confirmed, [person_id], gains)
+
+
+def editing_door_groups(
+    store: Store, settings: Settings, confirmed: bool | str
+) -> AbstractContextManager[None]:
+    """A transaction for an operator's list of a door's groups, whose side effects need confirming.
+
+    A group that is new at a door for everyone frees its members from their other groups' hours.
+    """
+    return refusing_to_widen(store, settings, confirmed, (), {Gain.HOURS})
 
 
 def in_one_line(found: Sequence[Widening]) -> str:

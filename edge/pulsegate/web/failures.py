@@ -71,7 +71,10 @@ def sentence(error: object) -> str:
 def answer_error(error: PulsegateError | HTTPException) -> Response:
     status = (error.code or 500) if isinstance(error, HTTPException) else status_of(error)
     if request.path.startswith(API):
-        response = make_response(jsonify(error=_text(error)), status)
+        problem: dict[str, object] = {"error": _text(error)}
+        if isinstance(error, WideningError):
+            problem |= {"widens": [each.sentence for each in error.found], "digest": error.digest}
+        response = make_response(jsonify(problem), status)
         if status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
         return response

@@ -1,5 +1,7 @@
 """An edit that lets someone in more easily than it says is listed, and needs confirming."""
 
+from dataclasses import replace
+
 import pytest
 
 from pulsegate.access.door_rules import HERE
@@ -56,3 +58,50 @@ def test_a_restore_from_before_a_pin_was_set_needs_confirming(run, store, ada, t
     restore = ("restore", tmp_path / "door.backup", "--recovery-key", key, "--replace")
     run(*restore).assert_refused(HELD_TO_BASIC)
     assert run(*restore, "--widen", "--json").json["widened"] == [HELD_TO_BASIC]
+
+
+@pytest.fixture
+def access(run, store, ada):
+    """The door is for everyone. Ada is held to the office hours, in which it also wants a card."""
+    for command in (
+        ("schedule", "Office", "mon-sun 08:00-18:00"),
+        ("group", "add", "Cleaners", "Guards"),
+        ("group", "allow", "Cleaners", "--schedule", "Office"),
+        ("group", "allow", "Guards"),
+        ("terms", "Ada", "--groups", "Cleaners"),
+    ):
+        assert run(*command).code == 0
+    rules = {"everyone": True, "credentials_during": {"Office": "card+biometrics"}}
+    change_rules(store, HERE, rules, CONTROLLER)
+    return lambda: replace(read_access(store, Settings()), now=None)
+
+
+@pytest.mark.parametrize(
+    ("command", "listed"),
+    [
+        (("pin", "Ada", "--remove"), HELD_TO_BASIC),
+        (("terms", "Ada", "--groups="), "Ada may enter here at more hours"),
+        (("schedule", "Office", "mon 08:00-09:00"), "opens for biometrics alone"),
+        (("holiday", "2099-01-05"), "opens for biometrics alone"),
+    ],
+    ids=["pin", "terms", "schedule", "holiday"],
+)
+def test_a_command_with_a_side_effect_needs_confirming(run, access, command, listed):
+    before, refused = access(), run(*command)
+    refused.assert_refused(listed)
+    assert ("--widen" in refused.err, access()) == (True, before)
+    assert run(*command, "--widen").code == 0
+    assert access() != before
+
+
+@pytest.mark.usefixtures("access")
+def test_a_gain_that_the_command_states_needs_no_confirming(run):
+    assert run("schedule", "Office", "mon-sun 06:00-20:00").code == 0
+    assert run("terms", "Ada", "--groups", "Guards").code == 0
+
+
+@pytest.mark.usefixtures("access")
+def test_a_damaged_schedule_stops_neither_a_restriction_nor_its_own_repair(run, sql):
+    sql("UPDATE schedules SET hours = 'rubbish'")
+    assert run("terms", "Ada", "--until", "2099-01-01").code == 0
+    assert run("schedule", "Office", "mon-sun 08:00-18:00").code == 0

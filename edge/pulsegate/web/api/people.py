@@ -7,10 +7,11 @@ from pulsegate.admin.permissions import Permission
 from pulsegate.door import switches
 from pulsegate.people import identity, learning, pins
 from pulsegate.people.terms import amend
+from pulsegate.people.widening import editing_person
 from pulsegate.store.records import Listing
 from pulsegate.web.api.operation import operation
-from pulsegate.web.api.shapes import Asked, Name, PageSize, Query
-from pulsegate.web.context import origin, person_with, store
+from pulsegate.web.api.shapes import Asked, Confirmation, Name, PageSize, Query
+from pulsegate.web.context import origin, person_with, settings, store
 from pulsegate.web.disclosure import exported
 
 
@@ -82,10 +83,10 @@ def get_person(person_id: str) -> PersonRecord:
 
 
 @operation("PATCH", "/people/<person_id>", Permission.CHANGE_PEOPLE)
-def change_person(person_id: str, body: PersonChange) -> PersonRecord:
+def change_person(person_id: str, query: Confirmation, body: PersonChange) -> PersonRecord:
     """Change the name or the terms that are given. Null clears a term."""
     changes = body.model_dump(exclude_unset=True, exclude={"name"})
-    with store().transaction():
+    with editing_person(store(), settings(), query.confirmed, person_id):
         if body.name:
             identity.rename(store(), person_with(person_id), body.name, origin())
         return _record(amend(store(), person_with(person_id), changes, origin()))
@@ -98,9 +99,10 @@ def set_pin(person_id: str, body: Pin) -> None:
 
 
 @operation("DELETE", "/people/<person_id>/pin", Permission.CHANGE_PEOPLE)
-def remove_pin(person_id: str) -> None:
+def remove_pin(person_id: str, query: Confirmation) -> None:
     """Take a person's PIN away."""
-    pins.remove_pin(store(), person_with(person_id), origin())
+    with editing_person(store(), settings(), query.confirmed, person_id):
+        pins.remove_pin(store(), person_with(person_id), origin())
 
 
 @operation("DELETE", "/people/<person_id>/learned", Permission.CHANGE_PEOPLE)

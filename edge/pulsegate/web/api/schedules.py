@@ -4,9 +4,10 @@ from pydantic import BaseModel, Field
 
 from pulsegate.admin.permissions import Permission
 from pulsegate.people import schedules
+from pulsegate.people.widening import editing_calendar
 from pulsegate.web.api.operation import operation
-from pulsegate.web.api.shapes import Asked
-from pulsegate.web.context import origin, store
+from pulsegate.web.api.shapes import Asked, Confirmation
+from pulsegate.web.context import origin, settings, store
 
 
 class ScheduleHours(Asked):
@@ -27,6 +28,7 @@ def list_schedules() -> Schedules:
 
 
 @operation("POST", "/schedules", Permission.CHANGE_SCHEDULES)
-def set_schedule(body: ScheduleHours) -> None:
+def set_schedule(query: Confirmation, body: ScheduleHours) -> None:
     """Add or replace a schedule."""
-    schedules.set_schedule(store(), body.name, body.hours, origin())
+    with editing_calendar(store(), settings(), query.confirmed):
+        schedules.set_schedule(store(), body.name, body.hours, origin())

@@ -36,5 +36,18 @@ class Query(Asked):
     model_config = ConfigDict(strict=False)
 
 
+class Confirmation(Query):
+    widen: str = Field(
+        default="",
+        description="Confirms side effects that widen access: the refusal's `digest`, or `true` for any",
+    )
+
+    @property
+    def confirmed(self) -> bool | str:
+        return self.widen == "true" or self.widen
+
+
 class Problem(BaseModel):
     error: str
+    widens: list[str] = Field(default=[], description="The gains that need confirming, if any do")
+    digest: str = Field(default="", description="Send it as `widen` to confirm just those")

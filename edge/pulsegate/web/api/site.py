@@ -5,12 +5,13 @@ from pydantic import BaseModel, Field
 
 from pulsegate.admin.permissions import Permission
 from pulsegate.errors import InputError
+from pulsegate.people.widening import editing_door_groups
 from pulsegate.site import commands
 from pulsegate.site.doors import change_door, door_by_id
 from pulsegate.site.overview import DoorOverview, site_overview
 from pulsegate.web.api.operation import operation
-from pulsegate.web.api.shapes import Asked
-from pulsegate.web.context import origin, store, the_door
+from pulsegate.web.api.shapes import Asked, Confirmation
+from pulsegate.web.context import origin, settings, store, the_door
 
 _NOT_CONFIRMED = 504
 
@@ -59,11 +60,12 @@ def unlock_site_door(door_id: str) -> Confirmed:
 
 
 @operation("PUT", "/site/doors/<door_id>/groups", Permission.CHANGE_ACCESS)
-def set_site_door_groups(door_id: str, body: DoorGroups) -> Confirmed:
+def set_site_door_groups(door_id: str, query: Confirmation, body: DoorGroups) -> Confirmed:
     """Change whom a door is for."""
     if bool(body.groups) == body.everyone:
         raise InputError("give either groups or everyone")
-    change_door(store(), door_by_id(store().site, door_id).name, body.groups, None, origin())
+    with editing_door_groups(store(), settings(), query.confirmed):
+        change_door(store(), door_by_id(store().site, door_id).name, body.groups, None, origin())
     return confirmed(commands.await_roster(store(), "changed here", [door_id]))
 
 

@@ -1,8 +1,7 @@
 """What the pages share."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import chain, islice
 from urllib.parse import quote
@@ -11,9 +10,7 @@ from flask import g, request
 from werkzeug.utils import secure_filename
 from werkzeug.wrappers import Response
 
-from pulsegate.access.widening import Gain, widenings
 from pulsegate.files.tables import csv_lines
-from pulsegate.people.widening import WideningError, digest_of, read_access
 from pulsegate.store.audit import Search
 from pulsegate.store.records import search_form
 from pulsegate.web.context import settings, store
@@ -44,19 +41,6 @@ def latest_event(kind: str, person_id: str = "", words: str = "") -> dict[str, o
     all else on the page is the same, but this is not."""
     found = store().audit.find(Search(words, kind, person_id), 1)
     return {kind: [each.id for each in found]}
-
-
-@contextmanager
-def confirming(side_effect: Gain, people: Collection[str] = ()) -> Iterator[None]:
-    """A transaction for a form whose change may widen access in a way that the form does not show.
-    Such a gain is listed, and is saved only once the box for that very list has been ticked."""
-    with store().transaction():
-        before = read_access(store(), settings(), people)
-        yield
-        found = widenings(before, read_access(store(), settings(), people))
-        unshown = [each for each in found if each.gain is side_effect]
-        if unshown and field("confirmed") != digest_of(unshown):
-            raise WideningError(unshown)
 
 
 def note(text: str, kind: str = "good") -> None:

@@ -14,6 +14,7 @@ from pulsegate.people.retention import due_for_erasure
 from pulsegate.people.schedules import local_time
 from pulsegate.people.terms import amend, from_text
 from pulsegate.people.waiver import waiver_outlook
+from pulsegate.people.widening import editing_person
 from pulsegate.store.records import Listing
 from pulsegate.web.context import origin, person_with, settings, store
 from pulsegate.web.declare import menu, needs
@@ -110,7 +111,8 @@ def set_pin(person_id: str) -> Response:
 @pages.post("/<person_id>/pin/remove")
 @needs(Permission.CHANGE_PEOPLE)
 def remove_pin(person_id: str) -> Response:
-    pins.remove_pin(store(), person_with(person_id), origin())
+    with editing_person(store(), settings(), field("confirmed"), person_id):
+        pins.remove_pin(store(), person_with(person_id), origin())
     return done("They have no PIN now.")
 
 

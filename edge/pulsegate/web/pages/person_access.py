@@ -1,25 +1,24 @@
 """The parts of a person's page that say and change where and when they can enter."""
 
-from contextlib import nullcontext
 from datetime import date, datetime
 
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
 
 from pulsegate.access.terms import parse_card
-from pulsegate.access.widening import Gain
 from pulsegate.admin.permissions import Permission
 from pulsegate.errors import InputError
 from pulsegate.office.explaining import DoorAccess, access_of
 from pulsegate.people import cards
 from pulsegate.people.changes import RosterEvent
 from pulsegate.people.terms import amend, from_text, parse_groups
+from pulsegate.people.widening import editing_person
 from pulsegate.store.records import Listing
 from pulsegate.web.context import origin, person_with, settings, store
 from pulsegate.web.declare import needs
 from pulsegate.web.disclosure import card_reference
 from pulsegate.web.forms import check_unchanged
-from pulsegate.web.pages.common import confirming, done, field, latest_event
+from pulsegate.web.pages.common import done, field, latest_event
 
 pages = Blueprint("person_access", __name__, url_prefix="/people")
 _TIME_FIELDS = {"valid_from": "from_time", "valid_until": "until_time"}
@@ -54,17 +53,14 @@ def latest_loss(entry: Listing) -> dict[str, object]:
 @pages.post("/<person_id>/terms")
 @needs(Permission.CHANGE_PEOPLE)
 def set_terms(person_id: str) -> Response:
-    with store().transaction():
+    with editing_person(store(), settings(), field("confirmed"), person_id):
         entry = store().people.listing(person_id)
         shown = access_fields(entry)
         check_unchanged(shown)
-        changes, groups = from_text(_changed_terms(shown)), entry.terms.groups
+        changes = from_text(_changed_terms(shown))
         if "groups" in changes:
-            changes["groups"] = groups = _typed_groups(groups)
-        # At a door for everyone, whoever leaves a group is no longer held to its hours.
-        leaves_a_group = not set(entry.terms.groups) <= set(groups)
-        with confirming(Gain.HOURS, [person_id]) if leaves_a_group else nullcontext():
-            amend(store(), entry.person, changes, origin())
+            changes["groups"] = _typed_groups(entry.terms.groups)
+        amend(store(), entry.person, changes, origin())
     return done("Saved.")
 
 

@@ -3,17 +3,17 @@
 from flask import Blueprint, render_template
 from werkzeug.wrappers import Response
 
-from pulsegate.access.widening import Gain
 from pulsegate.admin.permissions import Permission
 from pulsegate.errors import InputError
 from pulsegate.people import schedules
 from pulsegate.people.changes import RosterEvent
 from pulsegate.people.terms import parse_date
+from pulsegate.people.widening import editing_calendar
 from pulsegate.store.records import tidy_name
-from pulsegate.web.context import origin, store
+from pulsegate.web.context import origin, settings, store
 from pulsegate.web.declare import menu, needs
 from pulsegate.web.forms import check_unchanged
-from pulsegate.web.pages.common import confirming, done, field, latest_event
+from pulsegate.web.pages.common import done, field, latest_event
 from pulsegate.web.week import night_shifts, week_of
 
 pages = Blueprint("schedules", __name__, url_prefix="/schedules")
@@ -46,8 +46,7 @@ def add() -> Response:
 @pages.post("/hours")
 @needs(Permission.CHANGE_SCHEDULES)
 def change() -> Response:
-    """Doors' rules use schedules too, so that shorter hours can leave a door asking for less."""
-    with confirming(Gain.RULE):
+    with editing_calendar(store(), settings(), field("confirmed")):
         if field("hours") != (hours := _shown_hours()):
             _save(hours_before=hours)
     return done("Saved.")
@@ -65,7 +64,7 @@ def remove() -> Response:
 @pages.post("/holidays")
 @needs(Permission.CHANGE_SCHEDULES)
 def add_holiday() -> Response:
-    with confirming(Gain.RULE):
+    with editing_calendar(store(), settings(), field("confirmed")):
         schedules.add_holiday(store(), parse_date(field("day")), origin())
     return done("The holiday is added.")
 
