@@ -77,7 +77,10 @@ def enroll(
     if "waiver" in report:
         lines.append(report["waiver"]["advice"])
     elif not report["has_pin"]:
-        lines.append("They have no PIN for a day when a trait fails. Set one with `pulsegate pin`.")
+        lines.append(
+            "They have no PIN for a day when a trait fails. Set one with `pulsegate pin`,"
+            " unless their doors ask for high assurance."
+        )
     if not report["has_a_door"]:
         lines.append(
             "They can pass nowhere yet. Put them in a group with `pulsegate terms NAME --groups`,"

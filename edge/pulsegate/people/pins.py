@@ -1,4 +1,4 @@
-"""A person's PIN, which stands in for one missing trait and never opens the door alone."""
+"""A person's PIN, which never opens the door alone. Below `high` it stands in for one trait."""
 
 import re
 from itertools import pairwise
