@@ -9,13 +9,11 @@ from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, quoted, record_change
 from pulsegate.people.doors import find_door, put_rules
-from pulsegate.people.schedules import spelling
+from pulsegate.people.schedules import MAX_LABEL, spelling
 from pulsegate.people.typos import is_a_typo
 from pulsegate.store.database import Store
 from pulsegate.store.records import ABSENT, Change, search_form, tidy_name
 from pulsegate.store.rules import Groups
-
-_MAX_NAME = 64
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,7 @@ def _new_name(name: str) -> str:
     """Checks a new group's name. It may hold no comma or semicolon, which part a typed list."""
     if "," in name or ";" in name:
         raise InputError("a group's name cannot hold a comma or a semicolon")
-    return tidy_name(name, _MAX_NAME)
+    return tidy_name(name, MAX_LABEL)
 
 
 def _put_levels(

@@ -12,7 +12,7 @@ from pulsegate.store.calendar import Calendar
 from pulsegate.store.database import Store
 from pulsegate.store.records import ABSENT, Change, tidy_name
 
-_MAX_NAME = 64
+MAX_LABEL = 64  # characters in the name of a schedule or a group
 
 
 def spelling(calendar: Calendar, name: str) -> str:
@@ -24,7 +24,7 @@ def spelling(calendar: Calendar, name: str) -> str:
 
 
 def set_schedule(store: Store, name: str, hours: str, origin: Origin) -> None:
-    name, hours = tidy_name(name, _MAX_NAME), "; ".join(hours.strip().splitlines())
+    name, hours = tidy_name(name, MAX_LABEL), "; ".join(hours.strip().splitlines())
     Schedule.parse(hours)
     with store.transaction():
         name = store.calendar.spelling(name) or name
