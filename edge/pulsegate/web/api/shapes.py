@@ -39,7 +39,7 @@ class Query(Asked):
 class Confirmation(Query):
     widen: str = Field(
         default="",
-        description="Confirms side effects that widen access: the refusal's `digest`, or `true` for any",
+        description="Confirms side effects that widen access: a refusal's `digest`, or `true`",
     )
 
     @property
