@@ -1,16 +1,17 @@
 """Reads who may pass from the store, and refuses a change that widens it unconfirmed."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from pulsegate.access.case import DoorState
-from pulsegate.access.widening import Access, Entrant, Widening, widenings
+from pulsegate.access.widening import Access, Entrant, Gain, Widening, widenings
 from pulsegate.errors import InputError
 from pulsegate.people.doors import own_door
 from pulsegate.people.schedules import local_time
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
+from pulsegate.store.people import DAMAGED_PIN
 
 _SENTENCES_IN_A_LINE = 5
 
@@ -32,18 +33,29 @@ def read_access(store: Store, settings: Settings, people: Collection[str] | None
             schedules=store.calendar.schedules(),
             holidays=store.calendar.holidays(),
             now=local_time(store, settings).passed,
+            factors=settings.factors,
         )
 
 
 def read_entrants(store: Store, people: Collection[str] | None = None) -> dict[str, Entrant]:
+    templates = store.templates
+    revisions: Mapping[str, int | None]
     if people is None:
         roster = store.people.with_terms()
+        revisions, things = templates.revisions(), templates.everyones_things()
     else:
         known = filter(None, map(store.people.by_id, people))
         roster = [(person, store.people.terms(person.id)) for person in known]
-    revisions, pin_hash = store.templates.revisions() if roster else {}, store.people.pin_hash
+        revisions = {each: templates.revision_of(each) for each in people}
+        things = {each: held for each in people if (held := templates.things_of(each)).traits}
     return {
-        person.id: Entrant(person.name, terms, pin_hash(person.id), revisions.get(person.id))
+        person.id: Entrant(
+            name=person.name,
+            terms=terms,
+            pin_hash=_usable_pin(store, person.id),
+            templates_revision=revisions.get(person.id),
+            things=things.get(person.id),
+        )
         for person, terms in roster
     }
 
@@ -54,19 +66,51 @@ def refusing_to_widen(
     settings: Settings,
     confirmed: bool | str = False,
     people: Collection[str] | None = None,
-) -> Iterator[list[Widening]]:
+    gains: Collection[Gain] = tuple(Gain),
+) -> Iterator[None]:
     """A transaction that is undone, with a WideningError, if it widens access unconfirmed.
 
     `confirmed` is True for whatever widens, or the `digest` of the error that an operator was
-    shown, which confirms just that. The list that it gives is filled when the block ends.
+    shown, which confirms just that. Only these `gains` need confirming.
     """
-    found: list[Widening] = []
     with store.transaction():
         before = read_access(store, settings, people)
-        yield found
-        found += widenings(before, read_access(store, settings, people))
+        yield
+        after = read_access(store, settings, people)
+        found = [each for each in widenings(before, after) if each.gain in gains]
         if found and confirmed not in (True, digest_of(found)):
             raise WideningError(found)
+
+
+def editing_calendar(
+    store: Store, settings: Settings, confirmed: bool | str
+) -> AbstractContextManager[None]:
+    """A transaction for an operator's new hours or holiday, whose side effects need confirming.
+
+    Doors' rules use schedules too, so a door may be left asking for less, or standing unlocked.
+    """
+    return refusing_to_widen(store, settings, confirmed, (), {Gain.RULE})
+
+
+def editing_person(
+    store: Store, settings: Settings, confirmed: bool | str, person_id: str
+) -> AbstractContextManager[None]:
+    """A transaction for an operator's edit of a person, whose side effects need confirming.
+
+    Taking away a group or a PIN looks like a restriction, but can lift one.
+    """
+    gains = {Gain.RELEASE, Gain.ASSURANCE}
+    return refusing_to_widen(store, settings, confirmed, [person_id], gains)
+
+
+def editing_door_groups(
+    store: Store, settings: Settings, confirmed: bool | str
+) -> AbstractContextManager[None]:
+    """A transaction for an operator's list of a door's groups, whose side effects need confirming.
+
+    A group that is new at a door for everyone frees its members from their other groups' hours.
+    """
+    return refusing_to_widen(store, settings, confirmed, (), {Gain.HOURS})
 
 
 def in_one_line(found: Sequence[Widening]) -> str:
@@ -78,6 +122,11 @@ def in_one_line(found: Sequence[Widening]) -> str:
 def digest_of(found: Sequence[Widening]) -> str:
     """Names a list of findings, so that a stale page cannot confirm another."""
     return hashlib.sha256("\n".join(sorted(each.sentence for each in found)).encode()).hexdigest()
+
+
+def _usable_pin(store: Store, person_id: str) -> str | None:
+    hashed = store.people.pin_hash(person_id)
+    return None if hashed == DAMAGED_PIN else hashed
 
 
 def _doors(store: Store, settings: Settings) -> list[DoorState]:
