@@ -30,9 +30,7 @@ _HOUR_SECONDS, _DAY_SECONDS = 3600, 86_400
 IN_HOME = "backups"  # the folder in the home for those that have no other disk to go to
 SET_ASIDE_PREFIX = "replaced-"  # begins the name of the backup of a home that a restore replaced
 SET_ASIDE_DAYS = 14
-_STALE_DAYS = (
-    7  # An erasure during one such wait is seen at its end, and so waits up to twice this.
-)
+_STALE_DAYS = 7  # An erasure during one such wait is seen at its end, so may wait twice this.
 _OWN_COPY = ("backup", "key")  # the context of its seal
 
 
@@ -94,9 +92,7 @@ class ScheduledBackups:
             raise StoreError(self._fault)
         try:
             made = back_up_if_due(self._home, self._store)
-        except (
-            StoreError
-        ) as fault:  # An InputError, such as a missing stick, comes before the copy.
+        except StoreError as fault:  # A missing stick is an InputError, and costs no copy.
             self._fault, self._failed_at = str(fault), uptime
             raise
         if made:

@@ -92,9 +92,8 @@ class EcgFrontEnd:
             try:
                 with port_errors("ECG front end", self._settings.port):
                     self._stream()
-            except (
-                Exception
-            ) as error:  # If this thread ended, the last samples would stand for ever.
+            except Exception as error:
+                # If this thread ended, the last samples would stand for ever.
                 fault = f"the ECG driver failed: {error!r}"
                 if isinstance(error, DeviceError):
                     fault = str(error)

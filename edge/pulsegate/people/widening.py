@@ -11,7 +11,7 @@ from pulsegate.people.doors import own_door
 from pulsegate.people.schedules import local_time
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
-from pulsegate.store.people import DAMAGED_PIN
+from pulsegate.store.people import VOID_PIN
 
 _SENTENCES_IN_A_LINE = 5
 
@@ -126,7 +126,7 @@ def digest_of(found: Sequence[Widening]) -> str:
 
 def _usable_pin(store: Store, person_id: str) -> str | None:
     hashed = store.people.pin_hash(person_id)
-    return None if hashed == DAMAGED_PIN else hashed
+    return None if hashed == VOID_PIN else hashed
 
 
 def _doors(store: Store, settings: Settings) -> list[DoorState]:

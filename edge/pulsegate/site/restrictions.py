@@ -26,11 +26,9 @@ from pulsegate.site.protocol.messages import digest_of
 from pulsegate.site.shared_rules import SharedRules, read_shared_rules
 from pulsegate.store.database import Store
 from pulsegate.store.digests import Place
+from pulsegate.store.people import VOID_PIN
 from pulsegate.store.records import Person
 from pulsegate.store.site import SiteDoor, Standing
-
-# No PIN has this hash. It is well formed, so that a try takes as long as against any other.
-_VOID_PIN = f"$argon2id$v=19$m=8192,t=2,p=1${'A' * 22}${'A' * 43}"
 
 
 class Holdings(BaseModel):
@@ -39,9 +37,7 @@ class Holdings(BaseModel):
     rules: SharedRules
     terms: dict[str, Terms]
     dropped: list[str]  # The station took these from the door.
-    pins: dict[
-        str, str
-    ] = {}  # the digest of each one's salted hash, which tells nothing of the PIN
+    pins: dict[str, str] = {}  # digests of salted hashes, which tell nothing of a PIN
 
 
 def holdings_of(store: Store) -> str:
@@ -123,11 +119,11 @@ def _void_old_pins(store: Store, theirs: dict[str, str], origin: Origin) -> None
     went_back = _when_it_went_back(store)
     for person in store.people.all():
         mine = _pin_digest(store, person.id)
-        if theirs.get(person.id, mine) == mine or store.people.pin_hash(person.id) == _VOID_PIN:
+        if theirs.get(person.id, mine) == mine or store.people.pin_hash(person.id) == VOID_PIN:
             continue
         changes = store.audit.changes([RosterEvent.PIN_SET, RosterEvent.PIN_REMOVED], person)
         if not any(event.id > went_back for event, _ in changes):
-            store.people.set_pin_hash(person.id, _VOID_PIN)
+            store.people.set_pin_hash(person.id, VOID_PIN)
             detail = "it is void, as it changed in time that the station has lost; set a new one"
             record_change(store, RosterEvent.PIN_REMOVED, person, origin, detail)
             store.alarms.sound(AlarmKind.UNUSABLE_RECORD, person, origin)

@@ -194,10 +194,8 @@ class StoredStation(StoredHome):
 
     def _read_edition(self, version: int) -> Edition:
         store, doors = self._store, self._store.site.doors()
-        audience, self._rules = (
-            {"everyone", "levels"},
-            read_shared_rules(store, with_arrivals=False),
-        )
+        audience = {"everyone", "levels"}
+        self._rules = read_shared_rules(store, with_arrivals=False)
         return Edition(
             version=version,
             confirmed=store.site.read().confirmed,

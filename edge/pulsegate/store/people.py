@@ -16,8 +16,8 @@ from pulsegate.store.sealing import Sealer
 from pulsegate.store.templates import Templates
 from pulsegate.store.timekeeper import Timekeeper
 
-# A well-formed hash of all zeros, which no PIN matches.
-DAMAGED_PIN = f"$argon2id$v=19$m=8192,t=2,p=1${'A' * 22}${'A' * 43}"
+# No PIN has this hash. It is well formed, so that a try takes as long as against any other.
+VOID_PIN = f"$argon2id$v=19$m=8192,t=2,p=1${'A' * 22}${'A' * 43}"
 _CURSOR_SEPARATOR = "\t"  # No name holds one.
 _HAS_ID = "(badge = ? OR staff_number = ?)"
 _IS_UNENROLLED = "templates_revision IS NULL AND host IS NULL"  # A visitor is not waited for.
@@ -202,7 +202,7 @@ class People:
         )
 
     def pin_hash(self, person_id: str) -> str | None:
-        """The hash of a person's PIN, or DAMAGED_PIN if it cannot be unsealed.
+        """The hash of a person's PIN, or VOID_PIN if it cannot be unsealed.
 
         A damaged PIN must not pass for none, as someone with no PIN may be asked for less.
         """
@@ -212,7 +212,7 @@ class People:
         try:
             return self._sealer.open(sealed, "PIN", "hash", person_id).decode()
         except StoreError:
-            return DAMAGED_PIN
+            return VOID_PIN
 
     def set_pin_hash(self, person_id: str, hashed: str | None) -> None:
         """Stores a PIN's hash, sealed, as six digits are soon guessed from a hash alone.

@@ -56,6 +56,7 @@ def test_a_restore_from_before_a_pin_was_set_needs_confirming(run, store, ada, t
     set_pin(store, ada, PIN, CONTROLLER)
     store.close()
     restore = ("restore", tmp_path / "door.backup", "--recovery-key", key, "--replace")
+    restore += ("--as-it-was",)
     run(*restore).assert_refused(HELD_TO_BASIC)
     assert run(*restore, "--widen", "--json").json["widened"] == [HELD_TO_BASIC]
 

@@ -28,7 +28,7 @@ def detail_of(round_: Round, sitting: str = "") -> str:
 
 
 def count_arrivals(store: Store, case: Case, effects: Effects) -> None:
-    """Listens to the door's decisions. It shares their transaction, so no second try slips in."""
+    """Listens to the door's decisions. The doorway lets no second try in before it has run."""
     if not (case.turn and (round_ := case.turn.round)):
         return
     sitting = case.turn.sitting or ""

@@ -82,9 +82,8 @@ class Supply:
             held = {}
         manifest = {person: each.entry for person, each in held.items()}
         if manifest:
-            for each in self._home.changes(
-                self.edition.audiences[door.id], max(versions, default=0)
-            ):
+            since = max(versions, default=0)
+            for each in self._home.changes(self.edition.audiences[door.id], since):
                 manifest.pop(each.person, None)
         yield (update := self.update(door, versions, manifest, is_carried=True))
         nothing = Held("", "")

@@ -68,7 +68,7 @@ def confirm(number: int) -> Response:
 @needs(Permission.MANAGE_OPERATORS)
 def remove(number: int) -> Response:
     operators.remove_operator(store(), number, origin())
-    return done("They are removed and signed out. Revoke any API token that they hold.")
+    return done("They are removed, with the API tokens that they made. Revoke any that they know.")
 
 
 def _show(code: str, name: str) -> Response:
