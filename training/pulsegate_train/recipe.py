@@ -52,9 +52,8 @@ STEPS: dict[str, tuple[Callable[[Workspace], None], ...]] = {
 
 
 def train(workspace: Workspace, parts: Collection[str]) -> None:
-    sources(
-        [__name__]
-    )  # Read now, so that an edit during the run is not taken for the code that ran.
+    # The sources are read now, so that an edit during the run is not taken for the code that ran.
+    sources([__name__])
     for part, steps in STEPS.items():
         for step in steps if part in parts else ():
             torch.manual_seed(workspace.seed)

@@ -99,9 +99,8 @@ def change_door(
             and not groups
             and any(store.door_rules.of(door.name).levels.values())
         ):
-            change_rules(
-                store, door.name, {"everyone": True}, origin
-            )  # The groups keep their hours.
+            # The groups keep their hours.
+            change_rules(store, door.name, {"everyone": True}, origin)
         elif groups is not None:
             set_door_groups(store, door.name, groups, origin)
         detail = f"{door.name}: {'may' if enrols else 'may not'} enrol"
