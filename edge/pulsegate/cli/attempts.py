@@ -12,7 +12,7 @@ from pulsegate.cli.devices import ask_controller, on_sensors
 from pulsegate.errors import InputError
 from pulsegate.recognition.traits.catalogue import TRAITS
 
-_pin_option = click.option("--pin", default="", help="Their PIN, which stands in for one trait.")
+_pin_option = click.option("--pin", default="", help="Their PIN; below `high` it replaces a trait.")
 
 
 @click.command()

@@ -20,6 +20,7 @@ from pulsegate.cli.common import (
     tell,
     wants_json,
 )
+from pulsegate.cli.widening import widen_option
 from pulsegate.errors import InputError
 
 if TYPE_CHECKING:
@@ -117,15 +118,19 @@ def _replace(name: str, out: Path) -> None:
 @click.option("--enrols/--no-enrols", default=None, help="Whether people may be enrolled there.")
 @wait_option
 @json_option
-def _set(name: str, groups: str, everyone: bool, enrols: bool | None, wait: float) -> None:
+@widen_option
+def _set(
+    name: str, groups: str, everyone: bool, enrols: bool | None, wait: float, widen: bool
+) -> None:
     """At the station: change the groups of the door NAME, or adopt it if it is unknown."""
+    from pulsegate.people.widening import editing_door_groups
     from pulsegate.site.commands import await_roster
     from pulsegate.site.doors import change_door, find_door
 
     held, keeps_its_groups = store(), enrols is not None and not (groups or everyone)
-    change_door(
-        held, name, None if keeps_its_groups else _groups(groups, everyone), enrols, origin()
-    )
+    new_groups = None if keeps_its_groups else _groups(groups, everyone)
+    with editing_door_groups(held, home().settings, widen):
+        change_door(held, name, new_groups, enrols, origin())
     door = find_door(held.site, name)
     say_confirmed({"changed": door.name}, await_roster(held, "changed here", [door.id], wait))
 

@@ -68,12 +68,13 @@ def check_trait(
         if isinstance(maker, EcgMatcher):
             ownership[pair] = maker.ownership(mine, theirs[0], gallery.excess_heart_likeness)
             bare_ownership[pair] = maker.ownership(mine, theirs[0], 0)
-    is_faulty = match_too_often(identity)
+    samples = max(len(gallery.people) - MOST_PEOPLE, 0) + 1  # Each enrolment has drawn another.
+    is_faulty = match_too_often(identity, samples)
     checks = {pipeline.scale(trait): _check(identity, np.concatenate(singles), is_faulty)}
     if isinstance(matcher, EcgMatcher):
         # The allowance for alike hearts shrinks when people are erased, so the fit leaves it out.
         ownership += _WORTH_OF_MORE_LOOKS
-        is_faulty = is_faulty or match_too_often(ownership)
+        is_faulty = is_faulty or match_too_often(ownership, samples)
         checks[OWNERSHIP] = _check(ownership, bare_ownership + _WORTH_OF_MORE_LOOKS, is_faulty)
     return checks
 

@@ -73,11 +73,12 @@ class Tightening:
         return Tightening(tuple(np.minimum(self.worth, later.worth).tolist()))
 
 
-def match_too_often(evidence: Array) -> bool:
+def match_too_often(evidence: Array, samples: int = 1) -> bool:
     """Whether these strangers match far more often than chance and the calibration allow.
 
     A faulty sensor links many people. So the person with the most matches is left out, and so is
     each pair who match only each other, such as twins or one person who is enrolled twice.
+    If these people are one of many `samples` of a roster, chance has had that many tries.
     """
     from scipy.special import bdtrc  # The store reads this module, and most commands need no scipy.
 
@@ -92,7 +93,7 @@ def match_too_often(evidence: Array) -> bool:
         pairs = int(compared[others][:, others].sum() // 2)
         is_far_over = matches > _TOLERATED_RATIO * pairs * 10**-level
         # The second term is the chance of at least so many matches among independent pairs.
-        if is_far_over and bdtrc(matches - 1, pairs, 10**-level) < _SIGNIFICANCE:
+        if is_far_over and bdtrc(matches - 1, pairs, 10**-level) < _SIGNIFICANCE / samples:
             return True
     return False
 
