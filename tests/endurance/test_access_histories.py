@@ -135,7 +135,7 @@ def overwrite_at_the_merge(patch):
 
 
 def leave_the_station_to_everyone(patch):
-    patch(doors, "_admits_everyone_here", lambda *_: False)
+    patch(doors, "station_admits_everyone", lambda *_: False)
 
 
 def keep_wrong_dates(patch):

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from pulsegate.access.door_rules import HERE
 from pulsegate.door.switches import order_lockdown
+from pulsegate.door.warnings import station_admits_everyone
 from pulsegate.errors import InputError, NotFoundError
 from pulsegate.events import Origin
 from pulsegate.people.changes import refuse_if_member
 from pulsegate.people.doors import change_rules
 from pulsegate.people.groups import set_door_groups
-from pulsegate.settings import MqttSettings, Settings
+from pulsegate.settings import MqttSettings
 from pulsegate.site import wire
 from pulsegate.site.events import SiteEvent
 from pulsegate.store.database import Store
@@ -56,8 +57,8 @@ def add_door(
 ) -> wire.Invitation:
     """Adds a door for these groups, or with none for everyone. It joins a standing lockdown.
 
-    With the first door the roster becomes a whole site's, so the station's own door is kept to the
-    groups that have a level there. That holds with no lock too, as one may be fitted later.
+    With the first door the roster becomes a whole site's, so a lock at the station is kept to the
+    groups that have a level there.
     """
     door = SiteDoor(
         secrets.token_hex(8), tidy_name(name, _MAX_NAME), is_carried=is_carried, may_enrol=may_enrol
@@ -68,7 +69,7 @@ def add_door(
         store.site.update(sealed_invitation=None)  # It may once have been a door itself.
         is_first = not store.site.has_doors()
         store.site.put_door(door)
-        if is_first and _admits_everyone_here(store, home.settings):
+        if is_first and station_admits_everyone(store, home.settings):
             change_rules(store, HERE, {"everyone": False}, origin)
         store.door_rules.delete(door.name)
         set_door_groups(store, door.name, groups, origin)
@@ -130,10 +131,6 @@ def remove_door(store: Store, name: str, origin: Origin, forget: bool = False) -
         store.site.put_door(door)
         store.log(SiteEvent.DOOR_REMOVED, None, origin, door.name, change=Change(door=door.name))
     return door
-
-
-def _admits_everyone_here(store: Store, settings: Settings) -> bool:
-    return store.door_rules.of(HERE).everyone and not settings.door.groups
 
 
 def _refuse_unless_room_for(site: SiteTables, door: SiteDoor) -> None:

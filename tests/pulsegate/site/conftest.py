@@ -7,13 +7,11 @@ import numpy as np
 import pytest
 
 from pulsegate.access.case import Request, Way
-from pulsegate.access.door_rules import HERE
 from pulsegate.admin.backup import back_up, issue_recovery_key
 from pulsegate.admin.restore import restore
 from pulsegate.devices.broker import CONNECTED, Message
 from pulsegate.door.admission import admit
 from pulsegate.events import CONTROLLER, SENSORS
-from pulsegate.people.doors import change_rules
 from pulsegate.people.terms import amend
 from pulsegate.recognition.match import Match
 from pulsegate.recognition.traits.template import Template
@@ -131,12 +129,9 @@ class Site:
 
     def add_door(self, name="Lab", groups=("staff",), settings="", **options):
         door = self.node(name, settings)
-        station_is_for_everyone = self.store.door_rules.of(HERE).everyone
         door.invitation = add_door(
             self.station.home, self.store, name, groups, CONTROLLER, **options
         )
-        if station_is_for_everyone:  # These tests ask the station whom it would admit.
-            change_rules(self.store, HERE, {"everyone": True}, CONTROLLER)
         membership.join(door.store, door.invitation, False, CONTROLLER)
         return door if options.get("is_carried") else door.start()
 

@@ -484,13 +484,6 @@ def test_a_first_file_is_read_twice_and_each_person_is_digested_once(site, monke
     assert (read.call_count, entry_of.call_count) == (2, len(people))
 
 
-def test_a_station_with_no_lock_yet_stops_admitting_everyone_at_its_first_door(site):
-    ada = site.enrol("Ada")
-    assert site.station.admits(ada)
-    add_door(site.station.home, site.store, "Lab", ["staff"], CONTROLLER, is_carried=True)
-    assert not site.station.admits(ada)
-
-
 @pytest.mark.parametrize(("mode", "count"), [("fingerprint", 1), ("parallel", 0)])
 def test_a_mode_that_is_weaker_than_the_stations_is_a_trouble(site, mode, count):
     round_trip(site, site.add_door(settings=f'mode = "{mode}"', is_carried=True))
@@ -503,7 +496,5 @@ def test_leaving_erases_no_unmerged_enrolment_unless_it_is_told_to(site, field, 
     field.enrol(kiosk, "Bob")
     run("--home", kiosk.folder, "site", "leave").assert_refused("not known to be merged")
     assert kiosk.names() == ["Bob"]
-    assert (run("--home", kiosk.folder, "site", "leave", "--discard").code, kiosk.names()) == (
-        0,
-        [],
-    )
+    assert run("--home", kiosk.folder, "site", "leave", "--discard").code == 0
+    assert kiosk.names() == []
