@@ -20,6 +20,13 @@ def test_sound_rosters_are_nearly_always_left_alone():
     assert sum(map(match_too_often, rosters)) <= 2
 
 
+def test_a_crowd_is_not_tightened_for_its_unluckiest_sample_but_is_for_a_fault():
+    sound = [strangers(seed, 20) for seed in range(3000)]
+    assert any(map(match_too_often, sound))
+    assert not any(match_too_often(each, samples=len(sound)) for each in sound)
+    assert match_too_often(strangers(0, 45, shift=0.7), samples=100_000)
+
+
 @pytest.mark.parametrize("people", [2, 4, 8, 40])
 def test_twins_and_one_person_who_matches_all_are_no_fault_of_the_door(people):
     twins, like_all = strangers(1, people), strangers(1, people)

@@ -44,7 +44,7 @@ def test_a_restored_kiosk_erases_nobody_whom_it_only_lost(
         deliver(site, kiosk)
     backup = kiosk.back_up()
     if has_left:
-        membership.leave(kiosk.store, CONTROLLER)
+        membership.leave(kiosk.store, CONTROLLER, discard=True)
     else:
         amend(site.store, ada, {"groups": ["guards"]}, CONTROLLER), deliver(site, kiosk)
     kiosk.restore(backup), confirm_roster(kiosk.store, CONTROLLER), merge()

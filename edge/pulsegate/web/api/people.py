@@ -10,7 +10,7 @@ from pulsegate.people.terms import amend
 from pulsegate.people.widening import editing_person
 from pulsegate.store.records import Listing
 from pulsegate.web.api.operation import operation
-from pulsegate.web.api.shapes import Asked, Confirmation, Name, PageSize, Query
+from pulsegate.web.api.shapes import Asked, Name, PageSize, Query, WidenQuery
 from pulsegate.web.context import origin, person_with, settings, store
 from pulsegate.web.disclosure import exported
 
@@ -83,7 +83,7 @@ def get_person(person_id: str) -> PersonRecord:
 
 
 @operation("PATCH", "/people/<person_id>", Permission.CHANGE_PEOPLE)
-def change_person(person_id: str, query: Confirmation, body: PersonChange) -> PersonRecord:
+def change_person(person_id: str, query: WidenQuery, body: PersonChange) -> PersonRecord:
     """Change the name or the terms that are given. Null clears a term."""
     changes = body.model_dump(exclude_unset=True, exclude={"name"})
     with editing_person(store(), settings(), query.confirmed, person_id):
@@ -99,7 +99,7 @@ def set_pin(person_id: str, body: Pin) -> None:
 
 
 @operation("DELETE", "/people/<person_id>/pin", Permission.CHANGE_PEOPLE)
-def remove_pin(person_id: str, query: Confirmation) -> None:
+def remove_pin(person_id: str, query: WidenQuery) -> None:
     """Take a person's PIN away."""
     with editing_person(store(), settings(), query.confirmed, person_id):
         pins.remove_pin(store(), person_with(person_id), origin())

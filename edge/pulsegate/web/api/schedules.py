@@ -6,7 +6,7 @@ from pulsegate.admin.permissions import Permission
 from pulsegate.people import schedules
 from pulsegate.people.widening import editing_calendar
 from pulsegate.web.api.operation import operation
-from pulsegate.web.api.shapes import Asked, Confirmation
+from pulsegate.web.api.shapes import Asked, WidenQuery
 from pulsegate.web.context import origin, settings, store
 
 
@@ -28,7 +28,7 @@ def list_schedules() -> Schedules:
 
 
 @operation("POST", "/schedules", Permission.CHANGE_SCHEDULES)
-def set_schedule(query: Confirmation, body: ScheduleHours) -> None:
+def set_schedule(query: WidenQuery, body: ScheduleHours) -> None:
     """Add or replace a schedule."""
     with editing_calendar(store(), settings(), query.confirmed):
         schedules.set_schedule(store(), body.name, body.hours, origin())

@@ -36,7 +36,7 @@ class Query(Asked):
     model_config = ConfigDict(strict=False)
 
 
-class Confirmation(Query):
+class WidenQuery(Query):
     widen: str = Field(
         default="",
         description="Confirms side effects that widen access: a refusal's `digest`, or `true`",

@@ -10,7 +10,7 @@ from pulsegate.site import commands
 from pulsegate.site.doors import change_door, door_by_id
 from pulsegate.site.overview import DoorOverview, site_overview
 from pulsegate.web.api.operation import operation
-from pulsegate.web.api.shapes import Asked, Confirmation
+from pulsegate.web.api.shapes import Asked, WidenQuery
 from pulsegate.web.context import origin, settings, store, the_door
 
 _NOT_CONFIRMED = 504
@@ -60,7 +60,7 @@ def unlock_site_door(door_id: str) -> Confirmed:
 
 
 @operation("PUT", "/site/doors/<door_id>/groups", Permission.CHANGE_ACCESS)
-def set_site_door_groups(door_id: str, query: Confirmation, body: DoorGroups) -> Confirmed:
+def set_site_door_groups(door_id: str, query: WidenQuery, body: DoorGroups) -> Confirmed:
     """Change whom a door is for."""
     if bool(body.groups) == body.everyone:
         raise InputError("give either groups or everyone")
