@@ -128,7 +128,7 @@ def _commands(home: Path, recovery_key: str) -> Timings:
         " ".join(f"--{option} {path.name}" for option, path in files.items())
         for files in _two_visits(77, home.parent)
     )
-    new_rows = [f"New {number},{number}\n" for number in range(100)]
+    new_rows = [f"New {number},B{9_000_000 + number}\n" for number in range(100)]
     (home.parent / "roster.csv").write_text("".join(["name,badge\n", *new_rows]))
     plain = ["--help", "status", "people", "log", "log --search electrodes", "log --verify"]
     lines = {

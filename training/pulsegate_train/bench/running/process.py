@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pulsegate.errors import PulsegateError
@@ -65,7 +65,8 @@ class Service:
         """
         pid = self.process.pid
         for thread in Path(f"/proc/{pid}/task").iterdir():
-            os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
+            with suppress(ProcessLookupError):  # The thread of a request may have just ended.
+                os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
         brake = multiprocessing.get_context("spawn").Process(target=_brake, args=(pid, share))
         brake.start()
         try:
