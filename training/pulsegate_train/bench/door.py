@@ -1,7 +1,6 @@
 """From a touch to the lock's release, through `run --simulate` and `visit`, and what that costs."""
 
 import json
-import time
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from itertools import product
@@ -26,7 +25,6 @@ _READERS = ("r307", "r503", "usb")
 _LOADS = ((0, 1.0), (0, 0.25), (100_000, 0.25))
 _ROSTERS, _SLOWED_ROSTERS = 24, 6  # on a whole core, and on a share of one
 _ATTACKED_ROSTERS = 4  # one for each set of test fingers; a denial takes 8 s
-_IDLE_SECONDS = 4
 
 
 @dataclass
@@ -80,7 +78,7 @@ def measure(workspace: Workspace, reader: str, size: int, share: float) -> Visit
         (home / SETTINGS).write_text(f"[web]\nport = {free_port()}\n[lock]\nopen_seconds = 0.1")
         with closing(Service(home, ["--simulate", "--reader", reader])) as service:
             service.wait_until_ready()
-            visits.idle_share = _idle_share(service)
+            visits.idle_share = service.idle_share()
             for number, people in enumerate(rosters):
                 _visit_all(workspace, service, people, share, visits, number < _ATTACKED_ROSTERS)
             visits.megabytes = service.peak_megabytes()
@@ -128,16 +126,3 @@ def _play(service: Service, share: float, visitors: list[dict[str, Path]]) -> li
             files = [f"--{option}={path}" for option, path in samples.items()]
             results.append(json.loads(pulsegate("--home", service.home, "visit", "--json", *files)))
     return results
-
-
-def _idle_share(service: Service) -> float:
-    """The share of a processor that the idle service uses.
-
-    It waits for the end of the check of the database that follows a start.
-    """
-    while True:
-        before = service.cpu_seconds()
-        time.sleep(_IDLE_SECONDS)
-        share = (service.cpu_seconds() - before) / _IDLE_SECONDS
-        if share < 0.1:
-            return share

@@ -105,12 +105,15 @@ def _measure(home: Path) -> Timings:
     with closing(Bench(home)) as bench:
         port = free_port()
         (home / SETTINGS).write_text(bench.settings(_OPEN_SECONDS, port))
-        started = time.monotonic()
         with closing(Service(home)) as service:
-            service.wait_until_ready()
-            yield "`run`, until ready", time.monotonic() - started
+            yield "`run`, until ready, with a self-check", _seconds(service.wait_until_ready, 1)
+            service.close()
+            service.start()
+            yield "`run`, until ready", _seconds(service.wait_until_ready, 1)
+            service.idle_share()
             yield from _commands(home, secrets["recovery_key"])
             yield from _python(home)
+            service.idle_share()
             client, code = Client(f"http://127.0.0.1:{port}", token), secrets["setup_code"]
             client.send_form("/set-up", code=code, new=code, again=code)
             yield from _pages_and_routes(client, office)
@@ -135,6 +138,7 @@ def _commands(home: Path, recovery_key: str) -> Timings:
         **{line: line for line in plain},
         "log --out": "log --out log.csv",
         "enroll": f"enroll Ada --consent {first}",
+        "verify, with a self-check": f"verify Ada {second}",
         "verify": f"verify Ada {second}",
         "identify": f"identify {second}",
         **{word: f"{word} Ada" for word in ("suspend", "export", "erase")},

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pulsegate.errors import PulsegateError
 
-_SLICE_SECONDS = 0.02
+_SLICE_SECONDS, _IDLE_SECONDS = 0.02, 4
 
 
 def until(condition: Callable[[], object], seconds: float = 120, pause: float = 0.02) -> float:
@@ -52,6 +52,15 @@ class Service:
     def cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def idle_share(self) -> float:
+        """Waits until its checks of itself have ended, and gives its share of a core then."""
+        while True:
+            before = self.cpu_seconds()
+            time.sleep(_IDLE_SECONDS)
+            share = (self.cpu_seconds() - before) / _IDLE_SECONDS
+            if share < 0.1:
+                return share
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
