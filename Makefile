@@ -19,7 +19,7 @@ serve: $(VENV)/.base
 test: $(VENV)/.dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) --dist worksteal $(PYTEST_FLAGS)
 
-# Well under an hour.
+# About two hours on two cores, most of it for the access histories. PULSEGATE_SEEDS=0-2000 cuts those.
 endurance: $(VENV)/.dev
 	$(BIN)/pytest --long -n 5 -rP tests/endurance
 
