@@ -29,6 +29,7 @@ HANG_SECONDS = 60
 def serve(folder):
     for number in SIGNALS:
         signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
     os.dup2(os.open(folder / "run.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     sys.argv = ["pulsegate", "--home", str(folder), "run", "--keep-going"]
     try:
@@ -47,8 +48,11 @@ def unlock(folder):
 
 def stop_one(folder, rng):
     """Returns when the signal came."""
+    # A signal must wait until the child has shed this script's handlers, or it would be lost.
+    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     if not (service := os.fork()):
         serve(folder)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
     moment, deadline = rng.choice(["starting", "open", "open"]), time.monotonic() + HANG_SECONDS
     while moment == "open" and not unlock(folder):
         if time.monotonic() > deadline:
