@@ -56,8 +56,12 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    """The longest test starts first, so that other workers do the rest meanwhile."""
-    items.sort(key=lambda item: item.name != "test_a_short_run_builds_every_model")
+    """The longest tests start first, so that other workers do the rest meanwhile."""
+    longest = (
+        "test_a_short_run_builds_every_model",
+        "test_assembled_people_get_in_and_nobody_else_does",
+    )
+    items.sort(key=lambda item: item.name not in longest)
 
 
 def pytest_runtest_setup(item):

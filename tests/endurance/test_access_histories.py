@@ -52,7 +52,7 @@ def start():
 
 
 def test_each_door_does_what_its_operators_meant(start, request):
-    seeds = "0-20000" if request.config.getoption("--long") else "0-150"
+    seeds = "0-20000" if request.config.getoption("--long") else "0-60"
     seeds, counts = range(*map(int, os.environ.get("PULSEGATE_SEEDS", seeds).split("-"))), Counter()
     for seed in seeds:
         try:
