@@ -6,6 +6,7 @@ SCRIPTS := systemd/pulsegate $(wildcard systemd/*.sh emulation/*.sh tests/*/*.sh
 # Most of the slow tests wait for simulated devices, so there are more workers than cores.
 WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(2 * os.cpu_count(), 8))")
 TREE ?= build/aarch64
+INSTALLS ?= demo-from-wheel demo-from-git
 
 .PHONY: demo serve test endurance lint train-setup firmware bundle
 .PHONY: check-install demo-from-wheel demo-from-git check-aarch64
@@ -35,7 +36,7 @@ train-setup: $(VENV)/.train
 # The demo, installed away from the checkout: from a wheel, and from git on Bookworm's numpy.
 check-install: $(BIN)/python
 	away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
-	$(MAKE) --jobs=2 --output-sync AWAY="$$away" demo-from-wheel demo-from-git
+	$(MAKE) --jobs=2 --output-sync AWAY="$$away" $(INSTALLS)
 
 demo-from-wheel:
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir "$(AWAY)" .
@@ -85,7 +86,7 @@ $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.train: pyproject.toml | $(BIN)/python
-	$(INSTALL) --editable '.[train]' torch==2.13.0
+	$(INSTALL) --no-compile --editable '.[train]' torch==2.13.0
 	touch $@
 
 include emulation/boot.mk

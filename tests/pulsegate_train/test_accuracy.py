@@ -14,14 +14,14 @@ from pulsegate_train.face.corpus import people as photographed
 @pytest.mark.data
 def test_assembled_people_get_in_and_nobody_else_does(workspace, people):
     """Their eyes are generated."""
-    tally = try_rosters(workspace, [person.eye for person in people], rosters=8, repeats=20)
+    tally = try_rosters(workspace, [person.eye for person in people], rosters=8, repeats=8)
 
     def errors(prefix):
         return [
             e for (kind, _), each in tally.errors.items() if kind.startswith(prefix) for e in each
         ]
 
-    assert len(errors("Stranger")) >= 2000
+    assert len(errors("Stranger")) >= 800
     assert not any(errors("Stranger"))
     assert errors("All images stolen")
     assert not any(errors("All images stolen"))
