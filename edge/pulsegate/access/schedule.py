@@ -11,8 +11,8 @@ from pulsegate.errors import InputError
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun", "holiday")
 MAX_TEXT = 1000
 _HOLIDAY = DAYS.index("holiday")
-_MINUTES_A_DAY = 24 * 60
-_MINUTES_A_WEEK = 7 * _MINUTES_A_DAY
+MINUTES_A_DAY = 24 * 60
+_MINUTES_A_WEEK = 7 * MINUTES_A_DAY
 _LINE = re.compile(r"([a-z ,-]+?) +(\d.*)", re.ASCII)
 _HOURS = re.compile(r" *(\d\d?):([0-5]\d) *- *(\d\d?):([0-5]\d) *", re.ASCII)
 _DASHES = re.compile("[\u2010-\u2015\u2212]")  # A word processor puts these for a hyphen.
@@ -46,7 +46,7 @@ class Schedule:
 
         def minutes(schedule: Schedule) -> set[tuple[bool, int]]:
             return {
-                (p.day == _HOLIDAY, (p.day * _MINUTES_A_DAY + minute) % _MINUTES_A_WEEK)
+                (p.day == _HOLIDAY, (p.day * MINUTES_A_DAY + minute) % _MINUTES_A_WEEK)
                 for p in schedule.periods
                 for minute in range(p.start, p.end)
             }
@@ -61,7 +61,7 @@ class Schedule:
         for days_ago in (1, 0):
             started = local.date() - timedelta(days_ago)
             day = _HOLIDAY if started in holidays else started.weekday()
-            minute = days_ago * _MINUTES_A_DAY + local.hour * 60 + local.minute
+            minute = days_ago * MINUTES_A_DAY + local.hour * 60 + local.minute
             starts = [p.start for p in self.periods if p.day == day and p.start <= minute < p.end]
             if starts:
                 return datetime.combine(started, time(*divmod(min(starts), 60)), local.tzinfo)
@@ -88,8 +88,8 @@ def _days(run: str) -> list[int]:
 def _minutes(hours: str) -> tuple[int, int]:
     if fields := _HOURS.fullmatch(hours):
         start, end = (int(fields[n]) * 60 + int(fields[n + 1]) for n in (1, 3))
-        if start < _MINUTES_A_DAY and end <= _MINUTES_A_DAY and start != end:
-            return start, end if end > start else end + _MINUTES_A_DAY
+        if start < MINUTES_A_DAY and end <= MINUTES_A_DAY and start != end:
+            return start, end if end > start else end + MINUTES_A_DAY
     raise InputError(f"{hours.strip()!r} is not two times like 08:00-18:00; all day is 00:00-24:00")
 
 

@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from pulsegate.access.case import DoorState, LocalTime
 from pulsegate.access.door_rules import Credentials, DoorRules
 from pulsegate.access.rights import credentials_asked
-from pulsegate.access.schedule import Schedule
+from pulsegate.access.schedule import MINUTES_A_DAY, Schedule
 from pulsegate.access.terms import MOST_CARDS, Terms, card_text
 from pulsegate.errors import InputError
 from pulsegate.recognition.fusion.rules import is_held_to_basic
@@ -43,7 +43,6 @@ SUFFICIENT = {
     Credentials.BIOMETRICS: {Credentials.BIOMETRICS, Credentials.CARD_AND_BIOMETRICS},
     Credentials.CARD_AND_BIOMETRICS: {Credentials.CARD_AND_BIOMETRICS},
 }
-_MINUTES_A_DAY = 24 * 60
 _DAY = timedelta(days=1)
 _A_MONDAY = date(2024, 1, 1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -368,7 +367,7 @@ def _hours_in(before: _Calendar, after: _Calendar, now: datetime) -> tuple[_Hour
     holidays on one side only. The last moment is one at which the clock is not set.
     """
     periods = [p for _, hours in (*before[0], *after[0]) for p in Schedule.parse(hours).periods]
-    edges = {edge % _MINUTES_A_DAY for p in periods for edge in (0, p.start, p.end)}
+    edges = {edge % MINUTES_A_DAY for p in periods for edge in (0, p.start, p.end)}
     times = [time(*divmod(edge, 60)) for edge in edges or [0]]
     week = [_A_MONDAY + number * _DAY for number in range(7)]
     usual = [(d, off) for d in week for off in ({d}, {d - _DAY}, {d, d - _DAY}, set[date]())]

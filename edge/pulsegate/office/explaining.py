@@ -20,7 +20,6 @@ from pulsegate.people.schedules import local_time
 from pulsegate.recognition.match import Claim, Match
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
-from pulsegate.store.people import VOID_PIN
 from pulsegate.store.records import Listing
 
 # With these the door asks for another credential, and has nothing against the person.
@@ -61,7 +60,7 @@ def _asking(
     if (first := door.first_of_two) and store.people.by_id(first.person):
         people[first.person] = rights_of(store, store.people.listing(first.person))
     is_damaged = any(each.content is None for each in store.templates.of(person_id))
-    has_pin = store.people.pin_hash(person_id) not in (None, VOID_PIN)
+    has_pin = store.people.working_pin_hash(person_id) is not None
     turn = store.rounds.turn_of(person_id, door.name, None, time)
 
     def ask(way: Way, shows_card: bool) -> Decision:

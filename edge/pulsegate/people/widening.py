@@ -11,7 +11,6 @@ from pulsegate.people.doors import own_door
 from pulsegate.people.schedules import local_time
 from pulsegate.settings import Settings
 from pulsegate.store.database import Store
-from pulsegate.store.people import VOID_PIN
 
 _SENTENCES_IN_A_LINE = 5
 
@@ -52,7 +51,7 @@ def read_entrants(store: Store, people: Collection[str] | None = None) -> dict[s
         person.id: Entrant(
             name=person.name,
             terms=terms,
-            pin_hash=_usable_pin(store, person.id),
+            pin_hash=store.people.working_pin_hash(person.id),
             templates_revision=revisions.get(person.id),
             things=things.get(person.id),
         )
@@ -122,11 +121,6 @@ def in_one_line(found: Sequence[Widening]) -> str:
 def digest_of(found: Sequence[Widening]) -> str:
     """Names a list of findings, so that a stale page cannot confirm another."""
     return hashlib.sha256("\n".join(sorted(each.sentence for each in found)).encode()).hexdigest()
-
-
-def _usable_pin(store: Store, person_id: str) -> str | None:
-    hashed = store.people.pin_hash(person_id)
-    return None if hashed == VOID_PIN else hashed
 
 
 def _doors(store: Store, settings: Settings) -> list[DoorState]:

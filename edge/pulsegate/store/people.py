@@ -214,6 +214,11 @@ class People:
         except StoreError:
             return VOID_PIN
 
+    def working_pin_hash(self, person_id: str) -> str | None:
+        """The hash of a person's PIN, or None if they have no PIN that can match."""
+        hashed = self.pin_hash(person_id)
+        return None if hashed == VOID_PIN else hashed
+
     def set_pin_hash(self, person_id: str, hashed: str | None) -> None:
         """Stores a PIN's hash, sealed, as six digits are soon guessed from a hash alone.
 
