@@ -26,7 +26,7 @@ from pulsegate.office.sheets import restrictions as sheet_restrictions
 from pulsegate.office.sheets.memory import SheetMemory
 from pulsegate.people import identity, passes, terms
 from pulsegate.people.groups import set_door_groups
-from pulsegate.site import commands, doors, field_enrolments
+from pulsegate.site import commands, doors, merged_people
 from pulsegate.site import restrictions as site_restrictions
 from pulsegate.store.operators import Role
 from pulsegate.store.passage import Passage
@@ -37,6 +37,7 @@ sys.path.append(str(Path(__file__).parent))
 from access_histories import BrokenPromiseError, furnish, play, shrunk, steps_of
 from access_homes import Workshop
 
+A_SHARE = 1000  # of the histories of a long run, which the workers divide among them
 IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
 
 
@@ -51,9 +52,15 @@ def start():
         yield workshop, furnish(workshop)
 
 
-def test_each_door_does_what_its_operators_meant(start, request):
-    seeds = "0-20000" if request.config.getoption("--long") else "0-60"
-    seeds, counts = range(*map(int, os.environ.get("PULSEGATE_SEEDS", seeds).split("-"))), Counter()
+def pytest_generate_tests(metafunc):
+    if "span" in metafunc.fixturenames:
+        in_full = [f"{first}-{first + A_SHARE}" for first in range(0, 20_000, A_SHARE)]
+        spans = in_full if metafunc.config.getoption("--long") else ["0-60"]
+        metafunc.parametrize("span", os.environ.get("PULSEGATE_SEEDS", "").split() or spans)
+
+
+def test_each_door_does_what_its_operators_meant(start, span):
+    seeds, counts = range(*map(int, span.split("-"))), Counter()
     for seed in seeds:
         try:
             play(*start, steps_of(seed), counts)
@@ -131,7 +138,7 @@ def let_doors_overrule(patch):
 
 
 def overwrite_at_the_merge(patch):
-    patch(field_enrolments, "restrict", do_nothing)
+    patch(merged_people, "restrict", do_nothing)
 
 
 def leave_the_station_to_everyone(patch):

@@ -6,7 +6,7 @@ from pulsegate.access.alarms import AlarmKind
 from pulsegate.access.decision import Outcome
 from pulsegate.events import Kind
 from pulsegate.office.rounds import attendance
-from pulsegate.site import field_enrolments
+from pulsegate.site import merged_people
 from pulsegate.store.chain import ChainEntry
 from pulsegate.store.database import Store
 
@@ -29,7 +29,7 @@ LISTENERS: tuple[Callable[[Store, ChainEntry], None], ...] = (
     _follow_alarms,
     _note_use,
     attendance.take_event,
-    field_enrolments.follow_erasure,
+    merged_people.follow_erasure,
 )
 
 

@@ -16,22 +16,18 @@ from pulsegate.access.terms import Terms
 from pulsegate.errors import InputError, NotFoundError, PulsegateError, StoreError
 from pulsegate.events import Origin
 from pulsegate.people.changes import RosterEvent, record_change
-from pulsegate.people.identity import remove
 from pulsegate.people.terms import checked_terms, known_terms
 from pulsegate.people.widening import read_access
 from pulsegate.settings import Settings
 from pulsegate.site import digesting, replica, wire
 from pulsegate.site.events import SiteEvent
+from pulsegate.site.merged_people import enrolled_at, follow_terms, note_merged, was_enrolled_at
 from pulsegate.site.protocol.messages import TemplateData
-from pulsegate.site.restrictions import restrict
 from pulsegate.store import codec
-from pulsegate.store.audit import Search
-from pulsegate.store.chain import ChainEntry
 from pulsegate.store.database import Store
 from pulsegate.store.digests import Place
 from pulsegate.store.records import Listing, Person, fold, tidy_name
-from pulsegate.store.site import SiteDoor, Standing
-from pulsegate.store.site_exchange import MergedTerms
+from pulsegate.store.site import SiteDoor
 from pulsegate.validation import validated
 
 if TYPE_CHECKING:
@@ -91,33 +87,15 @@ def receive(store: Store, door_id: str, enrolment: FieldEnrolment) -> None:
         if not door or door.is_removed:
             return
         with suppress(ValidationError):
-            if person and _was_enrolled_at(store, person, door.name):
+            if person and was_enrolled_at(store, person, door.name):
                 record = digesting.Record.model_validate_json(enrolment.record)
-                _follow_terms(store, door, person, record.terms)
+                follow_terms(store, door, person, record.terms)
             elif _is_news(store, enrolment):
                 sealed = store.sealer.seal(wire.encode(enrolment), *_context(enrolment.person))
                 store.site.field_enrolments.put(enrolment.person, door_id, sealed)
                 for earlier in store.site.doors():  # The same card may have joined again.
                     if earlier.is_removed and earlier.name == door.name:
                         store.site.field_enrolments.delete(enrolment.person, earlier.id)
-
-
-def follow_erasure(store: Store, event: ChainEntry) -> None:
-    """A door may erase those whom it enrolled, until it hears that they are merged.
-
-    The station must do the same, or it would send them back to that door and on to the others.
-    """
-    if event.kind != RosterEvent.ERASED or not event.person:
-        return
-    person = store.people.by_id(event.person)
-    if not person:
-        store.site.field_enrolments.delete(event.person)
-        store.changes.note(event.person)
-    elif _was_enrolled_at(store, person, event.door):
-        if store.site.field_enrolments.is_unheard(person.id):
-            remove(store, person, Origin(f"door {event.door}"))
-        else:
-            _overrule(store, person)
 
 
 def merge(
@@ -144,7 +122,7 @@ def merge(
             enrolment, record = _read_waiting(store, person_id, door_id)
             listed = store.people.by_id(person_id)
             name = listed.name if listed else tidy_name(record.name)
-            if not _may_enrol(present):
+            if not present.enrols_now:
                 raise _NotYetError(f"that door may not enrol; {_HOW_TO_SETTLE}")
             if door.is_removed and not may_widen:  # It may have been stolen or cloned.
                 raise _NotYetError(f"that door has since been replaced; {_HOW_TO_CONFIRM}")
@@ -192,62 +170,12 @@ def _is_news(store: Store, enrolment: FieldEnrolment) -> bool:
     return not (is_refused or set(enrolment.templates) <= set(held))
 
 
-def _follow_terms(store: Store, door: SiteDoor, person: Person, theirs: Terms) -> None:
-    """Keeps the restrictions that a door has made since it last sent these terms."""
-    terms, merged = store.people.terms(person.id), store.site.field_enrolments.merged(person.id)
-    before = Terms.model_validate_json(merged.terms) if merged else terms
-    changed = {name: value for name, value in theirs if value != getattr(before, name)}
-    if changed and not store.site.field_enrolments.is_unheard(person.id):
-        _overrule(store, person)
-    elif changed:
-        restrict(store, person, terms.model_copy(update=changed), Origin(f"door {door.name}"))
-        _note_merged(store, door, person, theirs)
-
-
-def _overrule(store: Store, person: Person) -> None:
-    """Makes a door take the station's record of someone whom it has already given up.
-
-    Its card may have been put back to before it heard of the merge.
-    """
-    store.site.field_enrolments.note_merged(person.id, None)
-    store.changes.note(person.id)
-
-
-def _note_merged(store: Store, door: SiteDoor, person: Person, theirs: Terms) -> None:
-    """Records which terms were merged.
-
-    The record goes back to the door with the person, who stays that door's until it matches.
-    """
-    merged = MergedTerms(door.name, theirs.model_dump_json(exclude_defaults=True))
-    store.site.field_enrolments.note_merged(person.id, merged)
-    store.changes.note(person.id)
-
-
-def _may_enrol(door: SiteDoor) -> bool:
-    return door.may_enrol and door.standing is Standing.LISTED
-
-
 def _in_place_of(store: Store, door: SiteDoor) -> SiteDoor | None:
     """The door itself or, if it is removed, the one that now has its name."""
     if not door.is_removed:
         return door
     present = (each for each in store.site.doors() if not each.is_removed)
     return next((each for each in present if each.name == door.name), None)
-
-
-def _was_enrolled_at(store: Store, person: Person, door_name: str) -> bool:
-    """Whether the person was enrolled at this door, and the door may still enrol."""
-    if not any(door.name == door_name and _may_enrol(door) for door in store.site.doors()):
-        return False
-    if merged := store.site.field_enrolments.merged(person.id):
-        return merged.door == door_name
-    # The door was overruled, or an earlier release merged them and noted that only in the log.
-    enrolments = store.audit.find_all(Search(kind=RosterEvent.ENROLLED, person=person.id))
-    return any(not each.door and each.detail == _enrolled_at(door_name) for each in enrolments)
-
-
-def _enrolled_at(door_name: str) -> str:
-    return f"in the field, at {door_name}"
 
 
 def _context(person_id: str) -> tuple[str, ...]:
@@ -353,8 +281,8 @@ def _add(
         store.people.put(person, checked_terms(store, person, values))
         store.people.set_pin_hash(person.id, record.pin_hash)
         _take_samples(store, door, enrolment, record)
-        record_change(store, RosterEvent.ENROLLED, person, origin, _enrolled_at(door.name))
-        _note_merged(store, door, person, record.terms)
+        record_change(store, RosterEvent.ENROLLED, person, origin, enrolled_at(door.name))
+        note_merged(store, door, person, record.terms)
         store.site.field_enrolments.note_unheard(person.id, door.name)
 
 

@@ -53,7 +53,11 @@ def holdings_of(store: Store) -> str:
             rules=read_shared_rules(store),
             terms=held,
             dropped=digests.dropped(),
-            pins={each: _pin_digest(store, each) for each in held if each not in own_pins},
+            pins={
+                each: _pin_digest(store.people.pin_hash(each))
+                for each in held
+                if each not in own_pins
+            },
         ).model_dump_json(exclude_defaults=True)
 
 
@@ -105,8 +109,7 @@ def restrict(
         amend(store, person, changes, origin)
 
 
-def _pin_digest(store: Store, person_id: str) -> str:
-    pin_hash = store.people.pin_hash(person_id)
+def _pin_digest(pin_hash: str | None) -> str:
     return digest_of(pin_hash) if pin_hash else ""
 
 
@@ -118,8 +121,8 @@ def _void_old_pins(store: Store, theirs: dict[str, str], origin: Origin) -> None
     """
     went_back = _when_it_went_back(store)
     for person in store.people.all():
-        mine = _pin_digest(store, person.id)
-        if theirs.get(person.id, mine) == mine or store.people.pin_hash(person.id) == VOID_PIN:
+        mine = store.people.pin_hash(person.id)
+        if mine == VOID_PIN or theirs.get(person.id) in (None, _pin_digest(mine)):
             continue
         changes = store.audit.changes([RosterEvent.PIN_SET, RosterEvent.PIN_REMOVED], person)
         if not any(event.id > went_back for event, _ in changes):

@@ -81,6 +81,10 @@ class SiteDoor:
     def is_removed(self) -> bool:
         return self.standing is Standing.REMOVED or self.standing is Standing.FORGOTTEN
 
+    @property
+    def enrols_now(self) -> bool:
+        return self.may_enrol and self.standing is Standing.LISTED
+
     def next_lockdown_stamp(self, wall: float) -> int:
         """The time in milliseconds, or more if that would not be after the last order."""
         return max(self.lockdown_stamp + 1, round(1000 * wall))
