@@ -7,8 +7,11 @@ SCRIPTS := systemd/pulsegate $(wildcard systemd/*.sh emulation/*.sh tests/*/*.sh
 WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(2 * os.cpu_count(), 8))")
 TREE ?= build/aarch64
 INSTALLS ?= demo-from-wheel demo-from-git
+ENDURE := env OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --long -v -rP
+IN_REAL_TIME := tests/endurance/test_sensor_faults.py tests/endurance/test_signals.py
 
 .PHONY: demo serve test endurance lint train-setup firmware bundle
+.PHONY: endurance-in-real-time endurance-in-spare-time
 .PHONY: check-install demo-from-wheel demo-from-git check-aarch64
 
 demo: $(VENV)/.base
@@ -22,7 +25,14 @@ test: $(VENV)/.dev
 
 # About two hours on two cores, most of it for the access histories. PULSEGATE_SEEDS=0-2000 cuts those.
 endurance: $(VENV)/.dev
-	$(BIN)/pytest --long -n 5 -rP tests/endurance
+	$(MAKE) --jobs=2 --keep-going endurance-in-real-time endurance-in-spare-time
+
+# These mostly wait, and fail if they are starved of CPU. Each of the six longest has its own worker.
+endurance-in-real-time:
+	$(ENDURE) -n 6 $(IN_REAL_TIME)
+
+endurance-in-spare-time:
+	nice -n 19 $(ENDURE) -n 3 --dist worksteal tests/endurance $(addprefix --ignore=,$(IN_REAL_TIME))
 
 lint: $(VENV)/.dev $(VENV)/.train
 	$(BIN)/ruff check .
