@@ -4,7 +4,7 @@ Templates of several versions lie side by side. Each is compared by the models t
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -49,10 +49,18 @@ class Gallery:
     """Who was enrolled at one moment. People go by their ids."""
 
     def __init__(
-        self, pipeline: Pipeline, source: ReferenceSource, earlier: "Gallery | None" = None
+        self,
+        pipeline: Pipeline,
+        source: ReferenceSource,
+        earlier: "Gallery | None" = None,
+        further_tightenings: Mapping[str, Tightening] | None = None,
     ) -> None:
-        """The indexes of an `earlier` gallery serve for all who have not changed since."""
+        """The indexes of an `earlier` gallery serve for all who have not changed since.
+
+        The `further_tightenings`, by scale, hold beside those that the source has stored.
+        """
         self.pipeline, self._source = pipeline, source
+        self._further_tightenings = further_tightenings or {}
         self.revision, self._revisions = source.revision(), source.revisions()
         self.people = list(self._revisions)
         self.unusable: set[str] = set()  # those whose records were found damaged or outdated
@@ -128,7 +136,7 @@ class Gallery:
 
         It is read afresh, as the door's check of itself may have ended a moment ago.
         """
-        return self._source.tightening(self.pipeline.scale(trait))
+        return self._tightening_of(self.pipeline.scale(trait))
 
     def things_of(self, person: str) -> EnrolledThings:
         return self._source.things_of(person)
@@ -143,7 +151,7 @@ class Gallery:
             recent = self._source.holding(person, RECENT_HEART).references
             held += filter(None, (self.pipeline.usable(HEART, each) for each in recent))
         probes, found = [self._templates_of(HEART, look) for look in looks], [0.0]
-        tightening = self._source.tightening(OWNERSHIP)
+        tightening = self._tightening_of(OWNERSHIP)
         for version, matcher in self.pipeline.matchers_by_version[HEART].items():
             heard = [each[version] for each in probes if version in each]
             for merged in self._comparable(HEART, version, held) if heard else ():
@@ -188,6 +196,10 @@ class Gallery:
                 self._first_pass(trait, version)
         if HEART in self.pipeline.factors:
             _ = self.excess_heart_likeness
+
+    def _tightening_of(self, scale: str) -> Tightening | None:
+        stored, further = self._source.tightening(scale), self._further_tightenings.get(scale)
+        return stored.joined_with(further) if stored and further else stored or further
 
     def _templates_of(self, trait: str, probe: Probe) -> dict[str, Template]:
         if not probe.template:

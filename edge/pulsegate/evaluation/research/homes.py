@@ -1,13 +1,11 @@
 """Keeps a study with other models apart from people who were enrolled with the shipped ones."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from pulsegate.errors import InputError
 from pulsegate.recognition.gallery import Gallery
 from pulsegate.recognition.pipeline import Pipeline
 from pulsegate.recognition.self_check import check_trait
-from pulsegate.recognition.tightening import Tightening
 from pulsegate.store.templates import Templates
 
 
@@ -31,19 +29,6 @@ def study_gallery(templates: Templates, pipeline: Pipeline) -> Gallery:
         scale: check.tightening
         for trait in pipeline.factors
         for scale, check in check_trait(gallery, trait).items()
+        if check.tightening
     }
-    return Gallery(pipeline, _TightenedInMemory(templates, found))
-
-
-class _TightenedInMemory:
-    """A home's templates, with further tightenings beside those that it has stored."""
-
-    def __init__(self, templates: Templates, found: Mapping[str, Tightening | None]) -> None:
-        self._templates, self._found = templates, found
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._templates, name)
-
-    def tightening(self, scale: str) -> Tightening | None:
-        held, found = self._templates.tightening(scale), self._found.get(scale)
-        return held.joined_with(found) if held and found else held or found
+    return Gallery(pipeline, templates, further_tightenings=found)
