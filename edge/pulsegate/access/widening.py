@@ -5,23 +5,20 @@ change that it would refuse before, `widenings` lists a finding. Lockouts, round
 are passing states, and are not compared.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
-from functools import cached_property, lru_cache
-from itertools import product
+from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
 
-from pulsegate.access.case import DoorState, LocalTime
+from pulsegate.access.case import DoorState
 from pulsegate.access.door_rules import Credentials, DoorRules
-from pulsegate.access.rights import credentials_asked
-from pulsegate.access.schedule import MINUTES_A_DAY, Schedule
+from pulsegate.access.sampled_hours import Hours, hours_in, panel_takes, readable
 from pulsegate.access.terms import MOST_CARDS, Terms, card_text
-from pulsegate.errors import InputError
 from pulsegate.recognition.fusion.rules import is_held_to_basic
 from pulsegate.recognition.references import EnrolledThings
 
@@ -35,16 +32,6 @@ RULE_ORDERS: dict[str, tuple[Sequence[object], str]] = {
     "passback": (("off", "warn", "deny"), "has anti-passback set to {new}, not {old}"),
     "assurance": (("basic", "standard", "high"), "asks for {new} assurance, not {old}"),
 }
-# What gets a person in, for each thing that a door may ask. Neither `card+pin` nor `biometrics`
-# is stricter than the other: one needs no body, and the other no card.
-SUFFICIENT = {
-    Credentials.CARD: frozenset(Credentials),
-    Credentials.CARD_AND_PIN: {Credentials.CARD_AND_PIN, Credentials.CARD_AND_BIOMETRICS},
-    Credentials.BIOMETRICS: {Credentials.BIOMETRICS, Credentials.CARD_AND_BIOMETRICS},
-    Credentials.CARD_AND_BIOMETRICS: {Credentials.CARD_AND_BIOMETRICS},
-}
-_DAY = timedelta(days=1)
-_A_MONDAY = date(2024, 1, 1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -65,6 +52,10 @@ class Gain(StrEnum):
     PASS = "pass"  # They become a visitor, cease to be one, or have another code.
     RULE = "rule"  # A door asks for less.
     LOCKDOWN = "lockdown"
+
+
+# Taking away a group or a PIN looks like a restriction, but can lift one.
+SIDE_EFFECTS = (Gain.RELEASE, Gain.ASSURANCE)
 
 
 @dataclass(frozen=True)
@@ -175,35 +166,6 @@ def stricter_rules(door: DoorState, other: DoorRules, access: Access) -> DoorRul
     return kept
 
 
-class _Hours:
-    """When the policy says that something holds, as a bit for each of some moments."""
-
-    def __init__(self, moments: list[LocalTime]) -> None:
-        self._moments, self._within = moments, dict[str | None, int]()
-
-    def when(self, holds: Callable[[LocalTime], bool]) -> int:
-        return sum(1 << place for place, moment in enumerate(self._moments) if holds(moment))
-
-    def within(self, schedule: str | None) -> int:
-        if schedule not in self._within:
-            self._within[schedule] = self.when(lambda moment: moment.is_within(schedule))
-        return self._within[schedule]
-
-    def admitted(self, terms: Terms, door: DoorState | None) -> int:
-        hours = 0
-        if door and _panel_takes(terms, door.panel_card_limit):
-            for schedule in door.rules.levels_of(terms, door.groups).values():
-                hours |= self.within(schedule)
-        return hours & self.within(terms.schedule)
-
-    def standing_open(self, rules: DoorRules) -> int:
-        return self.within(rules.open_hours) if rules.open_hours else 0
-
-    def sufficient(self, shown: Credentials, rules: DoorRules) -> int:
-        return self.when(lambda moment: shown in SUFFICIENT[credentials_asked(rules, moment)])
-
-
-_Calendar = tuple[tuple[tuple[str, str], ...], frozenset[date]]  # the schedules and the holidays
 _Found = tuple[Gain, str, str | None]  # with the rest of a sentence about a person, and the door
 
 
@@ -228,11 +190,22 @@ class _Comparison:
             yield from self._of_levels(old, new)
 
     def of_person(self, old: Entrant | None, new: Entrant) -> Iterator[_Found]:
-        """Someone who is suspended, or whose access has ended, gains nothing."""
+        """Someone who is suspended, or whose access has ended, gains nothing now.
+
+        The side effects of a change to such a person are listed all the same, as the operator who
+        lets them back in would not know of those.
+        """
         if old == new and self._same_doors:
             return
-        if new.terms.suspended or new.terms.has_ended(self._after.now):
-            return
+        if not self._is_kept_out(new.terms):
+            yield from self._gains_of(old, new)
+        elif old and old != new and self._is_kept_out(old.terms):
+            yield from (found for found in self._gains_of(old, new) if found[0] in SIDE_EFFECTS)
+
+    def _is_kept_out(self, terms: Terms) -> bool:
+        return terms.suspended or terms.has_ended(self._after.now)
+
+    def _gains_of(self, old: Entrant | None, new: Entrant) -> Iterator[_Found]:
         if old is None:
             yield Gain.PERSON, "is added to the roster", None
             return
@@ -250,7 +223,7 @@ class _Comparison:
             yield from ((gain, text, None) for gain, text in self._looser_terms(old, new))
         # Many people are alike in all that gives them doors, and are compared only once.
         key = tuple(
-            (each.groups, each.schedule, *(_panel_takes(each, n) for n in self._card_limits))
+            (each.groups, each.schedule, *(panel_takes(each, n) for n in self._card_limits))
             for each in (old, new)
         )
         if key not in self._doors_gained:
@@ -353,49 +326,11 @@ class _Comparison:
         return Gain.HOURS if had else Gain.DOOR, text
 
     @cached_property
-    def _hours(self) -> tuple[_Hours, _Hours]:
+    def _hours(self) -> tuple[Hours, Hours]:
         sides = (self._before, self._after)
-        calendars = ((tuple(_readable(each.schedules)), frozenset(each.holidays)) for each in sides)
-        return _hours_in(*calendars, self._after.now)
-
-
-@lru_cache(maxsize=4)
-def _hours_in(before: _Calendar, after: _Calendar, now: datetime) -> tuple[_Hours, _Hours]:
-    """The hours before and after, sampled at each minute at which a schedule begins or ends.
-
-    The days are each weekday as, after and apart from a holiday, and the coming days that are
-    holidays on one side only. The last moment is one at which the clock is not set.
-    """
-    periods = [p for _, hours in (*before[0], *after[0]) for p in Schedule.parse(hours).periods]
-    edges = {edge % MINUTES_A_DAY for p in periods for edge in (0, p.start, p.end)}
-    times = [time(*divmod(edge, 60)) for edge in edges or [0]]
-    week = [_A_MONDAY + number * _DAY for number in range(7)]
-    usual = [(d, off) for d in week for off in ({d}, {d - _DAY}, {d, d - _DAY}, set[date]())]
-    touched = {day + n * _DAY for day in (before[1] ^ after[1]) - {date.max} for n in (0, 1)}
-    coming = [day for day in touched if day >= now.date()]
-
-    def hours_of(schedules: Mapping[str, str], holidays: Collection[date]) -> _Hours:
-        days = [*usual, *((day, holidays) for day in coming)]
-        moments = [
-            LocalTime(datetime.combine(day, at), now, days_off, schedules)
-            for (day, days_off), at in product(days, times)
-        ]
-        return _Hours([*moments, LocalTime(None, now, (), schedules)])
-
-    return hours_of(dict(before[0]), before[1]), hours_of(dict(after[0]), after[1])
-
-
-def _readable(schedules: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """A damaged schedule admits nobody, and must not stand in the way of its own repair."""
-    for name, hours in schedules.items():
-        with suppress(InputError):
-            Schedule.parse(hours)
-            yield name, hours
+        calendars = ((tuple(readable(each.schedules)), frozenset(each.holidays)) for each in sides)
+        return hours_in(*calendars, self._after.now)
 
 
 def _enters_as_anyone(terms: Terms, door: DoorState) -> bool:
     return None in door.rules.levels_of(terms, door.groups)
-
-
-def _panel_takes(terms: Terms, card_limit: int | None) -> bool:
-    return not card_limit or (terms.main_card is not None and terms.main_card < card_limit)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from pulsegate.access.case import DoorState
-from pulsegate.access.widening import Access, Entrant, Gain, Widening, widenings
+from pulsegate.access.widening import SIDE_EFFECTS, Access, Entrant, Gain, Widening, widenings
 from pulsegate.errors import InputError
 from pulsegate.people.doors import own_door
 from pulsegate.people.schedules import local_time
@@ -94,12 +94,8 @@ def editing_calendar(
 def editing_person(
     store: Store, settings: Settings, confirmed: bool | str, person_id: str
 ) -> AbstractContextManager[None]:
-    """A transaction for an operator's edit of a person, whose side effects need confirming.
-
-    Taking away a group or a PIN looks like a restriction, but can lift one.
-    """
-    gains = {Gain.RELEASE, Gain.ASSURANCE}
-    return refusing_to_widen(store, settings, confirmed, [person_id], gains)
+    """A transaction for an operator's edit of a person, whose side effects need confirming."""
+    return refusing_to_widen(store, settings, confirmed, [person_id], SIDE_EFFECTS)
 
 
 def editing_door_groups(

@@ -96,6 +96,18 @@ def test_a_command_with_a_side_effect_needs_confirming(run, access, command, lis
 
 
 @pytest.mark.usefixtures("access")
+@pytest.mark.parametrize("out", [("suspend", "Ada"), ("terms", "Ada", "--until", "2001-01-01")])
+@pytest.mark.parametrize(
+    ("command", "listed"),
+    [(("pin", "Ada", "--remove"), HELD_TO_BASIC), (("terms", "Ada", "--groups="), "more hours")],
+)
+def test_a_side_effect_that_waits_for_their_return_needs_confirming(run, out, command, listed):
+    assert run(*out).code == 0
+    run(*command).assert_refused(listed)
+    assert run(*command, "--widen").code == 0
+
+
+@pytest.mark.usefixtures("access")
 def test_a_gain_that_the_command_states_needs_no_confirming(run):
     assert run("schedule", "Office", "mon-sun 06:00-20:00").code == 0
     assert run("terms", "Ada", "--groups", "Guards").code == 0
