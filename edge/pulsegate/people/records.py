@@ -1,4 +1,4 @@
-"""The state of people's templates: which are damaged, and which came from earlier models."""
+"""The state of people's records: which are damaged, and which came from earlier models."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from pulsegate.recognition.models import Models
 from pulsegate.recognition.traits.catalogue import kinds_of
 from pulsegate.store.alarms import Alarms
 from pulsegate.store.database import Store
+from pulsegate.store.people import VOID_PIN
 from pulsegate.store.records import Person
 from pulsegate.store.templates import Templates
 
@@ -26,6 +27,11 @@ def damaged(store: Store) -> list[Person]:
         for person in store.people.enrolled()
         if any(template.content is None for template in store.templates.of(person.id))
     ]
+
+
+def with_a_void_pin(store: Store) -> list[Person]:
+    """The people whose PIN matches nothing, as it is damaged or was voided."""
+    return [each for each in store.people.all() if store.people.pin_hash(each.id) == VOID_PIN]
 
 
 def outdated(store: Store, gallery: "Gallery", excused: Collection[str] = ()) -> list[Person]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pulsegate.access.alarms import AlarmKind
 from pulsegate.events import CONTROLLER
 from pulsegate.people.assurance import shortfalls
 from pulsegate.people.identity import add_person
@@ -60,6 +61,15 @@ def test_a_damaged_pin_travels_as_one_that_nothing_matches(store, sql, damaged):
     assert store.people.listing(ada.id).has_pin
     assert not any(is_pin_of(store.people, ada.id, typed) for typed in (PIN, ""))
     assert read_entrants(store)[ada.id].pin_hash is None
+
+
+def test_the_doctor_names_a_damaged_pin_and_raises_an_alarm(run, store, sql):
+    ada, ben = (add_person(store, name, {}, CONTROLLER).person for name in ("Ada", "Ben"))
+    for person in (ada, ben):
+        set_pin(store, person, PIN, CONTROLLER)
+    sql("UPDATE people SET sealed_pin = ? WHERE id = ?", b"torn", ada.id)
+    assert "the PIN of Ada matches nothing" in run("doctor").out
+    assert store.alarms.people_with(AlarmKind.UNUSABLE_RECORD) == {ada.id}
 
 
 def test_the_lists_follow_each_change_and_read_no_template(store):

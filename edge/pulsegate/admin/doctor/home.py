@@ -98,6 +98,11 @@ def _rules(home: Home, store: Store) -> str:
 
 def _pins(home: Home, store: Store) -> str:
     found, advice = shortfalls(store, home.settings), []
+    if void := records.with_a_void_pin(store):
+        records.raise_alarms(store.alarms, void)
+        advice.append(
+            f"the PIN of {records.named(void)} matches nothing; set it with `pulsegate pin NAME`"
+        )
     if found.without_a_pin:
         advice.append(
             f"no PIN to fall back on for {records.named(found.without_a_pin)};"
