@@ -87,8 +87,8 @@ def backup(rng, folder):
 def test_no_bytes_crash_a_parser(parser, request, tmp_path):
     rng, inputs = random.Random(0), 0
     sound, feed = parser(rng, tmp_path)
-    ends = time.monotonic() + 600 * request.config.getoption("--long")
-    while inputs < 1000 or time.monotonic() < ends:
+    ends = time.process_time() + 600 * request.config.getoption("--long")
+    while inputs < 1000 or time.process_time() < ends:
         feed(mutated(rng, sound))
         inputs += 1
     print(f"{parser.__name__}: {inputs} inputs")
