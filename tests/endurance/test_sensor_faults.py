@@ -152,7 +152,7 @@ def test_no_fault_lets_anyone_in_hangs_the_door_or_leaks(door, request, until, s
         slowest = max(slowest, time.monotonic() - started)
         saboteur.mend()
         if decision and decision.granted:
-            assert (is_own, device) == (True, "nothing")
+            assert (is_own, device) == (True, "nothing"), f"granted, though it {harm}"
         tally[device, harm, decision.outcome.value if decision else "fault"] += 1
         memory.append(megabytes())
     controller.lock.wait_until_locked()

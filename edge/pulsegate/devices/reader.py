@@ -79,11 +79,14 @@ class UartReader:
             self._holds_image = False
             if (code := self._command(port, Instruction.UPLOAD)[0]) != Code.OK:
                 raise DeviceError(f"the fingerprint reader failed to upload (code {code:#04x})")
-            image = ArrivingImage(self._shape)
+            image, skipped_before = ArrivingImage(self._shape), self._parser.bytes_skipped
             while True:
                 packet = self._receive(
                     port, (PacketKind.DATA, PacketKind.LAST_DATA), _PACKET_SECONDS
                 )
+                # Packets have no numbers, so only this shows that one with a damaged start is lost.
+                if self._parser.bytes_skipped > skipped_before:
+                    raise DeviceError("the fingerprint reader lost a packet; check its wiring")
                 image.add(packet.payload)
                 if packet.kind == PacketKind.LAST_DATA:
                     break

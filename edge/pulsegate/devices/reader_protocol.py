@@ -68,6 +68,7 @@ class PacketParser:
     def __init__(self) -> None:
         self._buffer = bytearray()
         self.bytes_seen = 0
+        self.bytes_skipped = 0
 
     def feed(self, data: bytes) -> None:
         self._buffer += data
@@ -78,8 +79,9 @@ class PacketParser:
 
         A damaged one raises, and is dropped.
         """
-        start = self._buffer.find(START)
+        start, held = self._buffer.find(START), len(self._buffer)
         del self._buffer[: start if start >= 0 else 1 - len(START)]
+        self.bytes_skipped += held - len(self._buffer)
         if len(self._buffer) < _HEADER.size:
             return None
         _, kind, length = _HEADER.unpack_from(self._buffer)

@@ -1,3 +1,4 @@
+import itertools
 from contextlib import closing
 
 import adafruit_fingerprint
@@ -76,6 +77,24 @@ def test_a_module_that_ignores_what_it_does_not_know_works():
         simulated.press(pixels(R307))
         assert reader.capture()
         assert np.array_equal(reader.upload(), pixels(R307))
+
+
+@pytest.mark.parametrize("place", [0, 1, 5, 6, 8, 100])
+@pytest.mark.parametrize("instead", [b"\x55", b""], ids=["changed", "dropped"])
+def test_no_row_is_handed_over_after_a_damaged_packet(place, instead):
+    packets, looks = itertools.count(), []
+
+    def spoil(data):
+        is_hit = len(data) > 100 and next(packets) == 3
+        return data[:place] + instead + data[place + 1 :] if is_hit else data
+
+    with module(R503) as simulated, driver(simulated) as reader:
+        simulated.press(pixels(R503))
+        assert reader.capture()
+        simulated.spoil = spoil
+        with pytest.raises(DeviceError, match="check its wiring"):
+            reader.upload(lambda rows, _: looks.append(rows))
+    assert np.array_equal(looks[-1], pixels(R503)[: len(looks[-1])])
 
 
 def test_after_an_abandoned_upload_the_next_image_is_the_next_fingers():
