@@ -127,8 +127,11 @@ def receiving_alerts():
 @contextmanager
 def serving(home):
     """Runs the service on simulated devices, and gives a function that sends it a request."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    # While it is bound no other test is given the port, and the service can still listen on it.
+    reserved = socket.socket()
+    reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reserved.bind(("127.0.0.1", 0))
+    port = reserved.getsockname()[1]
 
     def request(method, path, body=None, headers=()):
         connection = HTTPConnection("127.0.0.1", port, timeout=60)
@@ -137,7 +140,7 @@ def serving(home):
         return response, response.read().decode()
 
     line = [sys.executable, __file__, "--home", home, "run", "--simulate"]
-    with receiving_alerts() as url:
+    with reserved, receiving_alerts() as url:
         settings = Path(home, "settings.toml")
         text = settings.read_text().replace("[alerts]", f'[alerts]\nurls = ["{url}"]')
         settings.write_text(f"{text}\n[web]\nport = {port}\n")

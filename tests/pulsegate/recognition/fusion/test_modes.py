@@ -121,6 +121,6 @@ def test_at_the_border_a_candidates_own_textures_can_deny(replayed, monkeypatch)
 
 @pytest.mark.parametrize("mode", ["border", "fingerprint"])
 def test_the_demo_gets_each_visitor_right(run, mode):
-    ran = run("demo", "--mode", mode, "--speed", 4, "--json")
-    assert ran.code == 0
+    ran = run("demo", "--mode", mode, "--json")
+    assert ran.code == 0, ran.out
     assert [each["person"] for each in ran.json["visitors"] if each["lock"]] == ["Ada", "Ben"]
