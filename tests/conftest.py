@@ -42,6 +42,15 @@ PROGRAMS = {
     "fleet": "mosquitto",
     "systemd": "systemd-analyze",
 }
+LONGEST = (
+    "test_a_short_run_builds_every_model",
+    "test_assembled_people_get_in_and_nobody_else_does",
+    "test_every_form_sent_twice_and_from_a_stale_copy",
+    "test_real_fingers_match_in_the_smallest_window_and_keep_the_calibrated_rate",
+    "test_a_guide_works_as_printed",
+    "test_one_report_from_folders_as_their_publishers_lay_them_out",
+    "test_enrol_once_revoke_once_and_agree_after_every_upset",
+)
 
 
 def pytest_addoption(parser):
@@ -56,12 +65,13 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    """The longest tests start first, so that other workers do the rest meanwhile."""
-    longest = (
-        "test_a_short_run_builds_every_model",
-        "test_assembled_people_get_in_and_nobody_else_does",
-    )
-    items.sort(key=lambda item: item.name not in longest)
+    """Each worker is dealt an equal stretch of the list, and starts it with some long tests."""
+    workers, count = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)), len(items)
+    longest = [item for name in LONGEST for item in items if item.originalname == name]
+    items[:] = [item for item in items if item not in longest]
+    for worker in range(workers):
+        start = worker * count // workers
+        items[start:start] = longest[worker::workers]
 
 
 def pytest_runtest_setup(item):
