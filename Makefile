@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
 SCRIPTS := systemd/pulsegate $(wildcard systemd/*.sh emulation/*.sh tests/*/*.sh)
 # Most of the slow tests wait for simulated devices, so there are more workers than cores.
 WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(2 * os.cpu_count(), 8))")
@@ -92,11 +92,11 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(INSTALL) --no-compile --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 $(VENV)/.train: pyproject.toml | $(BIN)/python
-	$(INSTALL) --no-compile --editable '.[train]' torch==2.13.0
+	$(INSTALL) --editable '.[train]' torch==2.13.0
 	touch $@
 
 include emulation/boot.mk
